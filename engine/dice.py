@@ -1,0 +1,34 @@
+"""Random numbers for kernels: SplitMix64 (Steele, Lea and Flood 2014).
+
+Its whole state is one counter, so every job can afford a stream of its own.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.engine.jit import kernel
+
+Dice: TypeAlias = NDArray[np.uint64]
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+def new_dice(seed: int = 0) -> Dice:
+    return np.array([seed], np.uint64)
+
+
+@kernel
+def scramble(word: np.uint64) -> np.uint64:
+    """Map neighbouring integers to unrelated ones."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def roll(dice: Dice, sides: int) -> np.uint32:
+    """A uniform integer from 0 to `sides` - 1."""
+    dice[0] += _STEP
+    return np.uint32(((scramble(dice[0]) >> np.uint64(32)) * np.uint64(sides)) >> np.uint64(32))

@@ -1,0 +1,68 @@
+"""How kernels are compiled, and where the machine code is kept."""
+
+import functools
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import llvmlite.binding as llvm
+import numba
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+CACHE_VARIABLE = "OPTIMISTREE_CACHE"
+
+# Kernels allocate nothing, so they do without Numba's runtime (`_nrt`). Its atomic reference
+# counts would cost more than most kernels do, and would make threads contend for shared arrays.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a small step, which disappears into its callers."""
+    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def routine(function: F) -> F:
+    """Compile a step that is too large or too rare to copy into each caller."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def generic(function: F) -> F:
+    """Compile a step that takes kernels as arguments, or that returns a view of an array.
+
+    It is inlined before typing, which allows both and still lets its callers be cached.
+    """
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def entry(function: F) -> F:
+    """Compile a function that Python calls, and keep its machine code on disk."""
+    package = sys.modules[".".join(function.__module__.split(".")[:2])]
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder(Path(package.__path__[0])))
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def cache_root() -> Path:
+    default = platformdirs.user_cache_path("optimistree", appauthor=False)
+    return Path(os.environ.get(CACHE_VARIABLE, default))
+
+
+@functools.cache
+def _cache_folder(package: Path) -> Path:
+    """Name a folder after everything that the machine code depends on.
+
+    Numba alone would miss a change to a kernel that an entry calls in another file.
+    """
+    processor = llvm.get_host_cpu_name() + llvm.get_host_cpu_features().flatten()
+    digest = hashlib.sha256(f"{processor} {numba.__version__}".encode())
+    for source in sorted({*Path(__file__).parent.rglob("*.py"), *package.rglob("*.py")}):
+        digest.update(source.read_bytes())
+    return cache_root() / digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""UCT with RAVE and priors. Read `jobs`, `select` and `backup`, in that order."""

@@ -1,0 +1,90 @@
+"""The way up: each result replaces its virtual loss, feeds RAVE, and may add a node."""
+
+import numpy as np
+from numpy import float32
+from numpy.typing import NDArray
+
+from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, Jobs, Results
+from optimistree.engine.uct.select import TINY
+from optimistree.engine.uct.settings import Settings
+from optimistree.engine.uct.tree import LEAF, ROOT, Edge, Node, Tree, add_node, has_room
+
+RAVE_START = 4.0  # a new edge begins with this many even RAVE games
+RAVE_END = 2**20  # by this many visits RAVE has converged, and float32 would soon drop updates
+
+
+@routine
+def lift_virtual_loss(tree: Tree, jobs: Jobs, slots: NDArray[np.uint16], job: int) -> int:
+    """Undo `descend`, leave the job's edges in `tree.trail`, and return the last one's place."""
+    start = np.int64(jobs.start[job])
+    depth = np.int64(jobs.start[job + 1]) - start
+    edge = ROOT
+    for step in range(depth):
+        tree.trail[step] = edge
+        tree.visits[edge] -= jobs.rollouts[job]
+        node = tree.nodes[tree.child[edge]]
+        node.pins -= 1
+        edge = Edge(node.first + slots[start + step])
+    tree.trail[depth] = edge
+    tree.visits[edge] -= jobs.rollouts[job]
+    if jobs.row[job] != NO_ROW:
+        tree.child[edge] = LEAF
+    return int(depth)
+
+
+@routine
+def update_rave(tree: Tree, node: Node, played: NDArray[np.int8], value: float) -> None:
+    """Credit `value` to each edge whose action the node's mover was the first to play."""
+    first, width = np.uint64(node.first), np.uint64(node.width)
+    # Gathering has a loop to itself, so that the arithmetic can be vectorised.
+    for slot in range(width):
+        tree.credit[slot] = played[tree.action[first + np.uint64(slot)]]
+    unit = float32((-1 if node.mover else 1) / FULL_CREDIT)
+    for slot in range(width):
+        weight = max(unit * float32(tree.credit[slot]), float32(0))
+        tree.rave_visits[first + np.uint64(slot)] += weight
+        tree.rave_total[first + np.uint64(slot)] += weight * float32(value)
+
+
+@kernel
+def back_up(tree: Tree, settings: Settings, results: Results, job: int, depth: int) -> None:
+    """Add one result to the edges in `tree.trail`, from the leaf to the root."""
+    count, total, last = results.count[job], results.total[job], np.float64(results.last[job])
+    played = results.played[job]
+    for step in range(depth, 0, -1):
+        edge, above = tree.trail[step], tree.trail[step - 1]
+        node = tree.nodes[tree.child[above]]
+        tree.visits[edge] += count
+        tree.total[edge] += count - total if node.mover else total
+        if settings.rave and node.kind == DECISION:
+            played[tree.action[edge]] = -FULL_CREDIT if node.mover else FULL_CREDIT
+            if tree.visits[above] < RAVE_END:
+                update_rave(tree, node, played, 1 - last if node.mover else last)
+        total = count * node.reward + settings.discount * total
+        last = node.reward + settings.discount * last
+    tree.visits[ROOT] += count
+
+
+@entry
+def tell(
+    tree: Tree, settings: Settings, jobs: Jobs, slots: NDArray[np.uint16], results: Results
+) -> int:
+    """Back up a batch, and return the number of rollouts in it."""
+    rollouts = 0
+    for job in range(len(jobs.row)):
+        depth = lift_virtual_loss(tree, jobs, slots, job)
+        if results.count[job] == 0:
+            continue
+        back_up(tree, settings, results, job, depth)
+        rollouts += results.count[job]
+        row = jobs.row[job]
+        if row != NO_ROW and has_room(tree, results.width[row]):
+            add_node(tree, tree.trail[depth], results, row, RAVE_START if settings.rave else TINY)
+    return rollouts
+
+
+@entry
+def cancel(tree: Tree, jobs: Jobs, slots: NDArray[np.uint16]) -> None:
+    for job in range(len(jobs.row)):
+        lift_virtual_loss(tree, jobs, slots, job)

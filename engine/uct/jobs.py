@@ -1,0 +1,99 @@
+"""What UCT asks of a worker, and what it is told.
+
+A job is a path of actions from the root. The worker replays it, describes the leaf if asked to,
+and rolls out. Values lie in [0, 1] and take the view of player 0; player 1 wants them low.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.engine.jit import generic, kernel
+from optimistree.engine.protocol import Flag
+
+DECISION, CHANCE, TERMINAL = 0, 1, 2
+NO_ROW = -1
+MAX_ACTIONS = 2**16 - 1
+MAX_DEPTH = 255  # the longest path; the tree grows no deeper
+FULL_CREDIT = 127  # in `Results.played`, for a move made at once
+
+
+class Shape(NamedTuple):
+    """All that the root knows about a problem."""
+
+    actions: int  # actions are the integers below this
+    tallies: int = 0  # the length of `Results.tally`
+
+
+class Jobs(NamedTuple):
+    path: NDArray[np.uint16]  # the actions of all jobs, end to end
+    start: NDArray[np.uint32]  # [job + 1] where each job's actions start
+    row: NDArray[np.int32]  # [job] the row in which to describe the leaf, or NO_ROW
+    rollouts: NDArray[np.int32]  # [job] how many to make from the leaf
+    seed: NDArray[np.uint64]  # [job]
+
+
+class Results(NamedTuple):
+    count: NDArray[np.int32]  # type: ignore[assignment]  # [job] rollouts made; 0 if stopped first
+    total: NDArray[np.float64]  # [job] the sum of their values, the leaf's reward included
+    last: NDArray[np.float32]  # [job] the value of the last one, which `played` describes
+    played: NDArray[np.int8]  # [job, action] RAVE credit; negative if player 1 played it first
+    tally: NDArray[np.float32]  # whatever else the problem sums over rollouts, such as ownership
+    kind: NDArray[np.uint8]  # [row] DECISION, CHANCE or TERMINAL
+    mover: NDArray[np.uint8]  # [row] 0 or 1
+    reward: NDArray[np.float32]  # [row] received on reaching the leaf
+    width: NDArray[np.int32]  # [row] the number of actions or outcomes
+    action: NDArray[np.uint16]  # [row, i]
+    prior: NDArray[np.float32]  # [row, i] priors or probabilities, which sum to 1
+
+
+def blank_jobs(jobs: int) -> Jobs:
+    return Jobs(
+        path=np.zeros(jobs * MAX_DEPTH, np.uint16),
+        start=np.zeros(jobs + 1, np.uint32),
+        row=np.zeros(jobs, np.int32),
+        rollouts=np.zeros(jobs, np.int32),
+        seed=np.zeros(jobs, np.uint64),
+    )
+
+
+def blank_results(shape: Shape, jobs: Jobs) -> Results:
+    count, rows = len(jobs.row), int(jobs.row.max()) + 1
+    return Results(
+        count=np.zeros(count, np.int32),
+        total=np.zeros(count, np.float64),
+        last=np.zeros(count, np.float32),
+        played=np.zeros((count, shape.actions), np.int8),
+        tally=np.zeros(shape.tallies, np.float32),
+        kind=np.zeros(rows, np.uint8),
+        mover=np.zeros(rows, np.uint8),
+        reward=np.zeros(rows, np.float32),
+        width=np.zeros(rows, np.int32),
+        action=np.zeros((rows, shape.actions), np.uint16),
+        prior=np.zeros((rows, shape.actions), np.float32),
+    )
+
+
+@generic
+def path_of(jobs: Jobs, job: int) -> NDArray[np.uint16]:
+    return jobs.path[jobs.start[job] : jobs.start[job + 1]]
+
+
+@kernel
+def add_rollout(results: Results, job: int, value: float) -> None:
+    results.count[job] += 1
+    results.total[job] += value
+    results.last[job] = value
+
+
+@generic
+def run_jobs(
+    run_job: Callable[..., None], context: Any, jobs: Jobs, results: Results, stop: Flag
+) -> None:
+    """A worker's loop, around a problem's `run_job(context, jobs, results, job)` kernel."""
+    for job in range(len(jobs.row)):
+        if stop[0]:
+            break
+        run_job(context, jobs, results, job)

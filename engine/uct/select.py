@@ -1,0 +1,118 @@
+"""The way down: UCT (Kocsis and Szepesvári 2006), with RAVE and priors.
+
+From a node with N visits, take the edge with the largest
+
+    mean  +  exploration * sqrt(ln N / n)  +  prior_weight * prior * sqrt(N) / (1 + n)
+
+where n is the edge's visits. With the first two terms alone, the root's values converge to minimax,
+though no useful bound says how soon. The third is PUCT's (Rosin 2011). RAVE (Gelly and Silver 2011)
+blends into the mean every rollout in which the same player made the move later on.
+
+A rollout counts as a visit from the moment it is asked for, and so as a loss until its value comes
+back. That virtual loss (Chaslot, Winands and van den Herik 2008) steers the next jobs elsewhere.
+"""
+
+import math
+
+import numpy as np
+from numpy import float32
+from numpy.typing import NDArray
+
+from optimistree.engine.dice import scramble
+from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
+from optimistree.engine.uct.settings import Settings
+from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Tree
+
+TINY = float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
+
+
+@kernel
+def blended_mean(tree: Tree, edge: np.uint64, rave_bias: float32) -> float32:
+    """(1 - β) mean + β RAVE mean, for β = m / (n + m + n m / rave), with one division."""
+    n, m = float32(tree.visits[edge]), tree.rave_visits[edge]
+    trust = float32(1) + m * rave_bias
+    return float32((trust * float32(tree.total[edge]) + tree.rave_total[edge]) / (trust * n + m))
+
+
+@kernel
+def ranked(score: float32, slot: np.uint64) -> np.int64:
+    """Pack a score of at least 0 with its slot. An integer maximum vectorises; argmax does not."""
+    return (np.int64(float32(score).view(np.int32)) << 32) - np.int64(slot)
+
+
+@routine
+def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
+    """Which of a node's edges has the highest score; the first, in a tie."""
+    explore = float32(settings.exploration * math.sqrt(math.log(max(visits, 1))))
+    lean = float32(settings.prior_weight * math.sqrt(visits))
+    rave_bias = float32(1 / settings.rave if settings.rave else 0)
+    best = np.int64(-(2**32))
+    for slot in range(np.uint64(node.width)):
+        edge = np.uint64(node.first) + np.uint64(slot)
+        n = float32(tree.visits[edge])
+        score = blended_mean(tree, edge, rave_bias) + lean * tree.prior[edge] / (float32(1) + n)
+        if explore:
+            score += explore / np.sqrt(n + TINY)
+        best = max(best, ranked(score, np.uint64(slot)))
+    return int(-best & 0xFFFF)
+
+
+@kernel
+def owed_slot(tree: Tree, node: Node) -> int:
+    """The outcome of a chance node that lags its probability most: sampling without the noise."""
+    best, best_claim = 0, -1.0
+    for slot in range(node.width):
+        claim = tree.prior[node.first + slot] / (tree.visits[node.first + slot] + 0.5)
+        if claim > best_claim:
+            best, best_claim = slot, claim
+    return best
+
+
+@routine
+def descend(tree: Tree, settings: Settings, jobs: Jobs, slots: NDArray[np.uint16], job: int) -> Edge:
+    """Write one job's path, put virtual loss on it, and return its last edge.
+
+    The root remembers the path as `slots`, each edge's place in its node, which no move in
+    memory changes.
+    """
+    edge, end = ROOT, np.int64(jobs.start[job])
+    while True:
+        visits = tree.visits[edge]
+        tree.visits[edge] += jobs.rollouts[job]
+        if tree.child[edge] < 0:
+            break
+        node = tree.nodes[tree.child[edge]]
+        if node.width == 0:
+            break
+        node.pins += 1
+        chance = node.kind == CHANCE
+        slot = owed_slot(tree, node) if chance else best_slot(tree, settings, node, visits)
+        edge = Edge(node.first + slot)
+        jobs.path[end], slots[end] = tree.action[edge], slot
+        end += 1
+    jobs.start[job + 1] = end
+    return edge
+
+
+@entry
+def ask(
+    tree: Tree,
+    settings: Settings,
+    jobs: Jobs,
+    slots: NDArray[np.uint16],
+    count: int,
+    rollouts: int,
+    seed: np.uint64,
+) -> None:
+    """Write `count` jobs of `rollouts` rollouts each."""
+    rows = 0
+    for job in range(count):
+        jobs.seed[job] = scramble(seed + np.uint64(tree.visits[ROOT]))
+        jobs.rollouts[job], jobs.row[job] = rollouts, NO_ROW
+        leaf = descend(tree, settings, jobs, slots, job)
+        ripe = leaf == ROOT or tree.visits[leaf] - rollouts >= settings.expand_after
+        shallow = jobs.start[job + 1] - jobs.start[job] < MAX_DEPTH
+        if tree.child[leaf] == LEAF and ripe and shallow:
+            tree.child[leaf], jobs.row[job] = AWAITED, rows
+            rows += 1

@@ -1,0 +1,101 @@
+"""The tree: one flat array for each statistic of an edge, and a small record for each node.
+
+A node's edges lie side by side, so that choosing among them is one vectorised loop. A node always
+comes after its parent. Edge 0 leads into the root, which so needs no special case.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.engine.jit import kernel
+from optimistree.engine.uct.jobs import MAX_DEPTH, Results
+
+Node: TypeAlias = Any  # a record of NODE
+Edge = np.uint32
+
+ROOT = Edge(0)
+LEAF = -1  # in `Tree.child`: the edge has no node yet
+AWAITED = -2  # the same, but a job in flight will bring one
+
+NODE = np.dtype(
+    [
+        ("first", np.uint32),  # its first edge
+        ("entry", np.int32),  # the edge that leads to it
+        ("pins", np.int32),  # the jobs in flight through it
+        ("reward", np.float32),
+        ("width", np.uint16),
+        ("kind", np.uint8),
+        ("mover", np.uint8),
+    ]
+)
+USED = np.dtype([("nodes", np.int64), ("edges", np.int64)])
+EDGE_BYTES = 30  # one element of each of the seven arrays over edges
+
+
+class Tree(NamedTuple):
+    used: NDArray[Any]  # one record of USED
+    nodes: NDArray[Any]  # records of NODE
+    action: NDArray[np.uint16]
+    child: NDArray[np.int32]  # a node, LEAF or AWAITED
+    prior: NDArray[np.float32]
+    visits: NDArray[np.int32]  # counts rollouts in flight too: that is the virtual loss
+    total: NDArray[np.float64]  # the sum of values, as the player who chose the edge sees them
+    rave_visits: NDArray[np.float32]
+    rave_total: NDArray[np.float32]
+    trail: NDArray[np.uint32]  # scratch: the edges of one path
+    credit: NDArray[np.int8]  # scratch: the RAVE credit of one node's edges
+
+
+def new_tree(actions: int, memory: int) -> Tree:
+    """An empty tree of at most `memory` bytes, whose pages are taken only as it grows."""
+    typical_width = max(1, actions // 8)
+    nodes = min(memory // (NODE.itemsize + typical_width * EDGE_BYTES), 2**31 // typical_width - 1)
+    edges = nodes * typical_width
+    if edges < 8 * actions:
+        raise ValueError(f"{memory} bytes are too few for a tree with {actions} actions a node")
+    tree = Tree(
+        used=np.zeros(1, USED),
+        nodes=np.zeros(nodes, NODE),
+        action=np.zeros(edges, np.uint16),
+        child=np.zeros(edges, np.int32),
+        prior=np.zeros(edges, np.float32),
+        visits=np.zeros(edges, np.int32),
+        total=np.zeros(edges, np.float64),
+        rave_visits=np.zeros(edges, np.float32),
+        rave_total=np.zeros(edges, np.float32),
+        trail=np.zeros(MAX_DEPTH + 1, np.uint32),
+        credit=np.zeros(actions, np.int8),
+    )
+    clear_tree(tree)
+    return tree
+
+
+def clear_tree(tree: Tree) -> None:
+    tree.used[0] = (0, 1)
+    tree.child[ROOT], tree.visits[ROOT], tree.total[ROOT] = LEAF, 0, 0
+
+
+@kernel
+def has_room(tree: Tree, width: int) -> bool:
+    used = tree.used[0]
+    return bool(used.nodes < len(tree.nodes) and used.edges + width <= len(tree.child))
+
+
+@kernel
+def add_node(tree: Tree, entry: Edge, results: Results, row: int, rave_start: float) -> None:
+    """Hang the node that a worker described on an edge. There must be room for it."""
+    used = tree.used[0]
+    node = tree.nodes[used.nodes]
+    node.first, node.entry, node.pins = used.edges, entry, 0
+    node.kind, node.mover = results.kind[row], results.mover[row]
+    node.reward, node.width = results.reward[row], results.width[row]
+    for i in range(node.width):
+        edge = np.uint64(node.first) + np.uint64(i)
+        tree.action[edge], tree.prior[edge] = results.action[row, i], results.prior[row, i]
+        tree.child[edge], tree.visits[edge], tree.total[edge] = LEAF, 0, 0
+        tree.rave_visits[edge], tree.rave_total[edge] = rave_start, rave_start / 2
+    tree.child[entry] = used.nodes
+    used.nodes += 1
+    used.edges += node.width

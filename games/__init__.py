@@ -1,0 +1,1 @@
+"""Games and environments: their rules, rollouts and priors."""

@@ -1,0 +1,175 @@
+"""Go as a worker sees it: replay a path, list the leaf's moves, and roll out."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.engine.dice import Dice, new_dice
+from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.protocol import Arrays, Flag
+from optimistree.engine.uct.jobs import (
+    DECISION,
+    MAX_DEPTH,
+    NO_ROW,
+    TERMINAL,
+    Jobs,
+    Results,
+    Shape,
+    add_rollout,
+    blank_results,
+    path_of,
+    run_jobs,
+)
+from optimistree.engine.uct.serial import Serial, run_serial
+from optimistree.engine.uct.settings import Settings
+from optimistree.games.go.board import (
+    BOARD,
+    PASS,
+    Board,
+    copy_board,
+    count_points,
+    is_legal,
+    play,
+)
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import Side
+from optimistree.games.go.priors import prior_weight
+from optimistree.games.go.rollout import count_area, roll_out
+from optimistree.games.go.superko import repeats
+from optimistree.games.go.tactics import is_own_eye
+
+SETTINGS = Settings(exploration=0.0, rave=2500.0, prior_weight=0.4, expand_after=12)
+MARGIN_SHARE = 0.03  # of a value; enough to make a decided game's moves sensible
+
+
+class Position(NamedTuple):
+    """What goes to each worker once a move."""
+
+    board: NDArray[np.uint8]  # the bytes of a BOARD
+    history: NDArray[np.uint64]  # the hash of every position so far
+    komi: NDArray[np.float64]  # one element; handicap points included
+    focus: NDArray[np.float32]  # [point] a factor on priors
+
+
+def position_of(game: Game, side: Side, focus: NDArray[np.float32] | None = None) -> Position:
+    board = game.board(side)
+    board[0]["passes"] = min(board[0]["passes"], 1)  # play may go on after the end
+    if focus is None:
+        focus = np.ones(count_points(game.size), np.float32)
+    return Position(board.view(np.uint8), game.history, np.array([game.compensation], float), focus)
+
+
+class Context(NamedTuple):
+    root: NDArray[Any]  # one record of BOARD
+    scratch: NDArray[Any]  # two more: the leaf, and a rollout's copy of it
+    hashes: NDArray[np.uint64]  # the history, and then room for one path's
+    known: int  # the length of the history
+    komi: float
+    focus: NDArray[np.float32]
+    heavy: bool
+    dice: Dice
+
+
+@dataclass(frozen=True)
+class Go:
+    """The problem of playing Go. Black is player 0, and an action is a point of `board.py`."""
+
+    size: int
+    heavy: bool = True
+
+    @property
+    def shape(self) -> Shape:
+        """The tally is each point's ownership, from 1 for Black to -1 for White."""
+        return Shape(actions=count_points(self.size), tallies=count_points(self.size))
+
+    def evaluator(self) -> "GoEvaluator":
+        return GoEvaluator(self)
+
+
+class GoEvaluator:
+    def __init__(self, problem: Go) -> None:
+        self._heavy, self._shape = problem.heavy, problem.shape
+        self._position: Arrays | None = None
+
+    def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
+        asked = Jobs(*jobs)
+        results = blank_results(self._shape, asked)
+        _evaluate(self._context_of(position), asked, results, stop)
+        return results
+
+    def simulate(self, position: Arrays, serial: Serial, rollouts: int) -> int:
+        return _simulate(self._context_of(position), serial, rollouts)
+
+    def _context_of(self, position: Arrays) -> Context:
+        if position is not self._position:
+            board, history, komi, focus = Position(*position)
+            hashes = np.concatenate([history, np.zeros(MAX_DEPTH, np.uint64)])
+            boards = board.view(BOARD), np.zeros(2, BOARD)
+            rest = len(history), float(komi[0]), focus, self._heavy, new_dice()
+            self._position, self._context = position, Context(*boards, hashes, *rest)
+        return self._context
+
+
+def win_rate(value: float) -> float:
+    """The chance of winning that a mean value stands for."""
+    return min(max((value - MARGIN_SHARE) / (1 - 2 * MARGIN_SHARE), 0.0), 1.0)
+
+
+@kernel
+def value_of(margin: float, size: int) -> float:
+    """Nearly 1 for a win by Black and nearly 0 for a loss; nearer, the wider the margin."""
+    narrowness = size / (size + abs(margin))
+    return float(0.5 + np.sign(margin) * (0.5 - MARGIN_SHARE * narrowness))
+
+
+@routine
+def describe(context: Context, board: Board, depth: int, results: Results, row: int) -> None:
+    """List the legal moves that fill no own eye, and a pass, with their priors."""
+    over = board.passes >= 2
+    results.kind[row], results.mover[row] = TERMINAL if over else DECISION, board.turn - 1
+    history, width, total = context.hashes[: context.known + depth], 0, 0.0
+    for i in range(0 if over else board.empties + 1):
+        point = board.empty[i] if i < board.empties else PASS
+        if point == PASS or (
+            is_legal(board, point)
+            and not is_own_eye(board, point)
+            and not repeats(board, point, history)
+        ):
+            weight = prior_weight(board, point) * context.focus[point]
+            results.action[row, width], results.prior[row, width] = point, weight
+            width, total = width + 1, total + weight
+    results.width[row] = width
+    for i in range(width):
+        results.prior[row, i] *= np.float32(1 / total)
+
+
+@routine
+def run_job(context: Context, jobs: Jobs, results: Results, job: int) -> None:
+    leaf, path = context.scratch[0], path_of(jobs, job)
+    context.dice[0] = jobs.seed[job]
+    copy_board(leaf, context.root[0])
+    for step in range(len(path)):
+        play(leaf, path[step])
+        context.hashes[context.known + step] = leaf.hash
+    if jobs.row[job] != NO_ROW:
+        describe(context, leaf, len(path), results, np.int64(jobs.row[job]))
+    # Even after two passes the game is played out, for that is what finds the dead stones.
+    for left in range(jobs.rollouts[job], 0, -1):
+        board = context.scratch[1] if left > 1 else leaf
+        if left > 1:
+            copy_board(board, leaf)
+        roll_out(board, context.dice, context.heavy, results.played[job])
+        margin = count_area(board, results.tally) - context.komi
+        add_rollout(results, job, value_of(margin, board.size))
+
+
+@entry
+def _evaluate(context: Context, jobs: Jobs, results: Results, stop: Flag) -> None:
+    run_jobs(run_job, context, jobs, results, stop)
+
+
+@entry
+def _simulate(context: Context, serial: Serial, rollouts: int) -> int:
+    return run_serial(run_job, context, serial, rollouts)

@@ -1,0 +1,73 @@
+"""Area scoring, with rollouts to say which stones are dead."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.games.go.board import PASS
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import Vertex
+from optimistree.games.go.survey import survey
+
+Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
+
+ROLLOUTS = 1000
+DEAD_BELOW = -0.2  # a chain's mean ownership for its own side: lost in three rollouts of five
+SURE_ABOVE = 0.5  # a point's ownership for the side it is counted for: kept in three of four
+
+
+@dataclass(frozen=True)
+class Verdict:
+    dead: Mask
+    seki: Mask  # live stones that share a liberty which neither side can fill
+    owners: NDArray[np.int8]  # [row, column] 1 for Black, -1 for White, 0 for neither
+    unsettled: Mask  # the points that further play could still give to someone else
+    lead: float  # Black's, after komi
+
+
+def judge(game: Game, rollouts: int = ROLLOUTS) -> Verdict:
+    """Count the game as it stands. Passes and whose turn it is change nothing."""
+    board, stones, chains = game.board("b"), game.stones, game.chains
+    board[0]["ko"] = board[0]["last"] = PASS
+    fate = survey(board, rollouts, alternate=True)
+    kept = np.bincount(chains.ravel(), (fate.ownership * stones).ravel())
+    dead = (kept < DEAD_BELOW * np.bincount(chains.ravel()))[chains]
+    owners = area(stones, dead)
+    shared = (fate.neutral > 0.5) & (owners == 0)
+    seki = np.isin(chains, chains[grow(shared)]) & (stones != 0) & ~dead
+    unsettled = (fate.ownership * owners < SURE_ABOVE) & ~shared
+    return Verdict(dead, seki, owners, unsettled, lead(game, dead))
+
+
+def lead(game: Game, dead: Mask) -> float:
+    """Black's lead after komi, if these stones are dead."""
+    return int(area(game.stones, dead).sum()) - game.compensation
+
+
+def area(stones: NDArray[np.int8], dead: Mask) -> NDArray[np.int8]:
+    """Each point's owner: its live stone, or the one colour that it reaches over empty points."""
+    live = np.where(dead, 0, stones)
+    black, white = (_flood(live == sign, live == 0) for sign in (1, -1))
+    return np.asarray(black.astype(np.int8) - white)
+
+
+def grow(mask: Mask) -> Mask:
+    """The points of a mask and their neighbours."""
+    grown = mask.copy()
+    grown[1:] |= mask[:-1]
+    grown[:-1] |= mask[1:]
+    grown[:, 1:] |= mask[:, :-1]
+    grown[:, :-1] |= mask[:, 1:]
+    return grown
+
+
+def vertices(mask: Mask) -> list[Vertex]:
+    return [(row, column) for row, column in np.argwhere(mask).tolist()]
+
+
+def _flood(reached: Mask, open_points: Mask) -> Mask:
+    while (new := grow(reached) & open_points & ~reached).any():
+        reached = reached | new
+    return reached

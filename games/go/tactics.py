@@ -1,0 +1,160 @@
+"""Questions about one move, for the player whose turn it is: eyes, ataris and dead shapes."""
+
+import numpy as np
+
+from optimistree.engine.intrinsics import count_bits
+from optimistree.engine.jit import kernel, routine
+from optimistree.games.go.board import (
+    EMPTY,
+    PASS,
+    Board,
+    Colour,
+    Point,
+    empty_neighbours,
+    is_legal,
+    join_liberties,
+    liberty_after,
+    neighbours,
+    opponent,
+    remove_liberty,
+    start_liberties,
+)
+
+LARGEST_DEAD_SHAPE = 6
+
+
+@kernel
+def is_enclosed_by(board: Board, point: Point, colour: Colour) -> bool:
+    """Whether each neighbour is `colour` or EDGE, which has the bits of both colours."""
+    return bool(board.shape[point] & (0x55 * colour) == 0x55 * colour)
+
+
+@kernel
+def is_own_eye(board: Board, point: Point) -> bool:
+    """Enclosed, and not false: an eye bears one hostile diagonal in the centre, none at the edge."""
+    diagonals = board.shape[point] >> 8
+    mine, theirs = diagonals >> (board.turn - 1), diagonals >> (2 - board.turn)
+    flaws = count_bits(theirs & ~mine & 0x55) + ((theirs & mine & 0x55) != 0)
+    return bool(is_enclosed_by(board, point, board.turn) & (flaws < 2))
+
+
+@kernel
+def stones_captured(board: Board, point: Point) -> int:
+    """How many stones a move takes. A chain that it touches twice counts twice."""
+    count = 0
+    for neighbour in neighbours(board, point):
+        chain = board.chain[neighbour]
+        doomed = (board.colour[neighbour] == opponent(board.turn)) & (board.liberties[chain] == 1)
+        count += doomed * board.stones[chain]
+    return count
+
+
+@routine
+def liberties_if_played(board: Board, point: Point, colour: Colour) -> int:
+    """The liberties of the chain that a stone would make, apart from any that it captures."""
+    # An empty point heads no chain, so its set of liberties is free to compute in.
+    start_liberties(board, point)
+    for neighbour in neighbours(board, point):
+        if board.colour[neighbour] == colour:
+            join_liberties(board, point, board.chain[neighbour])
+    remove_liberty(board, point, point)
+    return int(board.liberties[point])
+
+
+@kernel
+def is_self_atari(board: Board, point: Point) -> bool:
+    """Whether a move that captures nothing leaves its chain with one liberty."""
+    safe = empty_neighbours(board, point) >= 2
+    for neighbour in neighbours(board, point):
+        liberties, colour = board.liberties[board.chain[neighbour]], board.colour[neighbour]
+        safe |= (colour == board.turn) & (liberties > 2)
+        safe |= (colour == opponent(board.turn)) & (liberties == 1)
+    return not safe and liberties_if_played(board, point, board.turn) < 2
+
+
+@kernel
+def is_dead_shape(points: int, links: int, most_links: int) -> bool:
+    """Whether an eye space of this shape can be held to one eye (nakade).
+
+    That is so when one point touches all the others, but for one that completes a square.
+    `links` counts the pairs of neighbouring points, and `most_links` those of the busiest point.
+    """
+    has_square = links >= points
+    return points <= LARGEST_DEAD_SHAPE and most_links + has_square >= points - 1
+
+
+@kernel
+def count_neighbours(board: Board, point: Point, colour: Colour) -> int:
+    count = 0
+    for neighbour in neighbours(board, point):
+        count += board.colour[neighbour] == colour
+    return count
+
+
+@routine
+def makes_dead_shape(board: Board, point: Point) -> bool:
+    """Whether capturing the chain that a move makes would leave the captor only one eye."""
+    board.colour[point] = colour = board.turn
+    points, ends = 1, count_neighbours(board, point, colour)
+    most_links, others = ends, neighbours(board, point)
+    for i in range(4):
+        chain = board.chain[others[i]]
+        fresh = board.colour[others[i]] == colour
+        for j in range(i):
+            fresh &= board.chain[others[j]] != chain
+        points += fresh * board.stones[chain]
+        if fresh and points <= LARGEST_DEAD_SHAPE:
+            for _ in range(board.stones[chain]):
+                links = count_neighbours(board, chain, colour)
+                ends, most_links = ends + links, max(most_links, links)
+                chain = board.next[chain]
+    board.colour[point] = EMPTY
+    return is_dead_shape(points, ends // 2, most_links)
+
+
+@kernel
+def is_pointless_sacrifice(board: Board, point: Point) -> bool:
+    """A self-atari that is no throw-in and kills nothing. Avoiding these leaves a seki alone."""
+    return is_self_atari(board, point) and not makes_dead_shape(board, point)
+
+
+@kernel
+def is_sound(board: Board, point: Point) -> bool:
+    return is_legal(board, point) and not is_self_atari(board, point)
+
+
+@kernel
+def last_liberty(board: Board, chain: Point) -> Point:
+    return liberty_after(board, chain, PASS)
+
+
+@routine
+def vital_point(board: Board, start: Point) -> Point:
+    """The point that kills the eye space around an empty point, or PASS if none does.
+
+    The space must have three to six points, and no stones of the player to move beside it.
+    """
+    # A dead shape lies within one step of its vital point, so that is `start` or a neighbour,
+    # unless `start` is the far corner of a square, which another start makes up for.
+    centre = start
+    for neighbour in neighbours(board, start):
+        if board.colour[neighbour] == EMPTY and (
+            empty_neighbours(board, neighbour) > empty_neighbours(board, centre)
+        ):
+            centre = neighbour
+    arms = empty_neighbours(board, centre)
+    if arms < 2 or count_neighbours(board, centre, board.turn):
+        return PASS
+    corner, exits = PASS, 0
+    for arm in neighbours(board, centre):
+        if board.colour[arm] != EMPTY:
+            continue
+        if count_neighbours(board, arm, board.turn):
+            return PASS
+        for beyond in neighbours(board, arm):
+            if board.colour[beyond] == EMPTY and beyond != centre:
+                if corner != PASS and beyond != corner:
+                    return PASS
+                corner, exits = beyond, exits + 1
+    closed = exits == 0 or (exits == 2 and empty_neighbours(board, corner) == np.int64(2))
+    return centre if closed else PASS

@@ -1,0 +1,57 @@
+"""A Ray of our own, which listens on loopback alone and calls nobody."""
+
+import contextlib
+import logging
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+from optimistree.engine.jit import CACHE_VARIABLE, cache_root
+
+OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: our messages are too small to go through it
+HOME_VARIABLES = ("HOME", "USERPROFILE")
+
+
+@contextlib.contextmanager
+def local_ray(cores: int) -> Iterator[None]:
+    """Start Ray on this machine, and stop it on leaving."""
+    with tempfile.TemporaryDirectory(prefix="optimistree-") as home:
+        # Unless it finds this file, Ray asks the cloud metadata addresses where it is running.
+        (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
+        with mock.patch.dict(os.environ, _private_environment(home)):
+            import ray
+            from ray._private import ray_constants
+
+        try:
+            with (
+                mock.patch.dict(os.environ, _private_environment(home)),
+                # Ray read its variable on import, which may have been the caller's, long ago.
+                mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+            ):
+                ray.init(
+                    address="local",
+                    num_cpus=cores,
+                    num_gpus=0,
+                    object_store_memory=OBJECT_STORE_BYTES,
+                    include_dashboard=False,
+                    log_to_driver=False,
+                    logging_level=logging.ERROR,
+                )
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _private_environment(home: str) -> dict[str, str]:
+    return {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this binds to loopback
+        "RAY_USAGE_STATS_ENABLED": "0",
+        **dict.fromkeys(HOME_VARIABLES, home),
+        # What workers would otherwise look for under the real home:
+        CACHE_VARIABLE: str(cache_root()),
+        "PYTHONUSERBASE": site.getuserbase(),
+    }

@@ -1,0 +1,22 @@
+"""Messages between the root and Ray actors: msgpack, with each array as one buffer."""
+
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from optimistree.engine.protocol import Arrays
+
+
+def pack(arrays: Arrays) -> bytes:
+    fields = [(a.dtype.str, a.shape, a.reshape(-1).view(np.uint8).data) for a in arrays]
+    return bytes(msgpack.packb(fields))
+
+
+def unpack(message: bytes) -> Arrays:
+    return tuple(_array(*field) for field in msgpack.unpackb(message))
+
+
+def _array(dtype: str, shape: list[int], buffer: bytes) -> Any:
+    # A copy is aligned and writable. Numba would compile every kernel again for one that is not.
+    return np.frombuffer(buffer, dtype).reshape(shape).copy()

@@ -22,34 +22,40 @@ def local_ray(cores: int) -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="optimistree-") as home:
         # Unless it finds this file, Ray asks the cloud metadata addresses where it is running.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
-        with mock.patch.dict(os.environ, _private_environment(home)):
-            import ray
-            from ray._private import ray_constants
+        with contextlib.ExitStack() as running:
+            with mock.patch.dict(os.environ, _private_environment(home)):
+                import ray
+                from ray._raylet import AuthenticationTokenLoader
 
-        try:
-            with (
-                mock.patch.dict(os.environ, _private_environment(home)),
-                # Ray read its variable on import, which may have been the caller's, long ago.
-                mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-            ):
-                ray.init(
-                    address="local",
-                    num_cpus=cores,
-                    num_gpus=0,
-                    object_store_memory=OBJECT_STORE_BYTES,
-                    include_dashboard=False,
-                    log_to_driver=False,
-                    logging_level=logging.ERROR,
-                )
+                # A process remembers its first token, and each Ray has its own.
+                AuthenticationTokenLoader.instance().reset_cache()
+                running.callback(AuthenticationTokenLoader.instance().reset_cache)
+                running.callback(ray.shutdown)
+                _start(cores)
             yield
-        finally:
-            ray.shutdown()
+
+
+def _start(cores: int) -> None:
+    import ray
+
+    # Ray reads its variable for this on import, which may have been the caller's, long ago.
+    with mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False):
+        ray.init(
+            address="local",
+            num_cpus=cores,
+            num_gpus=0,
+            object_store_memory=OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+        )
 
 
 def _private_environment(home: str) -> dict[str, str]:
     return {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this binds to loopback
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),  # other users of this machine can reach loopback
         **dict.fromkeys(HOME_VARIABLES, home),
         # What workers would otherwise look for under the real home:
         CACHE_VARIABLE: str(cache_root()),

@@ -31,7 +31,7 @@ class _Seat:
 
 
 class RayPool:
-    """One actor for each worker, on the caller's Ray if one runs, or else on a private local one."""
+    """One actor for each worker, on the caller's Ray if one runs, or else on one of our own."""
 
     def __init__(self, workers: int | None = None) -> None:
         count: int = loky.cpu_count() if workers is None else workers
@@ -93,7 +93,11 @@ class RayPool:
             return Reply(batch, None)
         if seat.actor is actor:
             seat.has_problem = seat.has_position = answer is not None
-        return Reply(batch, None) if answer is None else Reply(batch, wire.unpack(answer[0]), answer[1])
+        return (
+            Reply(batch, None)
+            if answer is None
+            else Reply(batch, wire.unpack(answer[0]), answer[1])
+        )
 
     def halt(self) -> None:
         for seat in self._seats:

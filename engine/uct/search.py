@@ -12,7 +12,7 @@ from optimistree.engine.uct.jobs import MAX_ACTIONS, Jobs, Results, Shape, blank
 from optimistree.engine.uct.recycle import recycle, reroot
 from optimistree.engine.uct.serial import Serial, SerialEvaluator
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.tree import AWAITED, ROOT, clear_tree, new_tree
+from optimistree.engine.uct.tree import AWAITED, EDGE_BYTES, NODE, ROOT, clear_tree, new_tree
 
 MAX_VISITS = 2_000_000_000  # visits are 32-bit
 MESSAGE_BYTES = 90_000  # Ray sends larger messages through its object store, at thrice the cost
@@ -68,6 +68,11 @@ class UCT:
     @property
     def largest_batch(self) -> int:
         return self._most_jobs * self._rollouts_per_job
+
+    @property
+    def memory_used(self) -> int:
+        nodes, edges = self.tree.used.item(0)
+        return int(nodes * NODE.itemsize + edges * EDGE_BYTES)
 
     def reseed(self, seed: int | None, move: int = 0) -> None:
         """Derive each job's seed from these and from its number at the root."""

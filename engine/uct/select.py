@@ -70,7 +70,9 @@ def owed_slot(tree: Tree, node: Node) -> int:
 
 
 @routine
-def descend(tree: Tree, settings: Settings, jobs: Jobs, slots: NDArray[np.uint16], job: int) -> Edge:
+def descend(
+    tree: Tree, settings: Settings, jobs: Jobs, slots: NDArray[np.uint16], job: int
+) -> Edge:
     """Write one job's path, put virtual loss on it, and return its last edge.
 
     The root remembers the path as `slots`, each edge's place in its node, which no move in

@@ -36,11 +36,11 @@ class SerialEvaluator(Protocol):
 def run_serial(run_job: Callable[..., None], context: Any, serial: Serial, rollouts: int) -> int:
     """Make this many rollouts, or fewer if the tree fills up. Return how many."""
     tree, settings, jobs, slots, results, seed = serial
-    made = 0
+    made, job, one = 0, np.int64(0), np.int64(1)  # a literal would have its callee compiled anew
     while made < rollouts:
-        ask(tree, settings, jobs, slots, 1, 1, seed)
-        results.count[0], results.total[0] = 0, 0
-        run_job(context, jobs, results, 0)
+        ask(tree, settings, jobs, slots, one, one, seed)
+        results.count[job], results.total[job] = 0, 0
+        run_job(context, jobs, results, job)
         made += tell(tree, settings, jobs, slots, results)
         if not has_room(tree, len(tree.credit)):
             break

@@ -23,6 +23,7 @@ EMPTY, BLACK, WHITE, EDGE = Colour(0), Colour(1), Colour(2), Colour(3)
 PASS = Point(0)  # a corner of the border, which also stands for "no point" and "no chain"
 
 MAX_POINTS = (MAX_SIZE + 1) * (MAX_SIZE + 2) + 1
+MAX_WORDS = MAX_POINTS // 64 + 1
 BOARD = np.dtype(
     [
         ("hash", np.uint64),  # of the stones alone
@@ -48,7 +49,7 @@ BOARD = np.dtype(
         # For each chain:
         ("stones", np.uint16, MAX_POINTS),
         ("liberties", np.uint16, MAX_POINTS),
-        ("liberty_bits", np.uint64, MAX_POINTS * (MAX_POINTS // 64 + 1)),
+        ("liberty_bits", np.uint64, MAX_POINTS * MAX_WORDS),
     ],
     align=True,
 )
@@ -131,6 +132,12 @@ def toggle_stone(board: Board, point: Point, colour: Colour) -> None:
 
 
 @kernel
+def count_words(board: Board) -> int:
+    # Knowing the bound keeps LLVM from vectorising loops that are far too short to gain by it.
+    return int(min(board.words, MAX_WORDS))
+
+
+@kernel
 def word_of(board: Board, chain: Point, word: Integer) -> np.uint32:
     return np.uint32(chain * board.words + word)
 
@@ -156,7 +163,7 @@ def remove_liberty(board: Board, chain: Point, point: Point) -> None:
 @kernel
 def start_liberties(board: Board, point: Point) -> None:
     """Give `point` the liberties of a lone stone."""
-    for word in range(board.words):
+    for word in range(count_words(board)):
         board.liberty_bits[word_of(board, point, word)] = 0
     for neighbour in neighbours(board, point):
         bit = np.uint64(board.colour[neighbour] == EMPTY) << np.uint64(neighbour & 63)
@@ -167,7 +174,7 @@ def start_liberties(board: Board, point: Point) -> None:
 @kernel
 def join_liberties(board: Board, chain: Point, other: Point) -> None:
     count = 0
-    for word in range(board.words):
+    for word in range(count_words(board)):
         bits = board.liberty_bits[word_of(board, chain, word)]
         bits |= board.liberty_bits[word_of(board, other, word)]
         board.liberty_bits[word_of(board, chain, word)] = bits

@@ -4,7 +4,7 @@ import numpy as np
 
 from optimistree.engine.dice import Dice, roll
 from optimistree.engine.intrinsics import count_bits, lowest_bit
-from optimistree.engine.jit import kernel, routine
+from optimistree.engine.jit import generic, kernel, routine
 from optimistree.games.go.board import (
     EMPTY,
     PASS,
@@ -116,7 +116,10 @@ def kill_eye_space(board: Board) -> Point:
     if empty_neighbours(board, board.last) == 4:
         return PASS
     for neighbour in neighbours(board, board.last):
-        shape = board.shape[neighbour] >> (board.turn - 1), board.shape[neighbour] >> (2 - board.turn)
+        shape = (
+            board.shape[neighbour] >> (board.turn - 1),
+            board.shape[neighbour] >> (2 - board.turn),
+        )
         touches_mine = shape[0] & ~shape[1] & 0x55 != 0
         arms = empty_neighbours(board, neighbour)
         if (board.colour[neighbour] == EMPTY) & (not touches_mine) & (arms > 0):
@@ -143,7 +146,7 @@ def answer_with_shape(board: Board, dice: Dice) -> Point:
     return PASS
 
 
-@kernel
+@generic
 def local_answer(board: Board, dice: Dice) -> Point:
     """The first of the heavy policy's rules that has an answer to the last move, or PASS."""
     point, theirs = answer_atari(board, dice), board.chain[board.last]
@@ -156,7 +159,7 @@ def local_answer(board: Board, dice: Dice) -> Point:
     return point
 
 
-@routine
+@generic
 def choose_move(board: Board, dice: Dice, heavy: bool) -> Point:
     point = local_answer(board, dice) if heavy and board.last != PASS else PASS
     return random_move(board, dice, heavy) if point == PASS else point

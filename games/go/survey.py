@@ -21,7 +21,12 @@ class Survey:
 
 
 def survey(
-    board: NDArray[Any], rollouts: int, *, heavy: bool = True, alternate: bool = False, seed: int = 0
+    board: NDArray[Any],
+    rollouts: int,
+    *,
+    heavy: bool = True,
+    alternate: bool = False,
+    seed: int = 0,
 ) -> Survey:
     """Play a board out many times. With `alternate`, the players take turns to start."""
     sums, leads = np.zeros((2, board[0]["points"]), np.float32), np.zeros(rollouts, np.int32)

@@ -31,7 +31,7 @@ def is_enclosed_by(board: Board, point: Point, colour: Colour) -> bool:
 
 @kernel
 def is_own_eye(board: Board, point: Point) -> bool:
-    """Enclosed, and not false: an eye bears one hostile diagonal in the centre, none at the edge."""
+    """Enclosed, and not false: an eye bears one hostile diagonal, or none at the edge."""
     diagonals = board.shape[point] >> 8
     mine, theirs = diagonals >> (board.turn - 1), diagonals >> (2 - board.turn)
     flaws = count_bits(theirs & ~mine & 0x55) + ((theirs & mine & 0x55) != 0)

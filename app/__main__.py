@@ -1,0 +1,3 @@
+from optimistree.app.cli import main
+
+main()

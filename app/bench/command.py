@@ -1,0 +1,79 @@
+"""`optimistree bench`: repeat each measurement, and report the medians."""
+
+import contextlib
+import functools
+import json
+import platform
+import statistics
+from collections.abc import Callable
+from importlib import metadata
+from typing import Any
+
+import llvmlite.binding as llvm
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from optimistree.app.bench import rollouts, search
+from optimistree.app.bench.measure import Row
+from optimistree.app.options import DEFAULT_SECONDS, SearchOptions
+from optimistree.app.progress import progress_bar
+from optimistree.app.startup import load_kernels, open_pool
+
+COLUMNS = {"rollouts": rollouts.COLUMNS, "search": search.COLUMNS}
+
+
+def run_bench(
+    options: SearchOptions,
+    suites: list[str],
+    *,
+    sizes: list[int],
+    repeats: int,
+    peer: str | None,
+    as_json: bool,
+) -> None:
+    report: dict[str, Any] = {"setting": _setting(options, repeats, peer)}
+    load_kernels()
+    try:
+        for suite in suites:
+            with contextlib.ExitStack() as stack:
+                measure: Callable[..., Row] = rollouts.measure
+                if suite == "search":
+                    pool = stack.enter_context(open_pool(options))
+                    measure = functools.partial(search.measure, pool=pool)
+                bar = stack.enter_context(progress_bar())
+                seconds = options.seconds or DEFAULT_SECONDS
+                for size in bar.track(sizes, description=suite):
+                    runs = [measure(size, options, seconds, peer) for _ in range(repeats)]
+                    medians = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+                    report.setdefault(suite, []).append({"size": size, **medians, "runs": runs})
+    finally:
+        if len(report) > 1:
+            print(json.dumps(report, indent=2)) if as_json else _print_tables(report)
+
+
+def _setting(options: SearchOptions, repeats: int, peer: str | None) -> dict[str, Any]:
+    return {
+        "processor": llvm.get_host_cpu_name(),
+        "system": platform.system(),
+        "python": platform.python_version(),
+        **{name: metadata.version(name) for name in ("optimistree", "numba")},
+        "backend": options.backend,
+        "workers": options.workers,
+        "repeats": repeats,
+        "peer": peer,
+    }
+
+
+def _print_tables(report: dict[str, Any]) -> None:
+    console = Console(markup=False, highlight=False)
+    for suite, columns in COLUMNS.items():
+        if rows := report.get(suite):
+            sizes = [Column(f"{row['size']}x{row['size']}", justify="right") for row in rows]
+            table = Table(suite, *sizes, box=box.SIMPLE_HEAD)
+            for key, (label, style) in columns.items():
+                if key in rows[0]:
+                    table.add_row(label, *(format(row[key], style) for row in rows))
+            console.print(table)
+    setting = (f"{name} {value}" for name, value in report["setting"].items() if value is not None)
+    console.print(f"Medians; {', '.join(setting)}")

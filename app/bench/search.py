@@ -1,0 +1,65 @@
+"""The whole search with heavy rollouts, for the first move of a game."""
+
+import contextlib
+import time
+
+from optimistree.app.bench.measure import KOMI, Row, fill_in
+from optimistree.app.errors import UserError
+from optimistree.app.gtp.client import GtpClient, ProgramError
+from optimistree.app.options import SearchOptions
+from optimistree.engine import UCT, Budget, InlinePool, drive
+from optimistree.engine.protocol import Pool
+from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.game import Game
+
+PEER_TIMEOUT = 3600
+
+COLUMNS = {
+    "simulations": ("simulations in a search", ",.0f"),
+    "per_cpu_second": ("one worker, simulations per CPU s", ",.0f"),
+    "peer_per_cpu_second": ("the peer's", ",.0f"),
+    "ratio": ("one worker against the peer", ".2f"),
+    "pool_per_second": ("all workers, simulations/s", ",.0f"),
+    "speed_up": ("all workers against one", ".2f"),
+    "root_microseconds": ("root's CPU, µs a simulation", ".2f"),
+    "megabytes_per_million": ("tree, MB per million simulations", ".0f"),
+}
+
+
+def measure(size: int, options: SearchOptions, seconds: float, peer: str | None, pool: Pool) -> Row:
+    go, position = Go(size), position_of(Game(size, KOMI), "b")
+
+    def timed(on: Pool, budget: Budget) -> tuple[UCT, float, float]:
+        search = UCT(go.shape, settings=SETTINGS, memory=options.memory, seed=options.seed)
+        wall, cpu = time.perf_counter(), time.thread_time()
+        drive(search, go, position, on, budget)
+        return search, time.perf_counter() - wall, max(time.thread_time() - cpu, 1e-9)
+
+    budget = Budget(rollouts=options.playouts, seconds=None if options.playouts else seconds)
+    search, wall, cpu = timed(InlinePool(), budget)
+    count = max(search.finished, 1)
+    row = {"simulations": count, "per_cpu_second": count / cpu}
+    row["megabytes_per_million"] = search.memory_used / count
+    if not isinstance(pool, InlinePool):
+        _, pool_wall, root_cpu = timed(pool, Budget(rollouts=count))
+        row |= {"pool_per_second": count / pool_wall, "speed_up": wall / pool_wall}
+        row["root_microseconds"] = 1e6 * root_cpu / count
+    if peer:
+        row["peer_per_cpu_second"] = count / _time_peer(fill_in(peer, size, count), size)
+        row["ratio"] = row["per_cpu_second"] / row["peer_per_cpu_second"]
+    return row
+
+
+def _time_peer(command: str, size: int) -> float:
+    """The CPU time of a GTP program's first `genmove`."""
+    with contextlib.closing(GtpClient(command, PEER_TIMEOUT)) as program:
+        try:
+            for line in (f"boardsize {size}", "clear_board", f"komi {KOMI}"):
+                program.send(line)
+            start = program.cpu_seconds()
+            program.send("genmove b")
+        except ProgramError as error:
+            raise UserError(f"the peer {error}") from None
+        if (seconds := program.cpu_seconds() - start) <= 0:
+            raise UserError("the peer's move took no measurable time; ask for more --playouts")
+        return seconds

@@ -1,0 +1,168 @@
+"""The `optimistree` command. Each subcommand imports its work late, so that start-up is quick."""
+
+import enum
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import loky
+import typer
+from typer import Argument, BadParameter, Option
+
+from optimistree.app.errors import UserError
+from optimistree.app.options import (
+    GoOptions,
+    Json,
+    SearchOptions,
+    positive,
+    valid_komi,
+    with_options,
+)
+
+app = typer.Typer(
+    help="A distributed Monte Carlo tree search engine that plays Go.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+class Colour(enum.StrEnum):
+    BLACK = "black"
+    WHITE = "white"
+
+
+class Suite(enum.StrEnum):
+    ROLLOUTS = "rollouts"
+    SEARCH = "search"
+
+
+@app.command()
+@with_options
+def play(
+    options: GoOptions,
+    file: Annotated[
+        Path | None, Argument(exists=True, dir_okay=False, help="An SGF game to go on with.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with your unfinished game.")] = False,
+    size: Annotated[int | None, Option(min=2, max=19, show_default="9", help="Board size.")] = None,
+    colour: Annotated[
+        Colour | None,
+        Option("--colour", "--color", case_sensitive=False, show_default="black", help="Yours."),
+    ] = None,
+    handicap: Annotated[int, Option(min=0, help="Black's stones at the start.")] = 0,
+    komi: Annotated[
+        float | None,
+        Option(callback=valid_komi, show_default="7.5, or 0.5 with a handicap", help="For White."),
+    ] = None,
+) -> None:
+    """Play Go in the terminal."""
+    if (file or resume) and (size or handicap or komi is not None):
+        raise BadParameter("a saved game has its own size, handicap and komi")
+    if handicap >= (size or 9) ** 2:
+        raise BadParameter("that leaves no empty point", param_hint="--handicap")
+    from optimistree.app.startup import load_kernels
+    from optimistree.app.terminal.command import run_game
+    from optimistree.app.terminal.saves import new_sitting, resume_sitting
+    from optimistree.games.go.notation import parse_side
+
+    load_kernels()
+    human = parse_side(colour) if colour else None
+    if file or resume:
+        run_game(options, resume_sitting(file, human))
+    else:
+        run_game(options, new_sitting(size or 9, handicap, komi, human or "b"))
+
+
+@app.command()
+@with_options
+def gtp(options: GoOptions) -> None:
+    """Be a GTP engine on standard input and output."""
+    from optimistree.app.gtp.server import serve_standard_streams
+
+    serve_standard_streams(options)
+
+
+@app.command()
+def match(
+    command_a: Annotated[str, Argument(help="A GTP program; {game} becomes the game's number.")],
+    command_b: Annotated[str, Argument(help="Its opponent.")],
+    games: Annotated[int, Option(min=1, max=100_000, help="How many; colours alternate.")] = 100,
+    size: Annotated[int, Option(min=2, max=19, help="Board size.")] = 9,
+    komi: Annotated[float, Option(callback=valid_komi, help="For White.")] = 7.5,
+    parallel: Annotated[int, Option(min=1, max=1024, help="Games at once.")] = loky.cpu_count(),
+    timeout: Annotated[
+        float, Option(callback=positive, help="The seconds of silence that lose a game.")
+    ] = 120,
+    sprt: Annotated[
+        tuple[float, float] | None,
+        Option(
+            metavar="ELO0 ELO1",
+            show_default="play all games",
+            help="Stop once it is clear which of these is nearer to A's lead.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            file_okay=False,
+            show_default="a new folder among your data",
+            help="The folder for games and results. A match that is already there resumes.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Referee two GTP programs."""
+    if sprt and not -2000 <= sprt[0] < sprt[1] <= 2000:
+        raise BadParameter("give the lower Elo first, and both within ±2000", param_hint="--sprt")
+    from optimistree.app.match.command import run_match
+    from optimistree.app.match.folder import Terms
+
+    run_match(
+        Terms(command_a, command_b, size, komi),
+        games=games,
+        parallel=parallel,
+        timeout=timeout,
+        sprt=sprt,
+        output=output,
+        as_json=as_json,
+    )
+
+
+@app.command()
+@with_options
+def bench(
+    options: SearchOptions,
+    suite: Annotated[Suite | None, Argument(show_default="all", help="What to measure.")] = None,
+    size: Annotated[
+        list[int] | None, Option(min=2, max=19, show_default="9 and 19", help="May be repeated.")
+    ] = None,
+    repeats: Annotated[int, Option(min=1, max=1000, help="Runs of each measurement.")] = 3,
+    peer: Annotated[
+        str | None,
+        Option(
+            metavar="COMMAND",
+            help="A program to time side by side; {size} and {playouts} are filled in.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure the speed of rollouts and of the search."""
+    if peer and (suite is None or "{playouts}" not in peer):
+        raise BadParameter("name one suite, and put {playouts} in the command", param_hint="--peer")
+    from optimistree.app.bench.command import run_bench
+
+    suites = [suite.value] if suite else [each.value for each in Suite]
+    run_bench(options, suites, sizes=size or [9, 19], repeats=repeats, peer=peer, as_json=as_json)
+
+
+def main() -> None:
+    # Leave by an exception, as Ctrl-C does, so that results are kept and child processes end.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="optimistree")
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,55 @@
+"""`optimistree match`, from the terms to the report."""
+
+import contextlib
+import json
+import sys
+from pathlib import Path
+
+from optimistree.app.files import new_name
+from optimistree.app.match.folder import MatchFolder, Terms
+from optimistree.app.match.report import describe, sequential_test, summarise
+from optimistree.app.match.series import Series
+from optimistree.app.processes import split_command
+from optimistree.app.progress import progress_bar
+from optimistree.app.startup import load_kernels
+
+
+def run_match(
+    terms: Terms,
+    *,
+    games: int,
+    parallel: int,
+    timeout: float,
+    sprt: tuple[float, float] | None,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    for command in (terms.a, terms.b):
+        split_command(command)
+    folder = MatchFolder(output or new_name("matches"), terms)
+    print(f"To resume after a stop, add: --output {folder.path}", file=sys.stderr)
+    load_kernels()
+    try:
+        _play(folder, games, parallel, timeout, sprt)
+    finally:
+        summary = summarise(folder, sprt)
+        if summary["games"]:
+            print(json.dumps(summary, indent=2) if as_json else describe(summary))
+
+
+def _play(
+    folder: MatchFolder, games: int, parallel: int, timeout: float, sprt: tuple[float, float] | None
+) -> None:
+    def decided() -> bool:
+        return sprt is not None and sequential_test(folder.outcomes, *sprt)["accepted"] is not None
+
+    outcomes = Series(folder, timeout).play(games, parallel)
+    with progress_bar() as bar, contextlib.closing(outcomes):
+        task = bar.add_task("Playing", total=games, completed=len(folder.outcomes))
+        while not decided() and (outcome := next(outcomes, None)):
+            points = sum(earlier.points for earlier in folder.outcomes)
+            score = f"A {points:g} : {len(folder.outcomes) - points:g} B"
+            bar.update(task, advance=1, description=score)
+            if bar.disable or outcome.note:
+                line = f"Game {outcome.number}: {outcome.result}; {score}. {outcome.note}"
+                bar.console.print(line.strip(), soft_wrap=True)

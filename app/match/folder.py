@@ -1,0 +1,74 @@
+"""A match on disk: `match.json` with the terms and each outcome, and an SGF file for each game."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from optimistree.app.errors import UserError
+from optimistree.app.files import write_whole
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What must stay the same for games to belong to one match."""
+
+    a: str
+    b: str
+    size: int
+    komi: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    number: int  # from 1; A is Black in the odd games
+    points: float  # A's: 1, 0.5 or 0
+    result: str
+    how: str
+    note: str
+    moves: dict[str, int]  # by "a" and "b"
+    cpu_seconds: dict[str, float]
+    digest: str  # of the moves, to find games that repeat
+
+
+class MatchFolder:
+    """Opens the match that a folder holds, or starts one in a new or empty folder."""
+
+    def __init__(self, path: Path, terms: Terms) -> None:
+        self.path, self.terms = path, terms
+        self._index = path / "match.json"
+        self.outcomes: list[Outcome] = []
+        if self._index.exists():
+            self._load()
+        elif any(path.glob("game-*.sgf")):
+            raise UserError(f"{path} holds games but no match.json; choose another --output")
+        else:
+            path.mkdir(parents=True, exist_ok=True)
+            self._save()
+
+    def add(self, outcome: Outcome, sgf: bytes) -> None:
+        write_whole(self.path / f"game-{outcome.number:04}.sgf", sgf)
+        self.outcomes.append(outcome)
+        self._save()
+
+    def _save(self) -> None:
+        games = [vars(outcome) for outcome in self.outcomes]
+        index = {"format": FORMAT, "terms": asdict(self.terms), "games": games}
+        write_whole(self._index, json.dumps(index).encode())
+
+    def _load(self) -> None:
+        try:
+            index = json.loads(self._index.read_bytes())
+            if index["format"] != FORMAT:
+                raise UserError(f"{self._index} has format {index['format']}; upgrade optimistree")
+            terms = Terms(**index["terms"])
+            self.outcomes = [Outcome(**game) for game in index["games"]]
+        except (ValueError, KeyError, TypeError) as error:
+            raise UserError(f"{self._index} is not a match record: {error}") from None
+        for name, value in asdict(terms).items():
+            if value != getattr(self.terms, name):
+                raise UserError(
+                    f"{self.path} holds another match, in which {name} is {value!r}; "
+                    "use the same terms, or another --output"
+                )

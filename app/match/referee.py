@@ -1,0 +1,118 @@
+"""One game between two programs."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from optimistree.app.errors import UserError
+from optimistree.app.gtp.client import GtpClient, ProgramError, RefusalError
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import (
+    SIDE_NAMES,
+    Side,
+    format_move,
+    format_score,
+    other,
+    parse_move,
+)
+from optimistree.games.go.scoring import judge, lead
+
+MOVES_PER_POINT = 5  # a game that is still going then is counted as it stands
+
+
+@dataclass(frozen=True)
+class Ending:
+    winner: Side | None
+    result: str  # as SGF writes it
+    how: str  # "count", "dispute", "resignation" or "forfeit"
+    note: str = ""
+
+
+class _ForfeitError(Exception):
+    def __init__(self, side: Side, reason: str) -> None:
+        self.ending = Ending(other(side), f"{other(side).upper()}+F", "forfeit", reason)
+
+
+class Referee:
+    def __init__(self, game: Game, programs: dict[Side, GtpClient]) -> None:
+        self.game, self._programs = game, programs
+        self._started: dict[Side, float] = {}
+        self.cpu: dict[Side, float] = {"b": 0.0, "w": 0.0}  # from the first move to the last
+
+    def run(self) -> Ending:
+        try:
+            self._prepare()
+            try:
+                resigned = self._play()
+            finally:
+                for side, program in self._programs.items():
+                    self.cpu[side] = max(0.0, program.cpu_seconds() - self._started[side])
+            if resigned:
+                return Ending(other(resigned), f"{other(resigned).upper()}+R", "resignation")
+            return self._count()
+        except _ForfeitError as forfeit:
+            return forfeit.ending
+
+    @contextlib.contextmanager
+    def _blaming(self, side: Side) -> Iterator[GtpClient]:
+        try:
+            yield self._programs[side]
+        except ProgramError as error:
+            raise _ForfeitError(side, str(error)) from None
+        except ValueError as error:
+            move = len(self.game.moves) + 1
+            raise _ForfeitError(side, f"made an illegal move {move}: {str(error)[:200]}") from None
+
+    def _prepare(self) -> None:
+        for side in self._programs:
+            with self._blaming(side) as program:
+                try:
+                    program.send(f"boardsize {self.game.size}")
+                    program.send("clear_board")
+                    program.send(f"komi {self.game.komi:g}")
+                except RefusalError as error:
+                    raise UserError(f"the program playing {SIDE_NAMES[side]} {error}") from None
+        self._started = {side: program.cpu_seconds() for side, program in self._programs.items()}
+
+    def _play(self) -> Side | None:
+        """Play to the end, and return the side that resigned, if one did."""
+        game = self.game
+        while not game.over and len(game.moves) < MOVES_PER_POINT * game.size**2:
+            side = game.to_move
+            with self._blaming(side) as program:
+                reply = program.send(f"genmove {side}")
+                if reply.lower() == "resign":
+                    return side
+                move = parse_move(reply, game.size)
+                game.play(side, move)
+            with self._blaming(other(side)) as program:
+                program.send(f"play {side} {format_move(move)}")
+        return None
+
+    def _count(self) -> Ending:
+        """By the players' own dead stones if those name one winner, and else by rollouts."""
+        claims = [claim for side in self._programs if (claim := self._claim(side)) is not None]
+        if len(claims) == 2 and np.sign(claims[0]) == np.sign(claims[1]):
+            score, how, note = min(claims, key=abs), "count", ""
+        else:
+            score = judge(self.game).lead
+            disputed = any(np.sign(claim) != np.sign(score) for claim in claims)
+            how = "dispute" if disputed else "count"
+            note = (
+                "the players' counts: " + ", ".join(map(format_score, claims)) if disputed else ""
+            )
+        winner: Side | None = "b" if score > 0 else "w" if score < 0 else None
+        return Ending(winner, format_score(score), how, note)
+
+    def _claim(self, side: Side) -> float | None:
+        """Black's lead by one program's dead stones, or None if it names none that can be read."""
+        with self._blaming(side) as program:
+            try:
+                words = program.send("final_status_list dead").split()
+                moves = [parse_move(word, self.game.size) for word in words]
+            except (RefusalError, ValueError):
+                return None
+        dead = np.isin(self.game.points, [self.game.point_of(move) for move in moves])
+        return lead(self.game, dead)

@@ -1,0 +1,81 @@
+"""Many games, several at a time."""
+
+import contextlib
+import datetime
+import hashlib
+import threading
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from optimistree.app.gtp.client import GtpClient
+from optimistree.app.match.folder import MatchFolder, Outcome
+from optimistree.app.match.referee import Referee
+from optimistree.app.records import Record
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import Side
+
+
+class Series:
+    def __init__(self, folder: MatchFolder, timeout: float) -> None:
+        self._folder, self._timeout = folder, timeout
+        self._running: set[GtpClient] = set()
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def play(self, games: int, parallel: int) -> Generator[Outcome, None, None]:
+        """Play and store the missing games. Closing the generator abandons those under way."""
+        missing = set(range(1, games + 1)) - {outcome.number for outcome in self._folder.outcomes}
+        executor = ThreadPoolExecutor(parallel)
+        try:
+            for done in as_completed([executor.submit(self._game, n) for n in sorted(missing)]):
+                outcome, sgf = done.result()
+                self._folder.add(outcome, sgf)
+                yield outcome
+        finally:
+            executor.shutdown(wait=False, cancel_futures=True)
+            with self._lock:
+                self._stopped = True
+                for program in self._running:
+                    program.kill()
+            executor.shutdown()
+
+    @contextlib.contextmanager
+    def _program(self, command: str) -> Iterator[GtpClient]:
+        with contextlib.closing(GtpClient(command, self._timeout)) as program:
+            with self._lock:
+                self._running.add(program)
+                if self._stopped:
+                    program.kill()
+            try:
+                yield program
+            finally:
+                with self._lock:
+                    self._running.remove(program)
+
+    def _game(self, number: int) -> tuple[Outcome, bytes]:
+        """Each game gets new processes, so that nothing carries over from the last."""
+        terms = self._folder.terms
+        sides: dict[str, Side] = {"a": "b", "b": "w"} if number % 2 else {"a": "w", "b": "b"}
+        commands = {
+            side: getattr(terms, name).replace("{game}", str(number))
+            for name, side in sides.items()
+        }
+        game = Game(terms.size, terms.komi)
+        with self._program(commands["b"]) as black, self._program(commands["w"]) as white:
+            referee = Referee(game, {"b": black, "w": white})
+            ending = referee.run()
+        points = 0.5 if ending.winner is None else float(ending.winner == sides["a"])
+        loser = "B" if points else "A"
+        note = f"{loser} {ending.note}" if ending.how == "forfeit" else ending.note
+        outcome = Outcome(
+            number=number,
+            points=points,
+            result=ending.result,
+            how=ending.how,
+            note=note,
+            moves={name: sum(s == side for s, _ in game.moves) for name, side in sides.items()},
+            cpu_seconds={name: round(referee.cpu[side], 3) for name, side in sides.items()},
+            digest=hashlib.sha256(repr((number % 2, game.moves)).encode()).hexdigest()[:16],
+        )
+        record = Record(game, commands, ending.result, datetime.date.today().isoformat(), note)
+        return outcome, record.to_sgf()

@@ -1,0 +1,24 @@
+"""What a match's score says about strength. A draw counts as half a win."""
+
+import math
+
+Z = 1.959964  # for 95%
+SPRT_BOUND = math.log(0.95 / 0.05)  # for error rates of 5% each way
+
+
+def wilson_interval(points: float, games: int) -> tuple[float, float]:
+    """A 95% interval for the win rate, which stays sound at 0% and 100% (Wilson 1927)."""
+    centre = (points + Z**2 / 2) / (games + Z**2)
+    spread = Z * math.sqrt(points * (games - points) / games + Z**2 / 4) / (games + Z**2)
+    return (centre - spread if points else 0.0), (centre + spread if points < games else 1.0)
+
+
+def elo(win_rate: float) -> float | None:
+    """The rating difference that gives this win rate; None where it is infinite."""
+    return 400 * math.log10(win_rate / (1 - win_rate)) if 0 < win_rate < 1 else None
+
+
+def log_likelihood_ratio(points: float, games: int, elo0: float, elo1: float) -> float:
+    """The evidence that the difference is `elo1` rather than `elo0` (Wald 1945)."""
+    p0, p1 = (1 / (1 + 10 ** (-difference / 400)) for difference in (elo0, elo1))
+    return points * math.log(p1 / p0) + (games - points) * math.log((1 - p1) / (1 - p0))

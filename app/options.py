@@ -1,0 +1,137 @@
+"""The options that every searching command shares. Importing them must stay quick."""
+
+import dataclasses
+import enum
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import loky
+from typer import BadParameter, Option
+
+from optimistree.app.machine import usable_memory
+
+DEFAULT_SECONDS = 2.0
+# The most playouts a move at levels 1 to 9. The top level has no limit but time.
+LEVEL_PLAYOUTS = (4, 12, 30, 80, 200, 500, 1500, 5000, 20_000)
+TOP_LEVEL = len(LEVEL_PLAYOUTS) + 1
+MAX_PLAYOUTS = 10**9
+MAX_WORKERS = 1024
+MEGABYTE = 2**20
+
+
+class Backend(enum.StrEnum):
+    THREADS = "threads"
+    RAY = "ray"
+
+
+class Policy(enum.StrEnum):
+    HEAVY = "heavy"
+    LIGHT = "light"
+
+
+class Rules(enum.StrEnum):
+    CHINESE = "chinese"
+
+
+def parse_memory(text: str | int) -> int:
+    match = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])I?)?B?", str(text).strip().upper())
+    if not match:
+        raise BadParameter(f"{text!r} is not a size; write it like 500M or 2G")
+    size = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
+    if not MEGABYTE <= size <= (most := usable_memory()):
+        raise BadParameter(f"{text} is not between 1M and the {most // MEGABYTE}M usable here")
+    return size
+
+
+def positive(number: float | None) -> float | None:
+    if number is not None and not 0 < number < 10**6:
+        raise BadParameter("must be above 0 and below a million")
+    return number
+
+
+def valid_komi(komi: float | None) -> float | None:
+    if komi is not None and not abs(komi) <= 1000:
+        raise BadParameter("must be between -1000 and 1000")
+    return komi
+
+
+_default_memory = min(1024, usable_memory() // 4 // MEGABYTE)
+
+Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions:
+    playouts: Annotated[
+        int | None,
+        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move."),
+    ] = None
+    seconds: Annotated[
+        float | None,
+        Option(
+            callback=positive,
+            show_default=f"{DEFAULT_SECONDS:g}, or no limit with --playouts",
+            help="Thinking time a move.",
+        ),
+    ] = None
+    workers: Annotated[
+        int, Option(min=1, max=MAX_WORKERS, help="Threads or Ray actors for rollouts.")
+    ] = loky.cpu_count()
+    backend: Annotated[Backend, Option(help="Where rollouts run.")] = Backend.THREADS
+    seed: Annotated[
+        int | None,
+        Option(min=0, show_default="random", help="With one worker and --playouts, runs repeat."),
+    ] = None
+    memory: Annotated[
+        int,
+        Option(
+            parser=parse_memory,
+            metavar="SIZE",
+            show_default=f"{_default_memory}M",
+            help="The most that the tree may take.",
+        ),
+    ] = _default_memory * MEGABYTE
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoOptions(SearchOptions):
+    level: Annotated[
+        int | None,
+        Option(
+            min=1, max=TOP_LEVEL, show_default=str(TOP_LEVEL), help="Strength; 1 is the weakest."
+        ),
+    ] = None
+    rules: Annotated[Rules, Option(help="Area scoring and positional superko.")] = Rules.CHINESE
+    rollouts: Annotated[Policy, Option(help="The rollout policy.")] = Policy.HEAVY
+    ponder: Annotated[bool, Option(help="Think on the opponent's time.")] = False
+    resign: Annotated[bool, Option(help="Resign hopeless games.")] = True
+
+    def limits(self) -> tuple[int | None, float | None]:
+        """The rollouts and the seconds for one move."""
+        if self.playouts is not None:
+            return self.playouts, self.seconds
+        capped = self.level is not None and self.level < TOP_LEVEL
+        playouts = LEVEL_PLAYOUTS[self.level - 1] if self.level and capped else None
+        return playouts, self.seconds or DEFAULT_SECONDS
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of a command's first argument, a dataclass, as an option."""
+    first, *rest = inspect.signature(command).parameters.values()
+    kind = inspect.Parameter.KEYWORD_ONLY
+    shared = [
+        inspect.Parameter(field.name, kind, default=field.default, annotation=field.type)
+        for field in dataclasses.fields(first.annotation)
+    ]
+
+    @functools.wraps(command, assigned=("__name__", "__doc__"))
+    def gather(**arguments: Any) -> None:
+        command(first.annotation(**{p.name: arguments.pop(p.name) for p in shared}), **arguments)
+
+    gather.__signature__ = inspect.Signature([*rest, *shared])  # type: ignore[attr-defined]
+    gather.__annotations__ = {p.name: p.annotation for p in (*rest, *shared)}
+    return gather

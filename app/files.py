@@ -9,7 +9,8 @@ import platformdirs
 
 
 def data_folder(name: str) -> Path:
-    return platformdirs.user_data_path("optimistree", appauthor=False) / name
+    default = platformdirs.user_data_path("optimistree", appauthor=False)
+    return Path(os.environ.get("OPTIMISTREE_DATA", default)) / name
 
 
 def write_whole(path: Path, content: bytes) -> None:

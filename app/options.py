@@ -42,7 +42,8 @@ def parse_memory(text: str | int) -> int:
     if not match:
         raise BadParameter(f"{text!r} is not a size; write it like 500M or 2G")
     size = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
-    if not MEGABYTE <= size <= (most := usable_memory()):
+    most = usable_memory()
+    if not MEGABYTE <= size <= most:
         raise BadParameter(f"{text} is not between 1M and the {most // MEGABYTE}M usable here")
     return size
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sgfmill import sgf
+from sgfmill import sgf, sgf_grammar
 
 from optimistree.app.errors import UserError
 from optimistree.games.go.game import Game, IllegalMoveError
@@ -112,4 +112,5 @@ def _value(node: Any, name: str, default: Any) -> Any:
 
 
 def _text(node: Any, name: str) -> str:
-    return str(node.get_raw(name).decode(errors="replace")) if node.has_property(name) else ""
+    raw = node.get_raw(name) if node.has_property(name) else b""
+    return str(sgf_grammar.simpletext_value(raw).decode(errors="replace"))

@@ -56,6 +56,7 @@ def _private_environment(home: str) -> dict[str, str]:
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this binds to loopback
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),  # other users of this machine can reach loopback
+        "RAY_worker_niceness": "0",  # by default, any busy process starves the actors
         **dict.fromkeys(HOME_VARIABLES, home),
         # What workers would otherwise look for under the real home:
         CACHE_VARIABLE: str(cache_root()),

@@ -2,11 +2,11 @@
 
 From a node with N visits, take the edge with the largest
 
-    mean  +  exploration * sqrt(ln N / n)  +  prior_weight * prior * sqrt(N) / (1 + n)
+    mean  +  exploration * sqrt(ln N / n)  +  prior_weight * sqrt(prior / (1 + n / 30))
 
 where n is the edge's visits. With the first two terms alone, the root's values converge to minimax,
-though no useful bound says how soon. The third is PUCT's (Rosin 2011). RAVE (Gelly and Silver 2011)
-blends into the mean every rollout in which the same player made the move later on.
+though no useful bound says how soon. The third is a progressive bias (Chaslot et al. 2008). RAVE
+(Gelly and Silver 2011) blends into the mean each rollout in which the player made the move later.
 
 A rollout counts as a visit from the moment it is asked for, and so as a loss until its value comes
 back. That virtual loss (Chaslot, Winands and van den Herik 2008) steers the next jobs elsewhere.
@@ -24,6 +24,7 @@ from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
 from optimistree.engine.uct.settings import Settings
 from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Tree
 
+PRIOR_VISITS = float32(30)  # how slowly the bias fades; fitted to 9x9 Go self-play
 TINY = float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
 
 
@@ -45,13 +46,15 @@ def ranked(score: float32, slot: np.uint64) -> np.int64:
 def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
     """Which of a node's edges has the highest score; the first, in a tie."""
     explore = float32(settings.exploration * math.sqrt(math.log(max(visits, 1))))
-    lean = float32(settings.prior_weight * math.sqrt(visits))
+    lean = float32(settings.prior_weight * math.sqrt(PRIOR_VISITS))
     rave_bias = float32(1 / settings.rave if settings.rave else 0)
     best = np.int64(-(2**32))
     for slot in range(np.uint64(node.width)):
         edge = np.uint64(node.first) + np.uint64(slot)
         n = float32(tree.visits[edge])
-        score = blended_mean(tree, edge, rave_bias) + lean * tree.prior[edge] / (float32(1) + n)
+        score = blended_mean(tree, edge, rave_bias)
+        if lean:
+            score += lean * np.sqrt(tree.prior[edge] / (PRIOR_VISITS + n))
         if explore:
             score += explore / np.sqrt(n + TINY)
         best = max(best, ranked(score, np.uint64(slot)))

@@ -143,6 +143,12 @@ def word_of(board: Board, chain: Point, word: Integer) -> np.uint32:
 
 
 @kernel
+def has_liberty(board: Board, chain: Point, point: Point) -> bool:
+    word, shift = word_of(board, chain, point >> 6), np.uint64(point & 63)
+    return bool((board.liberty_bits[word] >> shift) & _ONE)
+
+
+@kernel
 def mark_liberty(board: Board, chain: Point, point: Point, wanted: bool) -> None:
     """Make `point` a liberty of a chain if `wanted`. Callers branch less by passing the test in."""
     word, shift = word_of(board, chain, point >> 6), np.uint64(point & 63)

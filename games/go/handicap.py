@@ -10,12 +10,12 @@ def most_fixed_stones(size: int) -> int:
 
 
 def fixed_handicap(size: int, stones: int) -> list[Vertex]:
-    """The star points that GTP prescribes."""
+    """The star points of GTP's `fixed_handicap`, as GNU Go places them."""
     most = most_fixed_stones(size)
     if not 2 <= stones <= most:
         allowed = f"2 to {most} fixed stones" if most else "no fixed handicap"
         raise ValueError(f"a {size}x{size} board takes {allowed}")
-    low = 3 if size >= 13 else 2
+    low = 3 if size >= 12 else 2
     middle, high = size // 2, size - 1 - low
     corners = [(low, low), (high, high), (high, low), (low, high)]
     sides = [(middle, low), (middle, high), (low, middle), (high, middle)]

@@ -28,8 +28,8 @@ from optimistree.games.go.tactics import (
     vital_point,
 )
 
-# Each rule of the heavy policy is skipped now and then, so that none of its errors is certain.
-CAPTURE_PERCENT, RESCUE_PERCENT, CHASE_PERCENT, SHAPE_PERCENT = 80, 90, 80, 95
+# The tactical rules are skipped now and then, so that none of their errors is certain.
+CAPTURE_PERCENT, RESCUE_PERCENT, CHASE_PERCENT = 85, 90, 90
 
 
 @kernel
@@ -154,7 +154,7 @@ def local_answer(board: Board, dice: Dice) -> Point:
         point = chase(board, theirs)
     if point == PASS:
         point = kill_eye_space(board)
-    if point == PASS and chance(dice, SHAPE_PERCENT):
+    if point == PASS:
         point = answer_with_shape(board, dice)
     return point
 

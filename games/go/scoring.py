@@ -14,7 +14,8 @@ from optimistree.games.go.survey import survey
 Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
 
 ROLLOUTS = 1000
-DEAD_BELOW = -0.2  # a chain's mean ownership for its own side: lost in three rollouts of five
+DOUBT = 0.3  # a chain whose ownership is nearer to 0 than this is judged by its surroundings,
+BENEFIT = 0.1  # which must lean against it by this much
 SURE_ABOVE = 0.5  # a point's ownership for the side it is counted for: kept in three of four
 
 
@@ -32,13 +33,23 @@ def judge(game: Game, rollouts: int = ROLLOUTS) -> Verdict:
     board, stones, chains = game.board("b"), game.stones, game.chains
     board[0]["ko"] = board[0]["last"] = PASS
     fate = survey(board, rollouts, alternate=True)
-    kept = np.bincount(chains.ravel(), (fate.ownership * stones).ravel())
-    dead = (kept < DEAD_BELOW * np.bincount(chains.ravel()))[chains]
+    dead = np.zeros(stones.shape, np.bool_)
+    for chain in np.unique(chains[stones != 0]):
+        own = chains == chain
+        dead[own] = _is_dead(own, fate.ownership * stones[own][0])
     owners = area(stones, dead)
     shared = (fate.neutral > 0.5) & (owners == 0)
     seki = np.isin(chains, chains[grow(shared)]) & (stones != 0) & ~dead
     unsettled = (fate.ownership * owners < SURE_ABOVE) & ~shared
     return Verdict(dead, seki, owners, unsettled, lead(game, dead))
+
+
+def _is_dead(chain: Mask, ownership: NDArray[np.float32]) -> bool:
+    """Rollouts defend badly, and let many a dead group out. So a doubt goes to the surroundings."""
+    kept = ownership[chain].mean()
+    if abs(kept) < DOUBT:
+        kept = ownership[grow(grow(grow(chain)))].mean() + BENEFIT
+    return bool(kept < 0)
 
 
 def lead(game: Game, dead: Mask) -> float:

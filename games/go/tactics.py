@@ -1,7 +1,5 @@
 """Questions about one move, for the player whose turn it is: eyes, ataris and dead shapes."""
 
-import numpy as np
-
 from optimistree.engine.intrinsics import count_bits
 from optimistree.engine.jit import kernel, routine
 from optimistree.games.go.board import (
@@ -11,6 +9,7 @@ from optimistree.games.go.board import (
     Colour,
     Point,
     empty_neighbours,
+    has_liberty,
     is_legal,
     join_liberties,
     liberty_after,
@@ -112,10 +111,31 @@ def makes_dead_shape(board: Board, point: Point) -> bool:
     return is_dead_shape(points, ends // 2, most_links)
 
 
+@routine
+def lies_in_one_eye(board: Board, point: Point) -> bool:
+    """Whether each enemy chain around a self-atari shares a liberty with it.
+
+    If one does not, it is an outside wall, and the sacrifice would only break a seki.
+    """
+    liberties_if_played(board, point, board.turn)
+    liberty = last_liberty(board, point)
+    for stone in neighbours(board, point):
+        for _ in range((board.colour[stone] == board.turn) * board.stones[board.chain[stone]]):
+            for neighbour in neighbours(board, stone):
+                chain = board.chain[neighbour]
+                shares = has_liberty(board, chain, point) | has_liberty(board, chain, liberty)
+                if (board.colour[neighbour] == opponent(board.turn)) & (not shares):
+                    return False
+            stone = board.next[stone]
+    return True
+
+
 @kernel
 def is_pointless_sacrifice(board: Board, point: Point) -> bool:
     """A self-atari that is no throw-in and kills nothing. Avoiding these leaves a seki alone."""
-    return is_self_atari(board, point) and not makes_dead_shape(board, point)
+    if not is_self_atari(board, point):
+        return False
+    return not (makes_dead_shape(board, point) and lies_in_one_eye(board, point))
 
 
 @kernel
@@ -156,5 +176,5 @@ def vital_point(board: Board, start: Point) -> Point:
                 if corner != PASS and beyond != corner:
                     return PASS
                 corner, exits = beyond, exits + 1
-    closed = exits == 0 or (exits == 2 and empty_neighbours(board, corner) == np.int64(2))
+    closed = exits == 0 or (exits == 2 and empty_neighbours(board, corner) == 2)
     return centre if closed else PASS

@@ -1,0 +1,33 @@
+import json
+import shlex
+import sys
+
+import pytest
+from programs import engine, run
+
+
+def bench(*arguments):
+    done = run("bench", *arguments, "--repeats=1", "--size=9")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_both_suites_print_a_table():
+    output = bench("--playouts=200", "--workers=2")
+    assert "heavy rollouts/s" in output
+    assert "root's CPU" in output
+
+
+def test_a_rollout_peer_is_given_the_same_work(tmp_path):
+    note = f"import sys; open({str(tmp_path / 'asked')!r}, 'w').write(' '.join(sys.argv[1:]))"
+    peer = shlex.join([sys.executable, "-c", note, "{size}", "{playouts}"])
+    [row] = json.loads(bench("rollouts", "--playouts=300", "--json", "--peer", peer))["rollouts"]
+    assert (tmp_path / "asked").read_text() == "9 300"
+    assert row["ratio"] == pytest.approx(row["light_per_second"] / row["peer_per_second"])
+
+
+def test_a_search_peer_is_timed_over_gtp():
+    peer = engine("--workers 1 --playouts {playouts}")
+    [row] = json.loads(bench("search", "--playouts=10000", "--json", "--peer", peer))["search"]
+    assert row["simulations"] == 10_000
+    assert row["ratio"] == pytest.approx(row["per_cpu_second"] / row["peer_per_cpu_second"])

@@ -1,0 +1,110 @@
+import json
+import shlex
+import signal
+import sys
+from pathlib import Path
+
+import programs
+import pytest
+from programs import engine, gnu_go, is_gone, needs_gnu_go, needs_signals, run, start, wait_until
+from sgfmill import sgf
+
+SCRIPT = Path(programs.__file__).with_name("scripted_program.py")
+
+
+def scripted(words=""):
+    return f"{shlex.join([sys.executable, str(SCRIPT)])} {words}"
+
+
+def match(*arguments):
+    done = run("match", *arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_colours_alternate_and_each_game_is_saved(tmp_path):
+    a, b = scripted("name=a]"), scripted("name=b{game}")
+    report = match(a, b, "--games=4", "--output", tmp_path)
+    assert (report["a"]["wins"], report["a"]["wins_as_black"], report["elo"]) == (2, 0, 0)
+    assert report["repeated_games"] == 2
+    roots = [sgf.Sgf_game.from_bytes(p.read_bytes()).root for p in sorted(tmp_path.glob("*.sgf"))]
+    assert [root.get("PB") for root in roots] == [a, scripted("name=b2"), a, scripted("name=b4")]
+    assert {root.get("RE") for root in roots} == {"W+7.5"}
+
+
+@pytest.mark.parametrize(
+    ("script", "note"),
+    [
+        ("A1 A1", "A made an illegal move 3: A1 is occupied"),
+        ("Z9", "A made an illegal move 1"),
+        ("crash", "A crashed on 'genmove b', saying 'out of ideas'"),
+        ("hang", "A hung on 'genmove b' for 3 s"),
+        ("babble", "A gave no GTP reply"),
+        ("A1 refuse=play", "A refused 'play w B2'"),
+    ],
+)
+def test_a_fault_loses_that_game_and_is_reported(script, note):
+    report = match(scripted(script), scripted("B2"), "--games=1", "--komi=-5", "--timeout=3")
+    [incident] = report["incidents"]
+    assert (report["b"]["wins"], incident["kind"]) == (1, "forfeit")
+    assert incident["note"].startswith(note)
+
+
+@pytest.mark.parametrize(("claim", "incidents"), [("dead=A1", []), ("dead=C3", ["dispute"])])
+def test_the_referee_settles_a_dispute_over_dead_stones(claim, incidents):
+    black = scripted("C3 C2 C4 B3 D3 dead=A1")
+    white = scripted("A1 " + claim.replace("dead=C3", "dead=C3 dead=C2 dead=C4 dead=B3 dead=D3"))
+    report = match(black, white, "--games=1", "--size=5")
+    assert report["a"]["wins"] == 1
+    assert [incident["kind"] for incident in report["incidents"]] == incidents
+
+
+def test_cpu_time_goes_to_the_side_that_used_it():
+    report = match(scripted("work"), scripted(), "--games=2", "--komi=0")
+    assert report["a"]["cpu_seconds"] > 0.6 > 0.2 > report["b"]["cpu_seconds"]
+    assert (report["draws"], report["win_rate"]) == (2, 0.5)
+
+
+def test_a_sequential_test_stops_a_one_sided_match():
+    report = match(scripted("A1"), scripted("resign"), "--games=500", "--sprt", 0, 200)
+    assert (report["sprt"]["accepted"], report["sprt"]["games"]) == (200, 8)
+    assert report["games"] < 100
+
+
+@needs_signals
+def test_an_interrupted_match_keeps_its_games_and_resumes(tmp_path):
+    terms = scripted("work"), scripted(), "--output", tmp_path
+    with start("match", *terms, "--games=1000") as process:
+        wait_until(lambda: (tmp_path / "game-0002.sgf").exists())
+        family = process.children(recursive=True)
+        process.send_signal(signal.SIGINT)
+        assert "A's win rate" in process.communicate(timeout=60)[0]
+    assert all(map(is_gone, family))
+    written = (tmp_path / "game-0002.sgf").stat().st_mtime_ns
+    report = match(*terms, "--games=7")
+    assert (report["games"] >= 7, report["incidents"]) == (True, [])
+    assert (tmp_path / "game-0002.sgf").stat().st_mtime_ns == written
+    assert "holds another match, in which size is 9" in run("match", *terms, "--size=7").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "why"),
+    [
+        ("no-such-go", "no such program"),
+        ("'open", "quotation"),
+        (scripted("refuse=komi"), "refused"),
+    ],
+    ids=["missing", "unreadable", "unwilling"],
+)
+def test_a_program_that_cannot_play_is_an_error_and_no_loss(command, why):
+    done = run("match", command, scripted())
+    assert (done.returncode, done.stdout) == (1, "")
+    assert why in done.stderr.splitlines()[-1]
+
+
+@needs_gnu_go
+def test_the_engine_beats_gnu_go():
+    ours = engine("--playouts 5000 --workers 1 --seed {game}")
+    report = match(ours, gnu_go("--level 1 --seed {game}"), "--games=6")
+    assert report["a"]["wins"] >= 4
+    assert all(incident["kind"] != "forfeit" for incident in report["incidents"])

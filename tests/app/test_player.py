@@ -1,0 +1,131 @@
+import pytest
+from boards import diagram, play, where
+from programs import wait_until
+
+from optimistree.app.options import GoOptions
+from optimistree.app.player import Player
+from optimistree.engine import InlinePool
+from optimistree.games.go.game import Game
+from optimistree.games.go.scoring import judge
+
+SETTLED = """
+    . . X O . O .
+    . . X O O O O
+    X X X O . O .
+    . . X O O O O
+    . o X X X O .
+    X X X . X O O
+    . . X X X O .
+"""
+ONE_DAME = """
+    . . X * O O .
+    . . X O O O O
+    X X X O . O .
+    . . X O O O O
+    . o X X X O .
+    X X X . X O O
+    . . X X X O .
+"""
+
+
+def player_of(game, **options):
+    return Player(GoOptions(**{"playouts": 2000, "seed": 1, **options}), InlinePool(), game)
+
+
+@pytest.mark.parametrize("side", ["b", "w"])
+@pytest.mark.parametrize("playouts", [1, 30, 2000])
+def test_passes_when_the_game_is_over(side, playouts):
+    decision = player_of(diagram(SETTLED), playouts=playouts).think(side)
+    assert (decision.move, decision.resigns) == (None, False)
+
+
+@pytest.mark.parametrize("komi", [-20, 0.5, 20])
+@pytest.mark.parametrize("passed", ["", "w pass"])
+def test_takes_the_last_point_first_whoever_is_ahead(komi, passed):
+    game = play(diagram(ONE_DAME, komi), passed)
+    assert [player_of(game).think("b").move] == where(ONE_DAME, "*")
+
+
+def test_does_not_end_an_open_game_that_komi_would_win():
+    assert player_of(play(Game(9), "b pass")).think("w").move is not None
+
+
+def test_stops_soon_against_an_opponent_who_only_passes():
+    player = player_of(Game(9), playouts=300)
+    while not player.game.over:
+        player.game.play("b", None)
+        player.move("w")
+    assert judge(player.game).lead == -88.5
+    assert (player.game.stones != 0).sum() < 30
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 5, 7, 9])
+def test_self_play_ends_in_two_passes_on_a_settled_board(size):
+    player = player_of(Game(size, 0.5), playouts=300, resign=False)
+    while not player.game.over:
+        assert len(player.game.moves) < 40 + 3 * size * size
+        player.move(player.game.to_move)
+    assert size < 5 or judge(player.game).unsettled.sum() <= 2
+
+
+@pytest.mark.parametrize("side", ["b", "w"])
+def test_takes_the_point_that_decides_life_and_death(side):
+    picture = """
+        . * . O X . .
+        O O O O X . .
+        X X X X X . .
+        . X . X X X X
+        X X X X O O O
+        O O O O O . O
+        . O . O . O .
+    """
+    assert [player_of(diagram(picture, komi=7.5)).think(side).move] == where(picture, "*")
+
+
+@pytest.mark.parametrize("resign", [True, False])
+def test_resigns_a_hopeless_game_if_allowed(resign):
+    player = player_of(Game(7, komi=60), playouts=300, resign=resign)
+    decisions = []
+    while len(decisions) < 10 and not any(decision.resigns for decision in decisions):
+        decisions.append(player.move("b"))
+        player.move("w")
+    assert decisions[-1].resigns == resign
+    assert len(decisions) > 5
+
+
+def test_a_move_gets_exactly_its_playouts_and_keeps_the_subtree():
+    player = player_of(Game(9))
+    assert [player.move(side).rollouts for side in "bw"] == [2000, 2000]
+    assert player._search.finished > 2000
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda game: setattr(game, "komi", 0.5),
+        lambda game: play(game, "b A1"),
+        lambda game: (game.undo(), game.undo(), play(game, "b A1")),
+    ],
+    ids=["komi", "two moves running", "undo"],
+)
+def test_the_tree_is_dropped_when_it_no_longer_fits_the_game(change):
+    player = player_of(Game(9))
+    for side in "bwb":
+        player.move(side)
+    change(player.game)
+    player.think("w")
+    assert player._search.finished == 2000
+
+
+def test_pondering_grows_the_tree_for_the_next_move():
+    player = player_of(Game(9), ponder=True)
+    player.move("b")
+    wait_until(lambda: player._search.finished > 2000)
+    player.stop_pondering()
+    player.game.play("w", player.game.move_at(player._search.choices()[0].action))
+    assert player.think("b").rollouts == 2000
+    assert player._search.finished > 2000
+
+
+def test_there_is_a_move_however_short_the_time():
+    assert player_of(Game(19), playouts=None, seconds=1e-9).think("b").move is not None

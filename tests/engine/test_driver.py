@@ -1,0 +1,94 @@
+import random
+import threading
+
+import pytest
+from toys import NOWHERE, TicTacToe, assert_at_rest
+
+from optimistree.engine import UCT, Budget, InlinePool, drive
+from optimistree.engine.pacing import BLIND_SHARE, LONGEST_BATCH, SHORTEST_BATCH, Pacer
+from optimistree.engine.protocol import Reply, new_flag
+
+
+class UnrulyPool:
+    """Replies in any order, loses some batches, and sends some replies twice."""
+
+    workers = 3
+
+    def __init__(self, search, seed, on_collect=lambda: None):
+        self.search, self.dice, self.on_collect = search, random.Random(seed), on_collect
+        self.queue, self.loads = [], []
+
+    def begin(self, problem, position):
+        self.evaluate = lambda batch: problem.evaluate(position, batch.jobs, new_flag())
+
+    def submit(self, batch):
+        self.queue.append(batch)
+        self.loads.append((self.search.finished, self.search.tree.visits[0] - self.search.finished))
+
+    def collect(self, timeout):
+        self.on_collect()
+        self.dice.shuffle(self.queue)
+        luck = self.dice.random()
+        batch = self.queue[-1] if luck < 0.1 else self.queue.pop()
+        return Reply(batch, None) if luck > 0.9 else Reply(batch, self.evaluate(batch), 1e-6)
+
+    def halt(self):
+        self.queue.clear()
+
+
+def new_search():
+    return UCT(TicTacToe.shape, memory=2**22, seed=0)
+
+
+@pytest.mark.parametrize("rollouts", [1, 2, 7, 1000])
+def test_the_budget_is_met_exactly_on_an_unruly_pool(rollouts):
+    search = new_search()
+    pool = UnrulyPool(search, rollouts)
+    for turn in (1, 2):
+        assert drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=rollouts)) == rollouts
+        assert search.finished == turn * rollouts
+        assert_at_rest(search)
+
+
+def test_rollouts_in_flight_stay_a_share_of_those_finished():
+    search = new_search()
+    pool = UnrulyPool(search, 0)
+    drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=5000))
+    assert all(flying <= max(2 * pool.workers, BLIND_SHARE * done) for done, flying in pool.loads)
+    assert max(flying for _, flying in pool.loads) > 100
+
+
+@pytest.mark.parametrize("interrupt", [False, True])
+def test_stopping_leaves_no_virtual_loss(interrupt):
+    search, stop = new_search(), threading.Event()
+
+    def stop_soon():
+        if search.finished > 300:
+            stop.set()
+            if interrupt:
+                raise KeyboardInterrupt
+
+    try:
+        drive(search, TicTacToe(), NOWHERE, UnrulyPool(search, 0, stop_soon), Budget(stop=stop))
+    except KeyboardInterrupt:
+        assert interrupt
+    assert search.finished > 300
+    assert_at_rest(search)
+
+
+def test_a_deadline_ends_a_search_that_has_no_other_limit():
+    search = new_search()
+    assert (
+        drive(search, TicTacToe(), NOWHERE, InlinePool(), Budget(seconds=0.05)) == search.finished
+    )
+
+
+@pytest.mark.parametrize(
+    ("round_trip", "duration"), [(1e-6, SHORTEST_BATCH), (0.001, 0.016), (1.0, LONGEST_BATCH)]
+)
+def test_batches_grow_with_the_round_trip_and_shrink_before_a_deadline(round_trip, duration):
+    pacer = Pacer()
+    pacer.record(100, working=0.001, away=0.001 + round_trip)
+    pacer.record(100, working=0.001, away=5.0)
+    assert pacer.batch_size(10**9, 4, seconds_left=9) == pytest.approx(duration / 1e-5, abs=1)
+    assert pacer.batch_size(10**9, 4, seconds_left=0.002) == pytest.approx(100, abs=1)

@@ -1,0 +1,55 @@
+"""Go positions as pictures, and seeded random games."""
+
+import random
+
+import numpy as np
+
+from optimistree.games.go.game import Game, IllegalMoveError
+from optimistree.games.go.notation import format_move, parse_move
+
+
+def grid(picture):
+    return np.array([line.split() for line in picture.strip().splitlines()])[::-1]
+
+
+def where(picture, symbols):
+    return [tuple(point) for point in np.argwhere(np.isin(grid(picture), list(symbols))).tolist()]
+
+
+def diagram(picture, komi=0.5):
+    """X and x are Black, O and o White; anything else is empty."""
+    game = Game(len(grid(picture)), komi)
+    game.set_up(where(picture, "Xx"), where(picture, "Oo"))
+    return game
+
+
+def play(game, moves):
+    """Play moves such as "b E5 w pass", and return the game."""
+    words = moves.split()
+    for side, move in zip(words[::2], words[1::2], strict=True):
+        game.play(side, parse_move(move, game.size))
+    return game
+
+
+def names(mask):
+    return {format_move(tuple(point)) for point in np.argwhere(mask).tolist()}
+
+
+def is_legal(game, side, move):
+    try:
+        game.play(side, move)
+    except IllegalMoveError:
+        return False
+    game.undo()
+    return True
+
+
+def random_game(size, moves, seed):
+    dice, game = random.Random(seed), Game(size)
+    while len(game.moves) < moves:
+        try:
+            game.play(game.to_move, (dice.randrange(size), dice.randrange(size)))
+        except IllegalMoveError:
+            if dice.random() < 0.1:
+                game.play(game.to_move, None)
+    return game

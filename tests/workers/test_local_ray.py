@@ -1,0 +1,52 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import programs
+import psutil
+import pytest
+from programs import is_gone, needs_ray, wait_until
+
+from optimistree.workers import RayPool
+from optimistree.workers.local_ray import local_ray
+
+pytestmark = needs_ray
+
+
+def can_make_namespaces():
+    tools = shutil.which("unshare") and shutil.which("ip")
+    return (
+        tools and not subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode
+    )
+
+
+@pytest.mark.skipif(not can_make_namespaces() and not os.getenv("CI"), reason="needs root on Linux")
+@pytest.mark.parametrize("order", ["--ray-is-ours", "--import-ray-first"])
+def test_a_local_ray_listens_on_loopback_and_sends_nothing_out(order):
+    script = Path(programs.__file__).with_name("watch_ray.py")
+    output = subprocess.check_output(
+        ["unshare", "--net", sys.executable, script, order], timeout=120
+    )
+    seen = json.loads(output.splitlines()[-1])
+    assert seen["listeners"]
+    assert set(seen["listeners"]) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert seen["sent"] == 0
+    assert seen["control"] > 0
+
+
+def test_a_pool_leaves_the_callers_ray_running_and_frees_its_cores():
+    home = Path.home()
+    with local_ray(1):
+        import ray
+
+        assert Path.home() == home
+        for _ in range(2):
+            with RayPool(1) as pool:
+                assert pool.workers == 1
+            assert ray.is_initialized()
+        family = psutil.Process().children(recursive=True)
+    assert family
+    wait_until(lambda: all(map(is_gone, family)))

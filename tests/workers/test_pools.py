@@ -1,0 +1,96 @@
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import toys
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+from programs import needs_ray
+from toys import NOWHERE, Broken, Slow, TicTacToe, assert_at_rest, position
+
+from optimistree.engine import UCT, Budget, drive
+from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.game import Game
+from optimistree.workers import InlinePool, RayPool, ThreadPool, wire
+
+
+@pytest.fixture(scope="module", params=["inline", "threads", pytest.param("ray", marks=needs_ray)])
+def pool(request):
+    make = {"inline": InlinePool, "threads": lambda: ThreadPool(2), "ray": lambda: RayPool(2)}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(toys.__file__).parent), prepend=os.pathsep)
+        with make[request.param]() as pool:
+            yield pool
+
+
+def new_search():
+    return UCT(TicTacToe.shape, memory=2**22, seed=0)
+
+
+def test_each_search_runs_from_its_own_position(pool):
+    for state, only_move in [((0, 4, 1), 2), ((4, 0, 5), 3), ((0,), 4)]:
+        search = new_search()
+        assert drive(search, TicTacToe(), position(*state), pool, Budget(rollouts=5000)) == 5000
+        assert search.choices()[0].action == only_move
+        assert_at_rest(search)
+
+
+def test_go_searches_within_a_small_memory(pool):
+    go = Go(9)
+    search = UCT(go.shape, settings=SETTINGS, memory=100_000)
+    assert drive(search, go, position_of(Game(9), "b"), pool, Budget(rollouts=20_000)) == 20_000
+    assert sum(choice.visits for choice in search.choices()) == 19_999
+    assert search.memory_used <= 100_000
+    assert_at_rest(search)
+
+
+def test_batches_cut_off_by_a_deadline_do_not_leak_into_the_next_search(pool):
+    search = new_search()
+    made = drive(search, Slow(), NOWHERE, pool, Budget(seconds=0.2))
+    assert_at_rest(search)
+    assert drive(search, Slow(0.001), NOWHERE, pool, Budget(rollouts=30)) == 30
+    assert search.finished == made + 30
+
+
+def test_halting_stops_a_batch_between_rollouts(pool):
+    search = new_search()
+    drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=1))
+    pool.begin(Slow(1.0), NOWHERE)
+    for _ in range(pool.workers):
+        pool.submit(search.ask(1000))
+    time.sleep(0.2)
+    pool.halt()
+    assert drive(new_search(), TicTacToe(), NOWHERE, pool, Budget(rollouts=9, seconds=60)) == 9
+
+
+def test_an_exception_in_a_worker_reaches_the_caller(pool):
+    search = new_search()
+    with pytest.raises(ZeroDivisionError, match="a fault in the rules"):
+        drive(search, Broken(), NOWHERE, pool, Budget(rollouts=50))
+    assert_at_rest(search)
+
+
+def test_a_killed_actor_costs_no_rollout(pool):
+    if not isinstance(pool, RayPool):
+        pytest.skip("only actors can be killed")
+    search = new_search()
+    drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=100))
+    family = psutil.Process().children(recursive=True)
+    next(process for process in family if process.name().startswith("ray::Actor")).kill()
+    assert drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=3000)) == 3000
+    assert (search.finished, pool.workers) == (3100, 2)
+    assert_at_rest(search)
+
+
+@given(
+    st.lists(hnp.arrays(hnp.integer_dtypes() | hnp.floating_dtypes(), hnp.array_shapes(min_side=0)))
+)
+def test_arrays_cross_the_wire_unchanged_and_writable(arrays):
+    for sent, received in zip(arrays, wire.unpack(wire.pack(tuple(arrays))), strict=True):
+        np.testing.assert_array_equal(received, sent, strict=True)
+        assert received.flags.writeable
+        assert received.flags.aligned

@@ -1,10 +1,12 @@
 """Machine operations that Numba has no name for. They can be called from kernels only."""
 
+from collections.abc import Callable
 from typing import Any
 
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Callable[[Callable[..., Any]], Callable[..., int]] = extending.intrinsic
 
 
 @intrinsic

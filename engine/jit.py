@@ -10,9 +10,13 @@ from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 import platformdirs
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# In a kernel `int(x)` keeps the width and the sign of x, and each width is compiled separately.
+as_int = cast(Callable[[Any], int], np.int64)
 
 CACHE_VARIABLE = "OPTIMISTREE_CACHE"
 

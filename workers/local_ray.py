@@ -25,11 +25,11 @@ def local_ray(cores: int) -> Iterator[None]:
         with contextlib.ExitStack() as running:
             with mock.patch.dict(os.environ, _private_environment(home)):
                 import ray
-                from ray._raylet import AuthenticationTokenLoader
 
                 # A process remembers its first token, and each Ray has its own.
-                AuthenticationTokenLoader.instance().reset_cache()
-                running.callback(AuthenticationTokenLoader.instance().reset_cache)
+                tokens = ray._raylet.AuthenticationTokenLoader.instance()
+                tokens.reset_cache()
+                running.callback(tokens.reset_cache)
                 running.callback(ray.shutdown)
                 _start(cores)
             yield

@@ -8,7 +8,7 @@ from optimistree.app.errors import UserError
 from optimistree.app.gtp.client import GtpClient, ProgramError
 from optimistree.app.options import SearchOptions
 from optimistree.engine import UCT, Budget, InlinePool, drive
-from optimistree.engine.protocol import Pool
+from optimistree.engine.protocol import Arrays, Batch, Pool
 from optimistree.games.go.evaluator import SETTINGS, Go, position_of
 from optimistree.games.go.game import Game
 
@@ -21,28 +21,49 @@ COLUMNS = {
     "ratio": ("one worker against the peer", ".2f"),
     "pool_per_second": ("all workers, simulations/s", ",.0f"),
     "speed_up": ("all workers against one", ".2f"),
-    "root_microseconds": ("root's CPU, µs a simulation", ".2f"),
+    "tree_microseconds": ("root's ask and tell, µs a simulation", ".2f"),
+    "root_microseconds": ("root's CPU in all, µs a simulation", ".2f"),
     "megabytes_per_million": ("tree, MB per million simulations", ".0f"),
 }
+
+
+class _TimedUCT(UCT):
+    seconds = 0.0
+
+    def ask(self, rollouts: int) -> Batch | None:
+        self.seconds -= time.thread_time()
+        batch = super().ask(rollouts)
+        self.seconds += time.thread_time()
+        return batch
+
+    def tell(self, batch: Batch, results: Arrays) -> int:
+        self.seconds -= time.thread_time()
+        rollouts = super().tell(batch, results)
+        self.seconds += time.thread_time()
+        return rollouts
 
 
 def measure(size: int, options: SearchOptions, seconds: float, peer: str | None, pool: Pool) -> Row:
     go, position = Go(size), position_of(Game(size, KOMI), "b")
 
-    def timed(on: Pool, budget: Budget) -> tuple[UCT, float, float]:
-        search = UCT(go.shape, settings=SETTINGS, memory=options.memory, seed=options.seed)
+    # One tree serves both searches, as it does all the moves of a game.
+    search = _TimedUCT(go.shape, settings=SETTINGS, memory=options.memory, seed=options.seed)
+
+    def timed(on: Pool, budget: Budget) -> tuple[float, float]:
+        search.clear()
         wall, cpu = time.perf_counter(), time.thread_time()
         drive(search, go, position, on, budget)
-        return search, time.perf_counter() - wall, max(time.thread_time() - cpu, 1e-9)
+        return time.perf_counter() - wall, max(time.thread_time() - cpu, 1e-9)
 
     budget = Budget(rollouts=options.playouts, seconds=None if options.playouts else seconds)
-    search, wall, cpu = timed(InlinePool(), budget)
+    wall, cpu = timed(InlinePool(), budget)
     count = max(search.finished, 1)
     row = {"simulations": count, "per_cpu_second": count / cpu}
     row["megabytes_per_million"] = search.memory_used / count
     if not isinstance(pool, InlinePool):
-        _, pool_wall, root_cpu = timed(pool, Budget(rollouts=count))
+        pool_wall, root_cpu = timed(pool, Budget(rollouts=count))
         row |= {"pool_per_second": count / pool_wall, "speed_up": wall / pool_wall}
+        row["tree_microseconds"] = 1e6 * search.seconds / count
         row["root_microseconds"] = 1e6 * root_cpu / count
     if peer:
         row["peer_per_cpu_second"] = count / _time_peer(fill_in(peer, size, count), size)

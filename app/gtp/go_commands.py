@@ -77,7 +77,7 @@ class GoCommands:
             self._game.undo()
 
     def showboard(self) -> str:
-        captures = "Captures: Black (X) {b}, White (O) {w}".format_map(self._game.captures)
+        captures = "Captures: Black (X) {b}, White (O) {w}".format(**self._game.captures)
         return f"\n{diagram(self._game)}\n{captures}"
 
     def final_score(self) -> str:

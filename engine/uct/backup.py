@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from optimistree.engine.jit import entry, kernel, routine
 from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, Jobs, Results
-from optimistree.engine.uct.select import TINY
+from optimistree.engine.uct.select import TINY, open_width
 from optimistree.engine.uct.settings import Settings
 from optimistree.engine.uct.tree import LEAF, ROOT, Edge, Node, Tree, add_node, has_room
 
@@ -34,9 +34,11 @@ def lift_virtual_loss(tree: Tree, jobs: Jobs, slots: NDArray[np.uint16], job: in
 
 
 @routine
-def update_rave(tree: Tree, node: Node, played: NDArray[np.int8], value: float) -> None:
+def update_rave(
+    tree: Tree, node: Node, width: np.uint64, played: NDArray[np.int8], value: float
+) -> None:
     """Credit `value` to each edge whose action the node's mover was the first to play."""
-    first, width = np.uint64(node.first), np.uint64(node.width)
+    first = np.uint64(node.first)
     # Gathering has a loop to itself, so that the arithmetic can be vectorised.
     for slot in range(width):
         tree.credit[slot] = played[tree.action[first + np.uint64(slot)]]
@@ -60,7 +62,8 @@ def back_up(tree: Tree, settings: Settings, results: Results, job: int, depth: i
         if settings.rave and node.kind == DECISION:
             played[tree.action[edge]] = -FULL_CREDIT if node.mover else FULL_CREDIT
             if tree.visits[above] < RAVE_END:
-                update_rave(tree, node, played, 1 - last if node.mover else last)
+                width = open_width(settings, node, tree.visits[above])
+                update_rave(tree, node, width, played, 1 - last if node.mover else last)
         total = count * node.reward + settings.discount * total
         last = node.reward + settings.discount * last
     tree.visits[ROOT] += count
@@ -80,7 +83,9 @@ def tell(
         rollouts += results.count[job]
         row = jobs.row[job]
         if row != NO_ROW and has_room(tree, results.width[row]):
-            add_node(tree, tree.trail[depth], results, row, RAVE_START if settings.rave else TINY)
+            add_node(
+                tree, tree.trail[depth], results, row, RAVE_START if settings.rave else float(TINY)
+            )
     return rollouts
 
 

@@ -88,6 +88,28 @@ def add_rollout(results: Results, job: int, value: float) -> None:
     results.last[job] = value
 
 
+@kernel
+def add_action(results: Results, row: int, action: int, weight: float) -> None:
+    """List one more action in a row, keeping the heaviest first, as widening needs."""
+    i = np.uint32(results.width[row])
+    while i and results.prior[row, np.uint32(i - 1)] < weight:
+        above = np.uint32(i - 1)
+        results.action[row, i] = results.action[row, above]
+        results.prior[row, i] = results.prior[row, above]
+        i = above
+    results.action[row, i], results.prior[row, i] = action, weight
+    results.width[row] += 1
+
+
+@kernel
+def normalise_priors(results: Results, row: int) -> None:
+    priors, total = results.prior[row], 0.0
+    for i in range(results.width[row]):
+        total += priors[i]
+    for i in range(results.width[row]):
+        priors[i] /= total
+
+
 @generic
 def run_jobs(
     run_job: Callable[..., None], context: Any, jobs: Jobs, results: Results, stop: Flag

@@ -47,7 +47,7 @@ class UCT:
             raise ValueError(f"UCT takes 1 to {MAX_ACTIONS} actions, not {shape.actions}")
         self.shape = shape
         # Kernels are compiled for exact types, and `exploration=1` must not cost a compilation.
-        self.settings = Settings(*(type(d)(s) for d, s in zip(PLAIN, settings, strict=True)))
+        self.settings = Settings._make(type(d)(s) for d, s in zip(PLAIN, settings, strict=True))
         self.tree = new_tree(shape.actions, memory)
         self._rollouts_per_job = rollouts_per_job
         rows_per_job = 1 / (1 + settings.expand_after)
@@ -89,7 +89,7 @@ class UCT:
         path, start, row, repeats, seed = self._jobs
         steps = start[count]
         used = path[:steps], start[: count + 1], row[:count], repeats[:count], seed[:count]
-        jobs = Jobs(*[array.copy() for array in used])
+        jobs = Jobs._make([array.copy() for array in used])
         batch = Batch(next(self._ids), self._epoch, count * each, jobs)
         self._in_flight[batch.id] = (batch, self._slots[:steps].copy())
         self._rollouts_in_flight += batch.rollouts

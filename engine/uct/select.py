@@ -42,6 +42,12 @@ def ranked(score: float32, slot: np.uint64) -> np.int64:
     return (np.int64(float32(score).view(np.int32)) << 32) - np.int64(slot)
 
 
+@kernel
+def open_width(settings: Settings, node: Node, visits: int) -> np.uint64:
+    """Progressive widening (Coulom 2007). It also spares most of a wide node's memory traffic."""
+    return np.uint64(min(node.width, settings.first_width + settings.widening * math.sqrt(visits)))
+
+
 @routine
 def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
     """Which of a node's edges has the highest score; the first, in a tie."""
@@ -49,7 +55,7 @@ def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
     lean = float32(settings.prior_weight * math.sqrt(PRIOR_VISITS))
     rave_bias = float32(1 / settings.rave if settings.rave else 0)
     best = np.int64(-(2**32))
-    for slot in range(np.uint64(node.width)):
+    for slot in range(open_width(settings, node, visits)):
         edge = np.uint64(node.first) + np.uint64(slot)
         n = float32(tree.visits[edge])
         score = blended_mean(tree, edge, rave_bias)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import generic
+from optimistree.engine.jit import as_int, generic
 from optimistree.engine.protocol import Arrays
 from optimistree.engine.uct.backup import tell
 from optimistree.engine.uct.jobs import Jobs, Results
@@ -36,7 +36,7 @@ class SerialEvaluator(Protocol):
 def run_serial(run_job: Callable[..., None], context: Any, serial: Serial, rollouts: int) -> int:
     """Make this many rollouts, or fewer if the tree fills up. Return how many."""
     tree, settings, jobs, slots, results, seed = serial
-    made, job, one = 0, np.int64(0), np.int64(1)  # a literal would have its callee compiled anew
+    made, job, one = 0, as_int(0), as_int(1)  # a literal would have its callee compiled anew
     while made < rollouts:
         ask(tree, settings, jobs, slots, one, one, seed)
         results.count[job], results.total[job] = 0, 0

@@ -64,7 +64,7 @@ def count_points(size: int) -> int:
 def grid_points(size: int) -> NDArray[np.uint16]:
     """The point at each [row, column]."""
     lines = np.arange(1, size + 1, dtype=np.uint16)
-    return np.add.outer(lines * np.uint16(size + 1), lines)
+    return lines[:, None] * np.uint16(size + 1) + lines
 
 
 def new_board(size: int) -> NDArray[Any]:
@@ -112,7 +112,7 @@ def around(board: Board, point: Point) -> tuple[Point, ...]:
 @kernel
 def empty_neighbours(board: Board, point: Point) -> int:
     shape = board.shape[point]
-    return int(count_bits(~(shape | shape >> 1) & 0x55))
+    return count_bits(~(shape | shape >> 1) & 0x55)
 
 
 @kernel

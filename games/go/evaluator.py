@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.dice import Dice, new_dice
-from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.dice import Dice, new_dice, roll
+from optimistree.engine.jit import as_int, entry, kernel, routine
 from optimistree.engine.protocol import Arrays, Flag
 from optimistree.engine.uct.jobs import (
     DECISION,
@@ -17,8 +17,10 @@ from optimistree.engine.uct.jobs import (
     Jobs,
     Results,
     Shape,
+    add_action,
     add_rollout,
     blank_results,
+    normalise_priors,
     path_of,
     run_jobs,
 )
@@ -40,8 +42,11 @@ from optimistree.games.go.rollout import count_area, roll_out
 from optimistree.games.go.superko import repeats
 from optimistree.games.go.tactics import is_own_eye
 
-# From a quadratic fit to 1,048 self-play games with random settings, on 9x9 at 1,500 playouts.
-SETTINGS = Settings(exploration=0.0, rave=1500.0, prior_weight=0.12, expand_after=10)
+# All but the widening come from a quadratic fit to 1,048 self-play games with random settings,
+# on 9x9 at 1,500 playouts.
+SETTINGS = Settings(
+    exploration=0.0, rave=1500.0, prior_weight=0.12, expand_after=10, first_width=16, widening=1.25
+)
 MARGIN_SHARE = 0.03  # of a value; enough to make a decided game's moves sensible
 
 
@@ -107,9 +112,17 @@ class GoEvaluator:
         if position is not self._position:
             board, history, komi, focus = Position(*position)
             hashes = np.concatenate([history, np.zeros(MAX_DEPTH, np.uint64)])
-            boards = board.view(BOARD), np.zeros(2, BOARD)
-            rest = len(history), float(komi[0]), focus, self._heavy, new_dice()
-            self._position, self._context = position, Context(*boards, hashes, *rest)
+            self._context = Context(
+                root=board.view(BOARD),
+                scratch=np.zeros(2, BOARD),
+                hashes=hashes,
+                known=len(history),
+                komi=float(komi[0]),
+                focus=focus,
+                heavy=self._heavy,
+                dice=new_dice(),
+            )
+            self._position = position
         return self._context
 
 
@@ -130,7 +143,7 @@ def describe(context: Context, board: Board, depth: int, results: Results, row: 
     """List the legal moves that fill no own eye, and a pass, with their priors."""
     over = board.passes >= 2
     results.kind[row], results.mover[row] = TERMINAL if over else DECISION, board.turn - 1
-    history, width, total = context.hashes[: context.known + depth], 0, 0.0
+    history, results.width[row] = context.hashes[: context.known + depth], 0
     for i in range(0 if over else board.empties + 1):
         point = board.empty[i] if i < board.empties else PASS
         if point == PASS or (
@@ -138,12 +151,10 @@ def describe(context: Context, board: Board, depth: int, results: Results, row: 
             and not is_own_eye(board, point)
             and not repeats(board, point, history)
         ):
-            weight = prior_weight(board, point) * context.focus[point]
-            results.action[row, width], results.prior[row, width] = point, weight
-            width, total = width + 1, total + weight
-    results.width[row] = width
-    for i in range(width):
-        results.prior[row, i] *= np.float32(1 / total)
+            jitter = 1 + roll(context.dice, 1000) * 1e-5  # or widening would favour one corner
+            weight = prior_weight(board, point) * context.focus[point] * jitter
+            add_action(results, row, as_int(point), weight)
+    normalise_priors(results, row)
 
 
 @routine
@@ -155,7 +166,7 @@ def run_job(context: Context, jobs: Jobs, results: Results, job: int) -> None:
         play(leaf, path[step])
         context.hashes[context.known + step] = leaf.hash
     if jobs.row[job] != NO_ROW:
-        describe(context, leaf, len(path), results, np.int64(jobs.row[job]))
+        describe(context, leaf, len(path), results, as_int(jobs.row[job]))
     # Even after two passes the game is played out, for that is what finds the dead stones.
     for left in range(jobs.rollouts[job], 0, -1):
         board = context.scratch[1] if left > 1 else leaf

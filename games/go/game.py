@@ -42,7 +42,7 @@ class Game:
         self.handicap = 0
         self.setup: dict[Side, list[Vertex]] = {"b": [], "w": []}
         self.first: Side = "b"
-        self._start = new_board(size)
+        self._start = self._board = new_board(size)
         self._restart()
 
     @property
@@ -124,7 +124,7 @@ class Game:
         if move is not None and int(board[0]["hash"]) in self._seen:
             raise IllegalMoveError(f"{format_move(move)} repeats an earlier position (ko)")
         self._board = board
-        self._seen[int(board[0]["hash"])] = None
+        self._seen.add(int(board[0]["hash"]))
         self.captures[side] += int(board[0]["last_captured"])
         self.moves.append((side, move))
 
@@ -138,7 +138,7 @@ class Game:
 
     def _restart(self) -> None:
         self._board = self._start
-        self._seen = {int(self._board[0]["hash"]): None}  # a set that keeps its order
+        self._seen: set[int] = {int(self._board[0]["hash"])}
         self.moves: list[tuple[Side, Move]] = []
         self.captures: dict[Side, int] = {"b": 0, "w": 0}  # by each side
 

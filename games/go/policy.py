@@ -141,7 +141,7 @@ def answer_with_shape(board: Board, dice: Dice) -> Point:
             rest &= rest - 1
         point = points[lowest_bit(rest)]
         if is_sound(board, point):
-            return point
+            return Point(point)
         found ^= rest & -rest
     return PASS
 

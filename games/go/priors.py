@@ -1,8 +1,6 @@
 """How promising a move looks before any rollout: a product of factors, 1 for a plain move."""
 
-import numpy as np
-
-from optimistree.engine.jit import kernel, routine
+from optimistree.engine.jit import as_int, kernel, routine
 from optimistree.games.go.board import PASS, Board, Point, neighbours, opponent
 from optimistree.games.go.shapes import is_good_shape
 from optimistree.games.go.tactics import is_self_atari, liberties_if_played, stones_captured
@@ -32,13 +30,13 @@ def tactical_factor(board: Board, point: Point) -> float:
 
 @kernel
 def place_factor(board: Board, point: Point) -> float:
-    row, column = divmod(np.int64(point), np.int64(board.stride))
+    row, column = divmod(as_int(point), as_int(board.stride))
     factor, shape = 1.0, board.shape[point]
     if (shape ^ shape >> 1) & 0x5555 == 0:
         line = min(row, column, board.stride - row, board.stride - column)
         factor = BY_LINE[min(line, len(BY_LINE)) - 1]
     if board.last != PASS:
-        last_row, last_column = divmod(np.int64(board.last), np.int64(board.stride))
+        last_row, last_column = divmod(as_int(board.last), as_int(board.stride))
         dx, dy = abs(column - last_column), abs(row - last_row)
         factor *= BY_DISTANCE[min(dx + dy + max(dx, dy), len(BY_DISTANCE) - 1)]
     return float(factor)

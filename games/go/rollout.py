@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from optimistree.engine.dice import Dice
 from optimistree.engine.jit import kernel, routine
 from optimistree.engine.uct.jobs import FULL_CREDIT
-from optimistree.games.go.board import BLACK, EMPTY, PASS, WHITE, Board, Point, play
+from optimistree.games.go.board import BLACK, EMPTY, PASS, WHITE, Board, play
 from optimistree.games.go.policy import choose_move
 from optimistree.games.go.tactics import is_enclosed_by
 
@@ -34,7 +34,7 @@ def roll_out(board: Board, dice: Dice, heavy: bool, played: NDArray[np.int8]) ->
 
 
 @kernel
-def owner(board: Board, point: Point) -> int:
+def owner(board: Board, point: int) -> int:
     """1 for Black, -1 for White and 0 for neither, where each empty point stands alone."""
     colour = board.colour[point]
     black = (colour == BLACK) | ((colour == EMPTY) & is_enclosed_by(board, point, BLACK))

@@ -7,6 +7,7 @@ from optimistree.games.go.board import (
     PASS,
     Board,
     Colour,
+    Integer,
     Point,
     empty_neighbours,
     has_liberty,
@@ -23,7 +24,7 @@ LARGEST_DEAD_SHAPE = 6
 
 
 @kernel
-def is_enclosed_by(board: Board, point: Point, colour: Colour) -> bool:
+def is_enclosed_by(board: Board, point: Integer, colour: Colour) -> bool:
     """Whether each neighbour is `colour` or EDGE, which has the bits of both colours."""
     return bool(board.shape[point] & (0x55 * colour) == 0x55 * colour)
 

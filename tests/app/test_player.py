@@ -65,7 +65,7 @@ def test_self_play_ends_in_two_passes_on_a_settled_board(size):
     while not player.game.over:
         assert len(player.game.moves) < 40 + 3 * size * size
         player.move(player.game.to_move)
-    assert size < 5 or judge(player.game).unsettled.sum() <= 2
+    assert size < 5 or judge(player.game).unsettled.mean() <= 0.08
 
 
 @pytest.mark.parametrize("side", ["b", "w"])

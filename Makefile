@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ifeq ($(OS),Windows_NT)
+PYTHON := python
+BIN := .venv/Scripts
+endif
+
+.PHONY: play setup test lint
+
+play: setup
+	@$(BIN)/python -m optimistree.app play $(ARGS)
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c "import sys; sys.version_info < (3, 11) and sys.exit('This needs Python 3.11 or later. Try: make PYTHON=python3.12')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	@$(BIN)/python -c "open('$@', 'w')"
+
+test: setup
+	$(BIN)/python -m pytest $(ARGS)
+
+# mypy and import-linter need the four folders under one name, as they are once installed.
+lint: setup
+	$(BIN)/python -m pip install --quiet --editable ".[lint]"
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/lint && mkdir -p build/lint/optimistree
+	cp -R app engine games workers build/lint/optimistree
+	MYPYPATH=build/lint $(BIN)/mypy
+	PYTHONPATH=build/lint $(BIN)/lint-imports --no-cache

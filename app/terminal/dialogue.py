@@ -63,6 +63,9 @@ class Dialogue:
                 self._obey(self._read())
         except EOFError:
             self._say("")
+        except KeyboardInterrupt:
+            self._say("")
+            raise
         finally:
             if self._sitting.path.exists():
                 self._say(f"The game is saved in {self._sitting.path}")

@@ -55,10 +55,10 @@ def _coloured_board(game: Game, verdict: Verdict | None, hint: Vertex | None) ->
             if verdict and verdict.dead[point]:
                 cells.append(Text("×", STONES[stone]))
             elif stone or owner:
-                cells.append(Text("●" if stone else "▪", STONES[stone or owner]))
+                cells.append(Text("●" if stone else "·", f"bold {STONES[stone or owner]}"))
             else:
                 cells.append(Text("╋" if point in stars else _crossing(size, point)))
-            crowded = column == size - 1 or stone or stones[row, column + 1]
+            crowded = verdict or column == size - 1 or stone or stones[row, column + 1]
             cells.append(Text(" " if crowded else "─"))
         for marked, style in marks.items():
             if marked is not None and marked[0] == row:

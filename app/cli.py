@@ -14,6 +14,7 @@ from optimistree.app.errors import UserError
 from optimistree.app.options import (
     GoOptions,
     Json,
+    PlanOptions,
     SearchOptions,
     positive,
     valid_komi,
@@ -21,7 +22,7 @@ from optimistree.app.options import (
 )
 
 app = typer.Typer(
-    help="A distributed Monte Carlo tree search engine that plays Go.",
+    help="A distributed Monte Carlo tree search engine that plays Go, and plans.",
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -35,9 +36,16 @@ class Colour(enum.StrEnum):
     WHITE = "white"
 
 
+class GameName(enum.StrEnum):
+    GO = "go"
+    CONNECT_FOUR = "connect-four"
+    HEX = "hex"
+
+
 class Suite(enum.StrEnum):
     ROLLOUTS = "rollouts"
     SEARCH = "search"
+    LIBRARY = "library"
 
 
 @app.command()
@@ -47,6 +55,7 @@ def play(
     file: Annotated[
         Path | None, Argument(exists=True, dir_okay=False, help="An SGF game to go on with.")
     ] = None,
+    game: Annotated[GameName, Option(help="What to play.")] = GameName.GO,
     resume: Annotated[bool, Option("--resume", help="Go on with your unfinished game.")] = False,
     size: Annotated[int | None, Option(min=2, max=19, show_default="9", help="Board size.")] = None,
     colour: Annotated[
@@ -59,22 +68,30 @@ def play(
         Option(callback=valid_komi, show_default="7.5, or 0.5 with a handicap", help="For White."),
     ] = None,
 ) -> None:
-    """Play Go in the terminal."""
+    """Play Go, Connect Four or Hex in the terminal. Black moves first."""
+    if game != GameName.GO:
+        if file or resume or handicap or komi is not None or (size and game != GameName.HEX):
+            raise BadParameter(f"{game} has no saved games, handicap or komi; only hex has a size")
+        from optimistree.app.terminal.command import run_other
+        from optimistree.app.terminal.others import ConnectFourTable, HexTable
+
+        table = HexTable(size or 9) if game == GameName.HEX else ConnectFourTable()
+        return run_other(options, table, human=int(colour == Colour.WHITE))
     if (file or resume) and (size or handicap or komi is not None):
         raise BadParameter("a saved game has its own size, handicap and komi")
     if handicap >= (size or 9) ** 2:
         raise BadParameter("that leaves no empty point", param_hint="--handicap")
     from optimistree.app.startup import load_kernels
-    from optimistree.app.terminal.command import run_game
+    from optimistree.app.terminal.command import run_go
     from optimistree.app.terminal.saves import new_sitting, resume_sitting
     from optimistree.games.go.notation import parse_side
 
     load_kernels()
     human = parse_side(colour) if colour else None
     if file or resume:
-        run_game(options, resume_sitting(file, human))
+        run_go(options, resume_sitting(file, human))
     else:
-        run_game(options, new_sitting(size or 9, handicap, komi, human or "b"))
+        run_go(options, new_sitting(size or 9, handicap, komi, human or "b"))
 
 
 @app.command()
@@ -84,6 +101,27 @@ def gtp(options: GoOptions) -> None:
     from optimistree.app.gtp.server import serve_standard_streams
 
     serve_standard_streams(options)
+
+
+@app.command()
+@with_options
+def plan(
+    options: PlanOptions,
+    environment: Annotated[
+        str,
+        Argument(help="pendulum, gridworld, chain, random-tree, random-mdp, or a Gymnasium id."),
+    ],
+    episodes: Annotated[int, Option(min=1, max=10**6, help="How many to run.")] = 5,
+    steps: Annotated[
+        int | None,
+        Option(min=1, show_default="the environment's limit, or 100", help="In one episode."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a planner for some episodes, and report the return."""
+    from optimistree.app.episodes import run_episodes
+
+    run_episodes(options, environment, episodes=episodes, steps=steps, as_json=as_json)
 
 
 @app.command()
@@ -136,7 +174,9 @@ def match(
 @with_options
 def bench(
     options: SearchOptions,
-    suite: Annotated[Suite | None, Argument(show_default="all", help="What to measure.")] = None,
+    suite: Annotated[
+        Suite | None, Argument(show_default="rollouts and search", help="What to measure.")
+    ] = None,
     size: Annotated[
         list[int] | None, Option(min=2, max=19, show_default="9 and 19", help="May be repeated.")
     ] = None,
@@ -150,12 +190,14 @@ def bench(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure the speed of rollouts and of the search."""
-    if peer and (suite is None or "{playouts}" not in peer):
-        raise BadParameter("name one suite, and put {playouts} in the command", param_hint="--peer")
+    """Measure the speed of Go's rollouts and search, or of the library."""
+    if peer and (suite in (None, Suite.LIBRARY) or "{playouts}" not in peer):
+        raise BadParameter(
+            "it serves rollouts or search, and needs {playouts}", param_hint="--peer"
+        )
     from optimistree.app.bench.command import run_bench
 
-    suites = [suite.value] if suite else [each.value for each in Suite]
+    suites = [suite.value] if suite else ["rollouts", "search"]
     run_bench(options, suites, sizes=size or [9, 19], repeats=repeats, peer=peer, as_json=as_json)
 
 

@@ -15,6 +15,7 @@ from typer import BadParameter, Option
 from optimistree.app.machine import usable_memory
 
 DEFAULT_SECONDS = 2.0
+DEFAULT_BUDGET = 10_000
 # The most playouts a move at levels 1 to 9. The top level has no limit but time.
 LEVEL_PLAYOUTS = (4, 12, 30, 80, 200, 500, 1500, 5000, 20_000)
 TOP_LEVEL = len(LEVEL_PLAYOUTS) + 1
@@ -31,6 +32,16 @@ class Backend(enum.StrEnum):
 class Policy(enum.StrEnum):
     HEAVY = "heavy"
     LIGHT = "light"
+
+
+class Algorithm(enum.StrEnum):
+    OLOP = "olop"
+    KL_OLOP = "kl-olop"
+    OPD = "opd"
+    HOO = "hoo"
+    OP_MDP = "op-mdp"
+    UCT = "uct"
+    UNIFORM = "uniform"
 
 
 class Rules(enum.StrEnum):
@@ -66,11 +77,7 @@ Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions:
-    playouts: Annotated[
-        int | None,
-        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move."),
-    ] = None
+class PoolOptions:
     seconds: Annotated[
         float | None,
         Option(
@@ -85,7 +92,7 @@ class SearchOptions:
     backend: Annotated[Backend, Option(help="Where rollouts run.")] = Backend.THREADS
     seed: Annotated[
         int | None,
-        Option(min=0, show_default="random", help="With one worker and --playouts, runs repeat."),
+        Option(min=0, show_default="random", help="With one worker and no clock, runs repeat."),
     ] = None
     memory: Annotated[
         int,
@@ -96,6 +103,36 @@ class SearchOptions:
             help="The most that the tree may take.",
         ),
     ] = _default_memory * MEGABYTE
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanOptions(PoolOptions):
+    budget: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=MAX_PLAYOUTS,
+            show_default=f"{DEFAULT_BUDGET}, or no limit with --seconds",
+            help="Calls of the model for each decision.",
+        ),
+    ] = None
+    seconds: Annotated[
+        float | None, Option(callback=positive, show_default="no limit", help="Time a decision.")
+    ] = None
+    workers: Annotated[
+        int, Option(min=1, max=MAX_WORKERS, help="More pay off only where a step is costly.")
+    ] = 1
+    algorithm: Annotated[Algorithm, Option(help="The planner.")] = Algorithm.KL_OLOP
+    gamma: Annotated[float, Option(min=0.001, max=0.9999, help="The discount.")] = 0.9
+    merge: Annotated[bool, Option("--merge", help="opd: expand a repeated state once.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(PoolOptions):
+    playouts: Annotated[
+        int | None,
+        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move."),
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from optimistree.app.options import GoOptions, Policy
-from optimistree.app.startup import open_pool
+from optimistree.app.startup import open_go_pool
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go import endgame
@@ -130,7 +130,7 @@ def _steps_between(old: _Root, new: _Root) -> list[Move] | None:
 @contextlib.contextmanager
 def open_player(options: GoOptions, game: Game | None = None) -> Iterator[Player]:
     """A player with workers of its own, which stop when the block is left."""
-    with open_pool(options) as pool:
+    with open_go_pool(options) as pool:
         player = Player(options, pool, game or Game(19))
         try:
             yield player

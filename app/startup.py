@@ -9,7 +9,7 @@ from typing import Any
 from numba.core import event
 
 from optimistree.app.errors import UserError
-from optimistree.app.options import Backend, SearchOptions
+from optimistree.app.options import Backend, PoolOptions
 from optimistree.engine import UCT, Budget, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.endgame import assess
@@ -57,17 +57,23 @@ def load_kernels() -> None:
 
 
 @contextlib.contextmanager
-def open_pool(options: SearchOptions) -> Iterator[Pool]:
-    load_kernels()
+def open_pool(options: PoolOptions) -> Iterator[Pool]:
     try:
         with contextlib.closing(_new_pool(options)) as pool:
-            _exercise(pool)
             yield pool
     except WorkerError as error:
         raise UserError(error) from None
 
 
-def _new_pool(options: SearchOptions) -> Pool:
+@contextlib.contextmanager
+def open_go_pool(options: PoolOptions) -> Iterator[Pool]:
+    load_kernels()
+    with open_pool(options) as pool:
+        _exercise(pool)
+        yield pool
+
+
+def _new_pool(options: PoolOptions) -> Pool:
     if options.backend == Backend.RAY:
         return RayPool(options.workers)
     return ThreadPool(options.workers) if options.workers > 1 else InlinePool()

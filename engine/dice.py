@@ -32,3 +32,23 @@ def roll(dice: Dice, sides: int) -> np.uint32:
     """A uniform integer from 0 to `sides` - 1."""
     dice[0] += _STEP
     return np.uint32(((scramble(dice[0]) >> np.uint64(32)) * np.uint64(sides)) >> np.uint64(32))
+
+
+@kernel
+def uniform(dice: Dice) -> float:
+    """A uniform number in [0, 1)."""
+    dice[0] += _STEP
+    return float(scramble(dice[0]) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def weighted_roll(dice: Dice, weights: NDArray[np.float64], count: int) -> int:
+    """One of the first `count` indices, in proportion to its weight."""
+    left, chosen = 0.0, 0
+    for i in range(count):
+        left += weights[i]
+    left *= uniform(dice)
+    for i in range(count):
+        if weights[i] > 0 and left >= 0:
+            chosen, left = i, left - weights[i]
+    return chosen

@@ -4,13 +4,14 @@ import math
 import sys
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from optimistree.engine.inline import InlinePool
-from optimistree.engine.pacing import Pacer
-from optimistree.engine.protocol import Arrays, Batch, Evaluator, Pool, Problem, Search
+from optimistree.engine.pacing import BLIND_SHARE, Pacer
+from optimistree.engine.protocol import Arrays, Batch, Evaluator, Pool, Problem, Search, new_flag
 
 BATCHES_PER_WORKER = 2  # one running, and the next queued behind it
+INLINE_BATCH = 32
 GLANCE = 0.01  # the seconds between looks at the budget
 
 
@@ -21,6 +22,20 @@ class Budget:
     rollouts: int | None = None
     seconds: float | None = None
     stop: threading.Event = field(default_factory=threading.Event)
+
+    @classmethod
+    def checked(cls, name: str, count: float | None, seconds: float | None) -> "Budget":
+        """From a user's arguments, of which the count goes by this name."""
+        if count is None and seconds is None:
+            raise ValueError(f"give {name}=, seconds= or both")
+        if count is not None and not (1 <= count < math.inf and count == int(count)):
+            raise ValueError(f"{name} must be a whole number, at least 1, not {count}")
+        if seconds is not None and not 0 < seconds < math.inf:
+            raise ValueError(f"seconds must be above 0, not {seconds}")
+        return cls(rollouts=None if count is None else int(count), seconds=seconds)
+
+    def after(self, rollouts: int) -> "Budget":
+        return self if self.rollouts is None else replace(self, rollouts=self.rollouts - rollouts)
 
 
 class _Meter:
@@ -53,24 +68,42 @@ def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget
     """
     meter = _Meter(budget)
     if isinstance(pool, InlinePool):
-        _drive_inline(search, pool.worker.evaluator(problem), position, meter)
+        evaluator = pool.worker.evaluator(problem)
+        if (pool.batch or 1) > 1 or not _drive_loop(search, evaluator, position, meter):
+            _drive_batches(search, evaluator, position, meter, pool.batch or INLINE_BATCH)
     else:
         pool.begin(problem, position)
         _Flight(search, pool, meter).run()
     return meter.done
 
 
-def _drive_inline(search: Search, evaluator: Evaluator, position: Arrays, meter: _Meter) -> None:
-    """Search in slices. Each job is told before the next is asked, so slicing changes nothing."""
+def _drive_loop(search: Search, evaluator: Evaluator, position: Arrays, meter: _Meter) -> bool:
+    """Run the search's own loop, if it has one, in slices that change nothing but let us stop."""
     size = 1
     while not meter.spent:
         start = time.perf_counter()
         made = search.simulate(evaluator, position, min(size, meter.rollouts))
         if not made:
-            return
+            return made is not None
         meter.done += made
         rate = made / max(time.perf_counter() - start, 1e-9)
-        size = max(1, min(4 * size, int(rate * min(GLANCE, meter.seconds))))
+        size = max(1, min(16 * size, int(rate * min(GLANCE, meter.seconds))))
+    return True
+
+
+def _drive_batches(
+    search: Search, evaluator: Evaluator, position: Arrays, meter: _Meter, largest: int
+) -> None:
+    """One batch at a time, on a schedule that no clock affects."""
+    stop = new_flag()
+    while not meter.spent:
+        size = max(1, min(largest, int(BLIND_SHARE * search.finished)))
+        if (batch := search.ask(min(size, meter.rollouts))) is None:
+            return
+        try:
+            meter.done += search.tell(batch, evaluator.evaluate(position, batch.jobs, stop))
+        finally:
+            search.cancel(batch)
 
 
 class _Flight:

@@ -29,11 +29,18 @@ class Worker:
 
 
 class InlinePool:
-    """Runs each batch when its reply is collected."""
+    """Runs each batch when its reply is collected.
+
+    `batch` is the most rollouts to ask for at once. By default that is one where a search has a
+    loop for the problem, and else a few, which share the cost of a call from Python.
+    """
 
     workers = 1
 
-    def __init__(self) -> None:
+    def __init__(self, batch: int | None = None) -> None:
+        if batch is not None and batch < 1:
+            raise ValueError(f"a batch needs at least one rollout, not {batch}")
+        self.batch = batch
         self.worker = Worker()
         self._queue: deque[Batch] = deque()
 

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import os
 import sys
 from collections.abc import Callable
@@ -12,8 +13,10 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 import platformdirs
+from numba import extending
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 # In a kernel `int(x)` keeps the width and the sign of x, and each width is compiled separately.
 as_int = cast(Callable[[Any], int], np.int64)
@@ -26,7 +29,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 
 def kernel(function: F) -> F:
-    """Compile a small step, which disappears into its callers."""
+    """Compile a small step, which disappears into its callers. Python cannot call it."""
     return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
@@ -41,6 +44,29 @@ def generic(function: F) -> F:
     It is inlined before typing, which allows both and still lets its callers be cached.
     """
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def portable(function: F) -> F:
+    """A step that is compiled into kernels, and is plain Python when Python calls it.
+
+    Code that calls a model is written this way once, for compiled and for plain Python models.
+    """
+    return cast(F, extending.register_jitable(**_OPTIONS)(function))
+
+
+def portable_generic(function: F) -> F:
+    """A `portable` step that takes kernels as arguments."""
+    return cast(F, extending.register_jitable(inline="always", **_OPTIONS)(function))
+
+
+def kernel_methods(cls: type[T]) -> type[T]:
+    """Let kernels call a named tuple's methods. No two such classes may share a method's name."""
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            choose = functools.wraps(method)(lambda *_, method=method: method)
+            options = _OPTIONS | {"forceinline": True}
+            extending.overload_method(numba.types.BaseNamedTuple, name, jit_options=options)(choose)
+    return cls
 
 
 def entry(function: F) -> F:

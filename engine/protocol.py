@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 Arrays: TypeAlias = tuple[NDArray[Any], ...]
 Flag: TypeAlias = NDArray[np.bool_]  # one element, which a running kernel can see change
 
+MESSAGE_BYTES = 90_000  # Ray sends larger messages through its object store, at thrice the cost
+
 
 def new_flag() -> Flag:
     return np.zeros(1, np.bool_)
@@ -74,8 +76,11 @@ class Search(Protocol):
     def cancel(self, batch: Batch) -> None:
         """Undo the asking of a batch that will not be told."""
 
-    def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int:
-        """Ask, evaluate and tell one job at a time. Return how many rollouts were made."""
+    def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
+        """Ask, evaluate and tell one job at a time, in one loop, and return the rollouts made.
+
+        Return None if there is no such loop for this evaluator.
+        """
 
 
 class Pool(Protocol):

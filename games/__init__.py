@@ -1,1 +1,23 @@
-"""Games and environments: their rules, rollouts and priors."""
+"""Games and environments: their rules, rollouts and priors. Go is in `optimistree.games.go`."""
+
+from optimistree.games.connect_four import ConnectFour
+from optimistree.games.environments.pendulum import Pendulum
+from optimistree.games.environments.puzzles import DeceptiveChain, GridWorld
+from optimistree.games.environments.random_problems import RandomMdp, RandomTree
+from optimistree.games.environments.tabular import TabularMdp
+from optimistree.games.gymnasium_adapter import from_gymnasium
+from optimistree.games.hex import Hex
+from optimistree.games.openspiel_adapter import from_openspiel
+
+__all__ = [
+    "ConnectFour",
+    "DeceptiveChain",
+    "GridWorld",
+    "Hex",
+    "Pendulum",
+    "RandomMdp",
+    "RandomTree",
+    "TabularMdp",
+    "from_gymnasium",
+    "from_openspiel",
+]

@@ -1,11 +1,12 @@
 """The far end of a Ray pool."""
 
 import os
+import sys
 
 import cloudpickle
 
 from optimistree.engine.inline import Worker
-from optimistree.engine.protocol import new_flag
+from optimistree.engine.protocol import Problem, WorkerError, new_flag
 from optimistree.workers import wire
 
 
@@ -15,8 +16,9 @@ class Actor:
     A round is the time between two halts: one search, from one position.
     """
 
-    def __init__(self, environment: dict[str, str]) -> None:
+    def __init__(self, environment: dict[str, str], path: list[str]) -> None:
         os.environ.update(environment)
+        sys.path += [folder for folder in path if folder not in sys.path]
         self._worker = Worker()
         self._round, self._halted = -1, -1
         self._stop = new_flag()
@@ -32,7 +34,7 @@ class Actor:
         The root sends the problem and the position until it has seen that they arrived.
         """
         if problem is not None:
-            self._problem = cloudpickle.loads(problem)
+            self._problem = _unpickle(problem)
         if position is not None and round_ > self._round:
             self._position, self._stop = wire.unpack(position), new_flag()
             self._round = round_
@@ -47,3 +49,13 @@ class Actor:
         stop = self._stop
         if self._round <= round_:
             stop[0] = True
+
+
+def _unpickle(problem: bytes) -> Problem:
+    try:
+        return cloudpickle.loads(problem)  # type: ignore[no-any-return]
+    except ModuleNotFoundError as error:
+        raise WorkerError(
+            f"a worker cannot import {error.name}. Install it on every node, or send it along: "
+            f"call cloudpickle.register_pickle_by_value({error.name}) before searching"
+        ) from error

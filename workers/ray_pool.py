@@ -5,6 +5,7 @@ import importlib.util
 import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
@@ -119,17 +120,20 @@ class RayPool:
         import ray
 
         self._remote: Any = ray.remote(num_cpus=1, concurrency_groups={"control": 1})(Actor)
-        self._seats = [_Seat(self._remote.remote(self._environment)) for _ in range(count)]
+        self._seats = [_Seat(self._new_actor()) for _ in range(count)]
         try:
             ray.get([seat.actor.ready.remote() for seat in self._seats], timeout=START_SECONDS)
         except ray.exceptions.GetTimeoutError:
             raise WorkerError(f"Ray found no {count} free cores in {START_SECONDS} s") from None
 
+    def _new_actor(self) -> Any:
+        return self._remote.remote(self._environment, [str(Path(p).absolute()) for p in sys.path])
+
     def _replace(self, seat: _Seat) -> None:
         seat.deaths += 1
         seat.has_problem = seat.has_position = False
         if seat.deaths <= RESTARTS:
-            seat.actor = self._remote.remote(self._environment)
+            seat.actor = self._new_actor()
             return
         self._seats.remove(seat)
         if not self._seats:

@@ -14,11 +14,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optimistree.app.bench import rollouts, search
+from optimistree.app.bench import library, rollouts, search
 from optimistree.app.bench.measure import Row
 from optimistree.app.options import DEFAULT_SECONDS, SearchOptions
 from optimistree.app.progress import progress_bar
-from optimistree.app.startup import load_kernels, open_pool
+from optimistree.app.startup import load_kernels, open_go_pool
 
 COLUMNS = {"rollouts": rollouts.COLUMNS, "search": search.COLUMNS}
 
@@ -33,13 +33,16 @@ def run_bench(
     as_json: bool,
 ) -> None:
     report: dict[str, Any] = {"setting": _setting(options, repeats, peer)}
-    load_kernels()
     try:
         for suite in suites:
+            if suite == "library":
+                library.run(report.setdefault(suite, []), options, repeats)
+                continue
+            load_kernels()
             with contextlib.ExitStack() as stack:
                 measure: Callable[..., Row] = rollouts.measure
                 if suite == "search":
-                    pool = stack.enter_context(open_pool(options))
+                    pool = stack.enter_context(open_go_pool(options))
                     measure = functools.partial(search.measure, pool=pool)
                 bar = stack.enter_context(progress_bar())
                 seconds = options.seconds or DEFAULT_SECONDS
@@ -75,5 +78,7 @@ def _print_tables(report: dict[str, Any]) -> None:
                 if key in rows[0]:
                     table.add_row(label, *(format(row[key], style) for row in rows))
             console.print(table)
+    if "library" in report:
+        console.print(library.table(report["library"]))
     setting = (f"{name} {value}" for name, value in report["setting"].items() if value is not None)
     console.print(f"Medians; {', '.join(setting)}")

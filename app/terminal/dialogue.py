@@ -1,187 +1,94 @@
-"""The conversation with a person who plays in the terminal."""
+"""Reading a person's moves and commands, in any game."""
 
+import abc
 import difflib
+import inspect
+import io
 import re
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.text import Text
 
-from optimistree.app.files import write_whole
-from optimistree.app.player import Player
-from optimistree.app.terminal.saves import Sitting
-from optimistree.app.terminal.view import board_with_panel, has_colour, win_rate_bar
-from optimistree.games.go.notation import (
-    SIDE_NAMES,
-    Move,
-    Vertex,
-    format_move,
-    format_score,
-    other,
-    parse_move,
-)
-from optimistree.games.go.scoring import Verdict, judge
 
-HELP = """\
-  {example:<12}play there: the column's letter, then the row's number
-  pass        make no move; when both sides pass, the game is counted
-  undo        take back your last move
-  hint        ask what the engine would play
-  resign      give up
-  save [FILE] say where the game is kept, or write a copy
-  quit        leave; `optimistree play --resume` goes on from here"""
+class Dialogue(abc.ABC):
+    """A move or a command that cannot be obeyed raises a ValueError, which the person is shown."""
 
-
-class Dialogue:
-    def __init__(self, sitting: Sitting, player: Player, console: Console) -> None:
-        self._sitting, self._player, self._console = sitting, player, console
-        self._record, self._game = sitting.record, sitting.record.game
-        self._human, self._engine = sitting.human, other(sitting.human)
-        self._example = format_move((self._game.size // 2, self._game.size // 2))
-        self._win_rates: dict[int, float | None] = {}  # the engine's, by the number of moves
-        self._copies: set[Path] = set()
+    def __init__(self, console: Console, name: str, example: str) -> None:
+        self._console, self._name, self._example = console, name, example
         self._done = False
-        self._commands: dict[str, Callable[[], None]] = {
-            "pass": lambda: self._play(None),
-            "undo": self._undo,
-            "hint": self._hint,
-            "resign": self._resign,
-            "help": lambda: self._say(HELP.format(example=self._example)),
-            "quit": self._quit,
-            "exit": self._quit,
+        self._commands: dict[str, tuple[Callable[..., None], str]] = {
+            "undo": (self._undo, "take back your last move"),
+            "hint": (self._hint, "ask what the engine would play"),
+            "resign": (self._resign, "give up"),
+            "help": (self._help, "show this list"),
+            "quit": (self._quit, "leave"),
         }
 
     def run(self) -> None:
+        if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+            sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
         try:
             self._reply()
             self._say(
-                f"Type a move such as {self._example}, or pass, undo, hint, resign, save, quit."
+                f"Type a move such as {self._example}, or {', '.join(sorted(self._commands))}."
             )
             while not self._done:
-                self._obey(self._read())
+                line = input(f"{self._name}> ")
+                if not sys.stdin.isatty():
+                    self._say(line)
+                self._obey(line.strip())
         except EOFError:
             self._say("")
         except KeyboardInterrupt:
             self._say("")
             raise
-        finally:
-            if self._sitting.path.exists():
-                self._say(f"The game is saved in {self._sitting.path}")
-                if not self._record.result:
-                    self._say("To go on with it: optimistree play --resume")
 
-    def _read(self) -> str:
-        line = input(f"{SIDE_NAMES[self._human]}> ")
-        if not sys.stdin.isatty():
-            self._say(line)
-        return line.strip()
+    @abc.abstractmethod
+    def _move(self, text: str) -> bool:
+        """Make the move and answer it, or return False if the text does not look like one."""
+
+    @abc.abstractmethod
+    def _reply(self) -> None:
+        """Let the engine move if it is its turn, and show where that leaves the game."""
+
+    @abc.abstractmethod
+    def _over(self) -> bool: ...
+
+    @abc.abstractmethod
+    def _undo(self) -> None: ...
+
+    @abc.abstractmethod
+    def _hint(self) -> None: ...
+
+    @abc.abstractmethod
+    def _resign(self) -> None: ...
 
     def _obey(self, line: str) -> None:
         word, *rest = line.split(maxsplit=1) or [""]
-        squeezed = "".join(line.split())
+        command, _ = self._commands.get(word.lower().replace("exit", "quit"), (None, ""))
         try:
-            if word.lower() == "save":
-                self._save("".join(rest))
-            elif line.lower() in self._commands:
-                self._commands[line.lower()]()
-            elif re.fullmatch(r"[A-Za-z][0-9]{1,3}", squeezed):
-                self._play(parse_move(squeezed, self._game.size))
-            elif line:
+            if command and len(rest) <= len(inspect.signature(command).parameters):
+                command(*rest)
+            elif not line:
+                self._done = self._over()
+            elif not self._move(squeezed := "".join(line.split())):
                 self._say(self._suggest(squeezed[:40]), "yellow")
-            elif self._record.result:
-                self._quit()
         except ValueError as error:
             self._say(f"{error}.", "yellow")
 
     def _suggest(self, typo: str) -> str:
-        guesses = difflib.get_close_matches(typo.lower(), [*self._commands, "save"], n=1)
+        guesses = difflib.get_close_matches(typo.lower(), self._commands, n=1)
         if swapped := re.fullmatch(r"([0-9]{1,2})([A-Za-z])", typo):
             guesses = [swapped[2].upper() + swapped[1]]
         advice = f"Did you mean {guesses[0]}?" if guesses else f"Try {self._example}, or help."
         return f"{typo!r} is not a move or a command. {advice}"
 
-    def _play(self, move: Move) -> None:
-        self._game.play(self._human, move)
-        self._record.result = ""
-        self._sitting.save()
-        self._reply()
-
-    def _reply(self) -> None:
-        """Let the engine move if it is its turn, and show where that leaves the game."""
-        game, news, verdict = self._game, "", None
-        if game.to_move == self._engine and not game.over:
-            if self._console.is_terminal:
-                self._show()
-            with self._console.status("Thinking"):
-                decision = self._player.move(self._engine)
-            self._win_rates[len(game.moves)] = decision.win_rate
-            name = SIDE_NAMES[self._engine]
-            if decision.resigns:
-                self._record.result, news = f"{self._human.upper()}+R", f"{name} resigns. You win!"
-            elif decision.move is None:
-                news = f"{name} passes." + ("" if game.over else " Pass too, to end the game.")
-            else:
-                news = f"{name} plays {format_move(decision.move)}."
-        if game.over:
-            verdict = judge(game)
-            self._record.result = format_score(verdict.lead)
-            news = f"{news} {self._announce(verdict.lead)}".strip()
-        if game.moves:
-            self._sitting.save()
-        self._show(verdict)
-        if news:
-            self._say(news, "bold")
-        if self._record.result:
-            self._say("Press Enter to leave. To go on instead, undo or play a move.")
-
-    def _announce(self, lead: float) -> str:
-        if not lead:
-            return "The game is a draw."
-        winner = "You win" if (lead > 0) == (self._human == "b") else "The engine wins"
-        return f"{winner} by {abs(lead):g} ({format_score(lead)})."
-
-    def _undo(self) -> None:
-        sides = [side for side, _ in self._game.moves]
-        if self._human not in sides:
-            raise ValueError("You have no move to undo")
-        for _ in range(sides[::-1].index(self._human) + 1):
-            self._win_rates.pop(len(self._game.moves), None)
-            self._game.undo()
-        self._record.result = ""
-        self._sitting.save()
-        self._show()
-
-    def _hint(self) -> None:
-        with self._console.status("Thinking"):
-            decision = self._player.think(self._human)
-        if decision.move is not None and self._console.is_terminal:
-            self._show(hint=decision.move)
-        chance = "" if decision.win_rate is None else f" (your win rate: {decision.win_rate:.0%})"
-        self._say(f"Hint: {format_move(decision.move)}{chance}.", "bold")
-
-    def _resign(self) -> None:
-        if not self._record.result:
-            self._record.result = f"{self._engine.upper()}+R"
-            self._sitting.save()
-            self._say("You resign. The engine wins.", "bold")
-        self._quit()
-
-    def _save(self, name: str) -> None:
-        if not name:
-            self._sitting.save()
-            self._say(f"Saved in {self._sitting.path}, as it is after every move.")
-            return
-        path = Path(name.strip("\"'")).expanduser()
-        if path.exists() and path not in self._copies:
-            raise ValueError(f"{path} exists already; choose another name")
-        try:
-            write_whole(path, self._record.to_sgf())
-        except OSError as error:
-            raise ValueError(f"Cannot write {path}: {error.strerror}") from None
-        self._copies.add(path)
-        self._say(f"Saved a copy as {path}")
+    def _help(self) -> None:
+        self._say(f"  {self._example:<8}play there")
+        for name, (_, purpose) in sorted(self._commands.items()):
+            self._say(f"  {name:<8}{purpose}")
 
     def _quit(self) -> None:
         self._done = True
@@ -189,28 +96,8 @@ class Dialogue:
     def _say(self, message: str, style: str = "") -> None:
         self._console.print(Text(message, style), soft_wrap=True)
 
-    def _show(self, verdict: Verdict | None = None, hint: Vertex | None = None) -> None:
+    def _draw(self, picture: RenderableType) -> None:
         if self._console.is_terminal:
             self._console.clear()
         self._console.print()
-        self._console.print(
-            board_with_panel(self._console, self._game, self._panel(), verdict, hint)
-        )
-
-    def _panel(self) -> Text:
-        game, panel = self._game, Text("\n")
-        for side, name in SIDE_NAMES.items():
-            who = "you" if side == self._human else f"engine, level {self._sitting.level}"
-            letter = "" if has_colour(self._console) else " (X)" if side == "b" else " (O)"
-            panel.append(f"{name}{letter}", "bold").append(f": {who}\n")
-            panel.append(f"  captures {game.captures[side]}\n")
-        handicap = f", handicap {game.handicap}" if game.handicap else ""
-        panel.append(f"Komi {game.komi:g}{handicap}\n")
-        if game.moves:
-            side, move = game.moves[-1]
-            panel.append(f"Move {len(game.moves)}: {SIDE_NAMES[side]} {format_move(move)}\n")
-        if self._win_rates and (rate := self._win_rates[max(self._win_rates)]) is not None:
-            panel.append(f"Engine's win rate: {rate:.0%}\n")
-            if has_colour(self._console):
-                panel.append(win_rate_bar(rate))
-        return panel
+        self._console.print(picture)

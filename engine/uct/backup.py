@@ -5,10 +5,11 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from optimistree.engine.jit import entry, kernel, routine
-from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, Jobs, Results
+from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, TERMINAL, Jobs, Results
 from optimistree.engine.uct.select import TINY, open_width
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.tree import LEAF, ROOT, Edge, Node, Tree, add_node, has_room
+from optimistree.engine.uct.solver import prove_upwards
+from optimistree.engine.uct.tree import LEAF, ROOT, Edge, Node, Tree, add_node, has_room, is_solved
 
 RAVE_START = 4.0  # a new edge begins with this many even RAVE games
 RAVE_END = 2**20  # by this many visits RAVE has converged, and float32 would soon drop updates
@@ -50,13 +51,19 @@ def update_rave(
 
 
 @kernel
-def back_up(tree: Tree, settings: Settings, results: Results, job: int, depth: int) -> None:
+def back_up(
+    tree: Tree, settings: Settings, jobs: Jobs, results: Results, job: int, depth: int
+) -> None:
     """Add one result to the edges in `tree.trail`, from the leaf to the root."""
     count, total, last = results.count[job], results.total[job], np.float64(results.last[job])
     played = results.played[job]
     for step in range(depth, 0, -1):
         edge, above = tree.trail[step], tree.trail[step - 1]
         node = tree.nodes[tree.child[above]]
+        if len(results.reward):
+            reward = results.reward[jobs.start[job] + step - 1]
+            total = count * reward + settings.discount * total
+            last = reward + settings.discount * last
         tree.visits[edge] += count
         tree.total[edge] += count - total if node.mover else total
         if settings.rave and node.kind == DECISION:
@@ -64,9 +71,15 @@ def back_up(tree: Tree, settings: Settings, results: Results, job: int, depth: i
             if tree.visits[above] < RAVE_END:
                 width = open_width(settings, node, tree.visits[above])
                 update_rave(tree, node, width, played, 1 - last if node.mover else last)
-        total = count * node.reward + settings.discount * total
-        last = node.reward + settings.discount * last
     tree.visits[ROOT] += count
+
+
+@kernel
+def expand(tree: Tree, settings: Settings, leaf: Edge, results: Results, row: int) -> None:
+    if settings.solve and results.kind[row] == TERMINAL:
+        tree.exact[leaf] = results.payoff[row]
+    elif has_room(tree, results.width[row]):
+        add_node(tree, leaf, results, row, RAVE_START if settings.rave else float(TINY))
 
 
 @entry
@@ -77,15 +90,17 @@ def tell(
     rollouts = 0
     for job in range(len(jobs.row)):
         depth = lift_virtual_loss(tree, jobs, slots, job)
+        leaf = tree.trail[depth]
         if results.count[job] == 0:
             continue
-        back_up(tree, settings, results, job, depth)
+        if jobs.row[job] != NO_ROW:
+            expand(tree, settings, leaf, results, jobs.row[job])
+        if is_solved(tree, leaf):
+            results.last[job] = tree.exact[leaf]
+            results.total[job] = results.count[job] * tree.exact[leaf]
+            prove_upwards(tree, depth)
+        back_up(tree, settings, jobs, results, job, depth)
         rollouts += results.count[job]
-        row = jobs.row[job]
-        if row != NO_ROW and has_room(tree, results.width[row]):
-            add_node(
-                tree, tree.trail[depth], results, row, RAVE_START if settings.rave else float(TINY)
-            )
     return rollouts
 
 

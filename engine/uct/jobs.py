@@ -2,6 +2,7 @@
 
 A job is a path of actions from the root. The worker replays it, describes the leaf if asked to,
 and rolls out. Values lie in [0, 1] and take the view of player 0; player 1 wants them low.
+Where there is no player 1, they may be any size, but not negative.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import generic, kernel
+from optimistree.engine.jit import generic, kernel, portable
 from optimistree.engine.protocol import Flag
 
 DECISION, CHANCE, TERMINAL = 0, 1, 2
@@ -25,6 +26,8 @@ class Shape(NamedTuple):
 
     actions: int  # actions are the integers below this
     tallies: int = 0  # the length of `Results.tally`
+    rave: bool = False  # whether workers fill in `Results.played`
+    rewards: bool = False  # and `Results.reward`
 
 
 class Jobs(NamedTuple):
@@ -37,13 +40,14 @@ class Jobs(NamedTuple):
 
 class Results(NamedTuple):
     count: NDArray[np.int32]  # type: ignore[assignment]  # [job] rollouts made; 0 if stopped first
-    total: NDArray[np.float64]  # [job] the sum of their values, the leaf's reward included
+    total: NDArray[np.float64]  # [job] the sum of their values, from the leaf onwards
     last: NDArray[np.float32]  # [job] the value of the last one, which `played` describes
     played: NDArray[np.int8]  # [job, action] RAVE credit; negative if player 1 played it first
+    reward: NDArray[np.float32]  # for each step in `Jobs.path`; it may differ from visit to visit
     tally: NDArray[np.float32]  # whatever else the problem sums over rollouts, such as ownership
     kind: NDArray[np.uint8]  # [row] DECISION, CHANCE or TERMINAL
     mover: NDArray[np.uint8]  # [row] 0 or 1
-    reward: NDArray[np.float32]  # [row] received on reaching the leaf
+    payoff: NDArray[np.float32]  # [row] the value of a terminal leaf
     width: NDArray[np.int32]  # [row] the number of actions or outcomes
     action: NDArray[np.uint16]  # [row, i]
     prior: NDArray[np.float32]  # [row, i] priors or probabilities, which sum to 1
@@ -65,11 +69,12 @@ def blank_results(shape: Shape, jobs: Jobs) -> Results:
         count=np.zeros(count, np.int32),
         total=np.zeros(count, np.float64),
         last=np.zeros(count, np.float32),
-        played=np.zeros((count, shape.actions), np.int8),
+        played=np.zeros((count, shape.actions * shape.rave), np.int8),
+        reward=np.zeros(len(jobs.path) * shape.rewards, np.float32),
         tally=np.zeros(shape.tallies, np.float32),
         kind=np.zeros(rows, np.uint8),
         mover=np.zeros(rows, np.uint8),
-        reward=np.zeros(rows, np.float32),
+        payoff=np.zeros(rows, np.float32),
         width=np.zeros(rows, np.int32),
         action=np.zeros((rows, shape.actions), np.uint16),
         prior=np.zeros((rows, shape.actions), np.float32),
@@ -81,14 +86,14 @@ def path_of(jobs: Jobs, job: int) -> NDArray[np.uint16]:
     return jobs.path[jobs.start[job] : jobs.start[job + 1]]
 
 
-@kernel
+@portable
 def add_rollout(results: Results, job: int, value: float) -> None:
     results.count[job] += 1
     results.total[job] += value
     results.last[job] = value
 
 
-@kernel
+@portable
 def add_action(results: Results, row: int, action: int, weight: float) -> None:
     """List one more action in a row, keeping the heaviest first, as widening needs."""
     i = np.uint32(results.width[row])

@@ -25,6 +25,7 @@ def recycle(tree: Tree) -> None:
 def reroot(tree: Tree, edge: int) -> None:
     """Keep only what lies below one edge. No job may be in flight."""
     tree.child[ROOT], tree.visits[ROOT] = tree.child[edge], tree.visits[edge]
+    tree.exact[:1] = np.nan  # proved again from its edges, if they are still there
     compact(tree, 0)
 
 
@@ -34,6 +35,8 @@ def move_edge(tree: Tree, source: int, target: int) -> None:
     tree.visits[target], tree.total[target] = tree.visits[source], tree.total[source]
     tree.rave_visits[target] = tree.rave_visits[source]
     tree.rave_total[target] = tree.rave_total[source]
+    if len(tree.exact):
+        tree.exact[target] = tree.exact[source]
     tree.child[target] = tree.child[source]
     if tree.child[target] >= 0:
         tree.nodes[tree.child[target]].entry = target

@@ -1,24 +1,22 @@
 """UCT as Python sees it: ask, tell, cancel, and read the root."""
 
-import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.protocol import Arrays, Batch, Evaluator, new_flag
+from optimistree.engine.ledger import Ledger
+from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Batch, Evaluator
 from optimistree.engine.uct import backup, select
 from optimistree.engine.uct.jobs import MAX_ACTIONS, Jobs, Results, Shape, blank_jobs, blank_results
 from optimistree.engine.uct.recycle import recycle, reroot
-from optimistree.engine.uct.serial import Serial, SerialEvaluator
+from optimistree.engine.uct.serial import Serial
 from optimistree.engine.uct.settings import Settings
 from optimistree.engine.uct.tree import AWAITED, EDGE_BYTES, NODE, ROOT, clear_tree, new_tree
 
 MAX_VISITS = 2_000_000_000  # visits are 32-bit
-MESSAGE_BYTES = 90_000  # Ray sends larger messages through its object store, at thrice the cost
 PLAIN = Settings()
-
-_epochs = itertools.count()  # shared, so that no search takes another's batch for its own
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,7 @@ class Choice:
     visits: int
     value: float  # the mean, as the root's mover sees it; NaN without visits
     prior: float
+    proven: bool = False  # whether the value is exact
 
 
 class UCT:
@@ -45,25 +44,24 @@ class UCT:
     ) -> None:
         if not 0 < shape.actions <= MAX_ACTIONS:
             raise ValueError(f"UCT takes 1 to {MAX_ACTIONS} actions, not {shape.actions}")
+        if settings.rave and not shape.rave:
+            raise ValueError("RAVE needs a problem that reports the moves of its rollouts")
         self.shape = shape
         # Kernels are compiled for exact types, and `exploration=1` must not cost a compilation.
         self.settings = Settings._make(type(d)(s) for d, s in zip(PLAIN, settings, strict=True))
-        self.tree = new_tree(shape.actions, memory)
+        self.tree = new_tree(shape.actions, memory, settings.solve)
         self._rollouts_per_job = rollouts_per_job
         rows_per_job = 1 / (1 + settings.expand_after)
-        job_bytes = 16 + shape.actions * (1 + 6 * rows_per_job)
+        job_bytes = 64 + shape.actions * (shape.rave + 6 * rows_per_job)
         self._most_jobs = max(1, int(MESSAGE_BYTES / job_bytes))
         self._jobs = blank_jobs(self._most_jobs)
         self._slots = self._jobs.path.copy()
-        self._in_flight: dict[int, tuple[Batch, NDArray[np.uint16]]] = {}
-        self._rollouts_in_flight = 0
-        self._ids = itertools.count()
         self.reseed(seed)
         self._new_epoch()
 
     @property
     def finished(self) -> int:
-        return int(self.tree.visits[ROOT]) - self._rollouts_in_flight
+        return int(self.tree.visits[ROOT]) - self._ledger.rollouts
 
     @property
     def largest_batch(self) -> int:
@@ -72,7 +70,11 @@ class UCT:
     @property
     def memory_used(self) -> int:
         nodes, edges = self.tree.used.item(0)
-        return int(nodes * NODE.itemsize + edges * EDGE_BYTES)
+        return int(nodes * NODE.itemsize + edges * (EDGE_BYTES + 4 * self.settings.solve))
+
+    @property
+    def solved(self) -> bool:
+        return self.settings.solve and not math.isnan(self.tree.exact[ROOT])
 
     def reseed(self, seed: int | None, move: int = 0) -> None:
         """Derive each job's seed from these and from its number at the root."""
@@ -81,7 +83,7 @@ class UCT:
     def ask(self, rollouts: int) -> Batch | None:
         rollouts = min(rollouts, MAX_VISITS - int(self.tree.visits[ROOT]))
         root = self.tree.child[ROOT]
-        if rollouts <= 0 or root == AWAITED:
+        if rollouts <= 0 or root == AWAITED or self.solved:
             return None
         each = min(rollouts, self._rollouts_per_job)
         count = 1 if root < 0 else min(rollouts // each, self._most_jobs)
@@ -90,46 +92,40 @@ class UCT:
         steps = start[count]
         used = path[:steps], start[: count + 1], row[:count], repeats[:count], seed[:count]
         jobs = Jobs._make([array.copy() for array in used])
-        batch = Batch(next(self._ids), self._epoch, count * each, jobs)
-        self._in_flight[batch.id] = (batch, self._slots[:steps].copy())
-        self._rollouts_in_flight += batch.rollouts
-        return batch
+        return self._ledger.open(count * each, jobs, (jobs, self._slots[:steps].copy()))
 
     def tell(self, batch: Batch, results: Arrays) -> int:
-        if batch.epoch != self._epoch or batch.id not in self._in_flight:
+        if (asked := self._ledger.close(batch)) is None:
             return 0
         told = Results(*results)
-        self._make_room(len(told.width))
-        rollouts = backup.tell(self.tree, self.settings, *self._recall(batch), told)
+        self._make_room(len(told.width), int(told.width.sum()))
+        rollouts = backup.tell(self.tree, self.settings, *asked, told)
         self._add_tally(told, rollouts)
         return rollouts
 
     def cancel(self, batch: Batch) -> None:
-        if batch.epoch == self._epoch and batch.id in self._in_flight:
-            backup.cancel(self.tree, *self._recall(batch))
+        if (asked := self._ledger.close(batch)) is not None:
+            backup.cancel(self.tree, *asked)
 
-    def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int:
-        if not isinstance(evaluator, SerialEvaluator) or self._rollouts_per_job > 1:
-            batch = self.ask(min(rollouts, self._rollouts_per_job))
-            if batch is None:
-                return 0
-            try:
-                return self.tell(batch, evaluator.evaluate(position, batch.jobs, new_flag()))
-            finally:
-                self.cancel(batch)
-        self._make_room(1)
+    def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
+        loop = getattr(evaluator, "simulate", None)
+        if loop is None or self._rollouts_per_job > 1:
+            return None
+        if self.solved:
+            return 0
+        self._make_room(1, self.shape.actions)
         jobs = blank_jobs(1)
         results = blank_results(self.shape, jobs)
         serial = Serial(self.tree, self.settings, jobs, self._slots, results, self._seed)
-        made = evaluator.simulate(position, serial, min(rollouts, MAX_VISITS - self.finished))
+        made: int = loop(position, serial, min(rollouts, MAX_VISITS - self.finished))
         self._add_tally(results, made)
         return made
 
     def advance(self, action: int) -> None:
         """Move the root along an action, and keep what is known below it."""
-        for batch, _ in list(self._in_flight.values()):
+        for batch in self._ledger.batches():
             self.cancel(batch)
-        edges = self._root_edges()
+        edges = self._edges_below(int(ROOT))
         matches = np.flatnonzero(self.tree.action[edges] == action)
         if len(matches):
             reroot(self.tree, edges.start + int(matches[0]))
@@ -143,43 +139,55 @@ class UCT:
         self._new_epoch()
 
     def choices(self) -> list[Choice]:
-        """The root's actions, most visited first; then by value, and then by prior."""
-        tree, edges = self.tree, self._root_edges()
-        visits, total, prior = tree.visits[edges], tree.total[edges], tree.prior[edges]
-        values = np.divide(total, visits, out=np.full(len(total), np.nan), where=visits > 0)
-        order = np.lexsort((-prior, -total, -visits))
-        columns = [column[order].tolist() for column in (tree.action[edges], visits, values, prior)]
-        return [Choice(*fields) for fields in zip(*columns, strict=True)]
+        """The root's actions, best first."""
+        return [choice for _, choice in self._ranked(int(ROOT))]
+
+    def best_line(self) -> list[int]:
+        """The best action, the best reply to that, and so on, as far as any was tried."""
+        line, edge = [], int(ROOT)
+        while (ranked := self._ranked(edge, 1)) and ranked[0][1].visits:
+            edge, choice = ranked[0]
+            line.append(choice.action)
+        return line
 
     def mean_tally(self) -> NDArray[np.float64]:
         """The mean of `Results.tally` over the rollouts since the root last moved."""
-        return self._tally / max(self._tallied, 1)
+        return self.tally / max(self._tallied, 1)
 
-    def _root_edges(self) -> slice:
-        if self.tree.child[ROOT] < 0:
+    def _edges_below(self, edge: int) -> slice:
+        if self.tree.child[edge] < 0:
             return slice(0, 0)
-        node = self.tree.nodes[self.tree.child[ROOT]]
+        node = self.tree.nodes[self.tree.child[edge]]
         return slice(int(node["first"]), int(node["first"]) + int(node["width"]))
 
-    def _recall(self, batch: Batch) -> tuple[Jobs, NDArray[np.uint16]]:
-        asked, slots = self._in_flight.pop(batch.id)
-        self._rollouts_in_flight -= asked.rollouts
-        return Jobs(*asked.jobs), slots
+    def _ranked(self, edge: int, most: int | None = None) -> list[tuple[int, Choice]]:
+        """The edges below one: by what is proven, then by visits, value and prior."""
+        tree, edges = self.tree, self._edges_below(edge)
+        visits, total, prior = tree.visits[edges], tree.total[edges], tree.prior[edges]
+        values = np.divide(total, visits, out=np.full(len(total), np.nan), where=visits > 0)
+        proven, merit = np.zeros(len(total), np.bool_), np.zeros(len(total))
+        if self.settings.solve and len(total):
+            node, exact = tree.nodes[tree.child[edge]], tree.exact[edges]
+            proven = ~np.isnan(exact)
+            values[proven] = (1 - exact if node["mover"] else exact)[proven]
+            # A proof beats visits only where nothing unproven could be better, or worse.
+            merit = np.where(proven.all() | (proven & np.isin(values, (0, 1))), values, 0.5)
+        order = np.lexsort((-prior, -total, -visits, -merit))[:most]
+        columns = [a[order].tolist() for a in (tree.action[edges], visits, values, prior, proven)]
+        rows = zip(order.tolist(), zip(*columns, strict=True), strict=True)
+        return [(edges.start + slot, Choice(*fields)) for slot, fields in rows]
 
-    def _make_room(self, nodes: int) -> None:
+    def _make_room(self, nodes: int, edges: int) -> None:
         tree = self.tree
         used_nodes, used_edges = tree.used.item(0)
-        edges = nodes * self.shape.actions
         if used_nodes + nodes > len(tree.nodes) or used_edges + edges > len(tree.child):
             recycle(tree)
 
     def _add_tally(self, results: Results, rollouts: int) -> None:
-        self._tally += results.tally
+        self.tally += results.tally
         self._tallied += rollouts
 
     def _new_epoch(self) -> None:
-        self._epoch = next(_epochs)
-        self._in_flight.clear()
-        self._rollouts_in_flight = 0
-        self._tally: NDArray[np.float64] = np.zeros(self.shape.tallies)
+        self._ledger: Ledger[tuple[Jobs, NDArray[np.uint16]]] = Ledger()
+        self.tally: NDArray[np.float64] = np.zeros(self.shape.tallies)
         self._tallied = 0

@@ -22,7 +22,7 @@ from optimistree.engine.dice import scramble
 from optimistree.engine.jit import entry, kernel, routine
 from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Tree
+from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Tree, is_solved
 
 PRIOR_VISITS = float32(30)  # how slowly the bias fades; fitted to 9x9 Go self-play
 TINY = float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
@@ -63,6 +63,9 @@ def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
             score += lean * np.sqrt(tree.prior[edge] / (PRIOR_VISITS + n))
         if explore:
             score += explore / np.sqrt(n + TINY)
+        if settings.solve:
+            exact = abs(float32(node.mover) - tree.exact[edge])
+            score = score if np.isnan(exact) else exact
         best = max(best, ranked(score, np.uint64(slot)))
     return int(-best & 0xFFFF)
 
@@ -91,7 +94,7 @@ def descend(
     while True:
         visits = tree.visits[edge]
         tree.visits[edge] += jobs.rollouts[job]
-        if tree.child[edge] < 0:
+        if tree.child[edge] < 0 or is_solved(tree, edge):
             break
         node = tree.nodes[tree.child[edge]]
         if node.width == 0:
@@ -124,6 +127,6 @@ def ask(
         leaf = descend(tree, settings, jobs, slots, job)
         ripe = leaf == ROOT or tree.visits[leaf] - rollouts >= settings.expand_after
         shallow = jobs.start[job + 1] - jobs.start[job] < MAX_DEPTH
-        if tree.child[leaf] == LEAF and ripe and shallow:
+        if tree.child[leaf] == LEAF and ripe and shallow and not is_solved(tree, leaf):
             tree.child[leaf], jobs.row[job] = AWAITED, rows
             rows += 1

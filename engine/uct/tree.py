@@ -24,14 +24,13 @@ NODE = np.dtype(
         ("first", np.uint32),  # its first edge
         ("entry", np.int32),  # the edge that leads to it
         ("pins", np.int32),  # the jobs in flight through it
-        ("reward", np.float32),
         ("width", np.uint16),
         ("kind", np.uint8),
         ("mover", np.uint8),
     ]
 )
 USED = np.dtype([("nodes", np.int64), ("edges", np.int64)])
-EDGE_BYTES = 30  # one element of each of the seven arrays over edges
+EDGE_BYTES = 30  # one element of each array over edges, but for `exact`
 
 
 class Tree(NamedTuple):
@@ -44,14 +43,16 @@ class Tree(NamedTuple):
     total: NDArray[np.float64]  # the sum of values, as the player who chose the edge sees them
     rave_visits: NDArray[np.float32]
     rave_total: NDArray[np.float32]
+    exact: NDArray[np.float32]  # the proven value for player 0, or NaN; empty unless solving
     trail: NDArray[np.uint32]  # scratch: the edges of one path
     credit: NDArray[np.int8]  # scratch: the RAVE credit of one node's edges
 
 
-def new_tree(actions: int, memory: int) -> Tree:
+def new_tree(actions: int, memory: int, solve: bool) -> Tree:
     """An empty tree of at most `memory` bytes, whose pages are taken only as it grows."""
     typical_width = max(1, actions // 8)
-    nodes = min(memory // (NODE.itemsize + typical_width * EDGE_BYTES), 2**31 // typical_width - 1)
+    node_bytes = NODE.itemsize + typical_width * (EDGE_BYTES + 4 * solve)
+    nodes = min(memory // node_bytes, 2**31 // typical_width - 1)
     edges = nodes * typical_width
     if edges < 8 * actions:
         raise ValueError(f"{memory} bytes are too few for a tree with {actions} actions a node")
@@ -65,6 +66,7 @@ def new_tree(actions: int, memory: int) -> Tree:
         total=np.zeros(edges, np.float64),
         rave_visits=np.zeros(edges, np.float32),
         rave_total=np.zeros(edges, np.float32),
+        exact=np.zeros(edges * solve, np.float32),
         trail=np.zeros(MAX_DEPTH + 1, np.uint32),
         credit=np.zeros(actions, np.int8),
     )
@@ -75,6 +77,12 @@ def new_tree(actions: int, memory: int) -> Tree:
 def clear_tree(tree: Tree) -> None:
     tree.used[0] = (0, 1)
     tree.child[ROOT], tree.visits[ROOT], tree.total[ROOT] = LEAF, 0, 0
+    tree.exact[:1] = np.nan
+
+
+@kernel
+def is_solved(tree: Tree, edge: Edge) -> bool:
+    return len(tree.exact) > 0 and not np.isnan(tree.exact[edge])
 
 
 @kernel
@@ -90,12 +98,14 @@ def add_node(tree: Tree, entry: Edge, results: Results, row: int, rave_start: fl
     node = tree.nodes[used.nodes]
     node.first, node.entry, node.pins = used.edges, entry, 0
     node.kind, node.mover = results.kind[row], results.mover[row]
-    node.reward, node.width = results.reward[row], results.width[row]
+    node.width = results.width[row]
     for i in range(node.width):
         edge = np.uint64(node.first) + np.uint64(i)
         tree.action[edge], tree.prior[edge] = results.action[row, i], results.prior[row, i]
         tree.child[edge], tree.visits[edge], tree.total[edge] = LEAF, 0, 0
         tree.rave_visits[edge], tree.rave_total[edge] = rave_start, rave_start / 2
+        if len(tree.exact):
+            tree.exact[edge] = np.nan
     tree.child[entry] = used.nodes
     used.nodes += 1
     used.edges += node.width

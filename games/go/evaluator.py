@@ -88,7 +88,7 @@ class Go:
     @property
     def shape(self) -> Shape:
         """The tally is each point's ownership, from 1 for Black to -1 for White."""
-        return Shape(actions=count_points(self.size), tallies=count_points(self.size))
+        return Shape(actions=count_points(self.size), tallies=count_points(self.size), rave=True)
 
     def evaluator(self) -> "GoEvaluator":
         return GoEvaluator(self)

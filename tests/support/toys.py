@@ -16,12 +16,15 @@ NOWHERE = (np.zeros(0, np.uint16),)
 class Toy:
     """A state is the tuple of actions that leads to it, and a position is the root's."""
 
-    shape = Shape(actions=9)
+    shape = Shape(actions=9, rave=True)
     discount = 1.0
 
     def describe(self, state):
-        """The kind, the mover, the reward on arrival, and {action: prior or probability}."""
+        """The kind, the mover, the payoff if terminal, and {action: prior or probability}."""
         raise NotImplementedError
+
+    def reward(self, state):
+        return 0.0
 
     def evaluator(self):
         return self
@@ -36,9 +39,12 @@ class Toy:
                 *position[0].tolist(),
                 *jobs.path[jobs.start[job] : jobs.start[job + 1]].tolist(),
             )
+            if self.shape.rewards:
+                start, end = jobs.start[job : job + 2]
+                results.reward[start:end] = [self.reward(leaf[: i + 1]) for i in range(len(leaf))]
             if row != NO_ROW:
                 *header, priors = self.describe(leaf)
-                results.kind[row], results.mover[row], results.reward[row] = header
+                results.kind[row], results.mover[row], results.payoff[row] = header
                 results.width[row] = width = len(priors)
                 results.action[row, :width] = list(priors)
                 results.prior[row, :width] = list(priors.values())
@@ -51,22 +57,23 @@ class Toy:
         return results
 
     def roll_out(self, state, dice, played):
-        kind, mover, reward, priors = self.describe(state)
+        kind, mover, payoff, priors = self.describe(state)
         if kind == TERMINAL:
-            return reward
+            return payoff
         [action] = dice.choices(list(priors), list(priors.values()))
         value = self.roll_out((*state, action), dice, played)
-        if kind == DECISION:
+        if kind == DECISION and self.shape.rave:
             played[action] = -127 if mover else 127
-        return reward + self.discount * value
+        return self.reward((*state, action)) + self.discount * value
 
     @functools.cache  # noqa: B019
     def minimax(self, state):
-        kind, mover, reward, priors = self.describe(state)
-        values = [self.minimax((*state, action)) for action in priors]
+        kind, mover, payoff, priors = self.describe(state)
+        after = [(*state, action) for action in priors]
+        values = [self.reward(child) + self.discount * self.minimax(child) for child in after]
         if kind == CHANCE:
-            return reward + self.discount * np.dot(values, list(priors.values()))
-        return reward + self.discount * (min if mover else max)(values, default=0)
+            return np.dot(values, list(priors.values()))
+        return (min if mover else max)(values, default=payoff)
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,10 @@ class RandomGame(Toy):
 
     seed: int
     discount: float = 0.9
+    shape = Shape(actions=9, rewards=True)
+
+    def reward(self, state):
+        return 0.07 * random.Random(repr((state, self.seed))).random()
 
     @functools.cache  # noqa: B019
     def describe(self, state):
@@ -97,9 +108,8 @@ class RandomGame(Toy):
         if len(state) == 4:
             return TERMINAL, 0, 0.7 * dice.random(), {}
         if state and dice.random() < 0.3:
-            return CHANCE, 0, 0.1 * dice.random(), {2: 0.2, 5: 0.8}
-        reward = 0.1 * dice.random() if state else 0.0
-        return DECISION, dice.randrange(2), reward, {1: 0.3, 4: 0.3, 7: 0.4}
+            return CHANCE, 0, 0.0, {2: 0.2, 5: 0.8}
+        return DECISION, dice.randrange(2), 0.0, {1: 0.3, 4: 0.3, 7: 0.4}
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,31 @@
-import os
+import importlib
 import time
-from pathlib import Path
+import traceback
 
+import cloudpickle
 import numpy as np
 import psutil
 import pytest
-import toys
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
+from models import LUCKY_GENERATORS, Corridor, Gamble, Locked, Nim
 from programs import needs_ray
 from toys import NOWHERE, Broken, Slow, TicTacToe, assert_at_rest, position
 
-from optimistree.engine import UCT, Budget, drive
+from optimistree.engine import UCT, Budget, ProblemError, Simulator, drive, plan, search
+from optimistree.engine.planning.plan import ALGORITHMS
+from optimistree.games import ConnectFour, RandomMdp
 from optimistree.games.go.evaluator import SETTINGS, Go, position_of
 from optimistree.games.go.game import Game
-from optimistree.workers import InlinePool, RayPool, ThreadPool, wire
+from optimistree.workers import InlinePool, RayPool, ThreadPool, WorkerError, wire
 
 
 @pytest.fixture(scope="module", params=["inline", "threads", pytest.param("ray", marks=needs_ray)])
 def pool(request):
     make = {"inline": InlinePool, "threads": lambda: ThreadPool(2), "ray": lambda: RayPool(2)}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(toys.__file__).parent), prepend=os.pathsep)
-        with make[request.param]() as pool:
-            yield pool
+    with make[request.param]() as pool:
+        yield pool
 
 
 def new_search():
@@ -94,3 +95,53 @@ def test_arrays_cross_the_wire_unchanged_and_writable(arrays):
         np.testing.assert_array_equal(received, sent, strict=True)
         assert received.flags.writeable
         assert received.flags.aligned
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_planner_runs_on_every_pool(pool, algorithm):
+    mdp = RandomMdp(outcomes=1, gamma=0.6, seed=2)
+    exact = mdp.action_values(0.6)
+    for model, best, budget in [(Corridor(), 1, 10_000), (mdp, max(exact, key=exact.get), 100_000)]:
+        result = plan(model, algorithm=algorithm, budget=budget, gamma=0.6, pool=pool)
+        assert result.action == best
+        assert result.spent <= budget
+
+
+def test_users_games_run_on_every_pool(pool):
+    class Local(Nim):
+        pass
+
+    assert search(Local(10), playouts=50_000, pool=pool).action == 2
+    assert search(ConnectFour([2, 2, 3, 3]), playouts=10**6, pool=pool).value == 1
+
+
+def test_luck_and_simulators_are_handled_on_every_pool(pool):
+    for model in (Gamble(LUCKY_GENERATORS["Generator"]()), Simulator(Locked, Locked().get_state())):
+        assert plan(model, budget=3000, gamma=0.3, pool=pool).action == "keep"
+
+
+@pytest.mark.parametrize("algorithm", ["olop", "opd"])
+def test_a_models_fault_brings_its_path_and_traceback_from_any_pool(pool, algorithm):
+    class Cliff(Corridor):
+        def step(self, action, outcome):
+            answer = super().step(action, 0)
+            if self.place == 2:
+                raise LookupError("over the edge")
+            return answer
+
+    with pytest.raises(ProblemError, match="LookupError: over the edge") as caught:
+        plan(Cliff(), algorithm=algorithm, budget=1000, pool=pool)
+    assert sum(caught.value.path) == 2
+    assert "in step" in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_module_that_workers_lack_can_be_sent_along(pool, tmp_path, monkeypatch):
+    if not isinstance(pool, RayPool):
+        pytest.skip("only actors import anything")
+    (tmp_path / "elsewhere.py").write_text("from models import Nim\nclass Far(Nim): pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("elsewhere")
+    with pytest.raises(WorkerError, match=r"register_pickle_by_value\(elsewhere\)"):
+        search(module.Far(6), playouts=100, pool=pool)
+    cloudpickle.register_pickle_by_value(module)
+    assert search(module.Far(6), playouts=1000, pool=pool).action == 2

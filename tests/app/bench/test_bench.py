@@ -31,3 +31,12 @@ def test_a_search_peer_is_timed_over_gtp():
     [row] = json.loads(bench("search", "--playouts=10000", "--json", "--peer", peer))["search"]
     assert row["simulations"] == 10_000
     assert row["ratio"] == pytest.approx(row["per_cpu_second"] / row["peer_per_cpu_second"])
+
+
+def test_the_library_is_timed_beside_the_peers_that_are_installed():
+    rows = json.loads(bench("library", "--playouts=500", "--json"))["library"]
+    assert all(row["per_second"] > 0 for row in rows)
+    for row in rows:
+        other = row["other_per_second"]
+        assert row["ratio"] == (other and pytest.approx(row["per_second"] / other))
+    assert {"OpenSpiel, C++", "rl-agents"} <= {row["other"] for row in rows}

@@ -14,7 +14,9 @@ RAVE = Settings(exploration=0.3, rave=300, prior_weight=0.3, expand_after=2)
 
 def searched(toy, rollouts, state=(), **options):
     search = UCT(toy.shape, **{"seed": 1, "memory": 2**22, **options})
-    assert drive(search, toy, position(*state), InlinePool(), Budget(rollouts=rollouts)) == rollouts
+    assert (
+        drive(search, toy, position(*state), InlinePool(1), Budget(rollouts=rollouts)) == rollouts
+    )
     return search
 
 
@@ -32,7 +34,7 @@ def test_values_converge_with_chance_rewards_and_repeated_movers(seed):
     settings = Settings(exploration=0.3, discount=toy.discount)
     best = searched(toy, 6000, settings=settings).choices()[0]
     value = 1 - best.value if toy.describe(())[1] else best.value
-    assert toy.discount * value == pytest.approx(toy.minimax(()), abs=0.02)
+    assert value == pytest.approx(toy.minimax(()), abs=0.02)
 
 
 def test_plain_uct_is_ucb1_at_the_root():

@@ -1,0 +1,125 @@
+"""`search` and `plan` as Python programs call them, beside the libraries that do the same."""
+
+import functools
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rich import box
+from rich.table import Column, Table
+
+from optimistree.app.bench import peers
+from optimistree.app.bench.subjects import Cart, SlowCart
+from optimistree.app.options import Backend, SearchOptions
+from optimistree.app.progress import progress_bar
+from optimistree.app.startup import compile_progress, open_pool
+from optimistree.engine import UCT, Budget, InlinePool, Settings, drive, plan, search
+from optimistree.games import ConnectFour, Hex, Pendulum, RandomMdp, from_openspiel
+from optimistree.games.go.evaluator import Go, position_of
+from optimistree.games.go.game import Game
+
+Work = Callable[[], int]  # returns the simulations or model calls made
+Case = tuple[str, Work, str, Work]
+
+PLAIN = Settings(expand_after=1, solve=True)  # as in OpenSpiel
+BUDGET, GAMMA = 10_000, 0.8
+
+
+def run(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:
+    """Add a row for each case. On Ray, the cases are those of a costly model instead."""
+    with open_pool(options) as pool:
+        cases = list(_on_ray(pool) if options.backend == Backend.RAY else _on_one_core(options))
+        with compile_progress():
+            for _, ours, _, _ in cases if options.backend != Backend.RAY else ():
+                _rate(ours)
+        with progress_bar() as bar:
+            for name, ours, other_name, other in bar.track(cases, description="library"):
+                runs = [(_rate(ours), _rate(other)) for _ in range(repeats)]
+                ratios = [a / b if a and b else None for a, b in runs]
+                figures = map(_median, (*zip(*runs, strict=True), ratios))
+                keys = "per_second", "other_per_second", "ratio"
+                rows.append(
+                    {"case": name, "other": other_name, **dict(zip(keys, figures, strict=True))}
+                )
+
+
+def table(rows: list[dict[str, Any]]) -> Table:
+    def show(figure: float | None, style: str) -> str:
+        return "not installed" if figure is None else format(figure, style)
+
+    rate, other, ratio = (
+        Column(name, justify="right") for name in ("a second", "a second", "ratio")
+    )
+    result = Table("library", rate, "against", other, ratio, box=box.SIMPLE_HEAD)
+    for row in rows:
+        rates = show(row["per_second"], ",.0f"), show(row["other_per_second"], ",.0f")
+        result.add_row(
+            row["case"],
+            rates[0],
+            row["other"],
+            rates[1],
+            f"{row['ratio']:.2f}" if row["ratio"] else "",
+        )
+    return result
+
+
+def _on_one_core(options: SearchOptions) -> Iterator[Case]:
+    def searching(game: Callable[[], Any], playouts: int) -> Work:
+        return lambda: search(game(), playouts=playouts, settings=PLAIN).spent
+
+    def bot(name: str, playouts: int, **language: bool) -> Work:
+        return functools.partial(peers.openspiel_bot, name, playouts, **language)
+
+    many = options.playouts or 100_000
+    few, native = max(1, many // 5), "OpenSpiel, C++"
+    yield "Connect Four", searching(ConnectFour, many), native, bot("connect_four", many)
+    yield "Hex 11", searching(Hex, few), native, bot("hex(board_size=11)", few)
+    yield "Go 9x9, light", functools.partial(_light_go, few), native, bot("go(board_size=9)", few)
+    adapted = searching(lambda: from_openspiel("connect_four"), few)
+    yield (
+        "OpenSpiel adapter",
+        adapted,
+        "OpenSpiel, Python",
+        bot("connect_four", few, in_python=True),
+    )
+    for name in ("opd", "kl-olop"):
+        theirs = functools.partial(peers.rl_agents, name, BUDGET, GAMMA)
+        yield f"{name}, compiled", _planning(Pendulum, name, BUDGET), "rl-agents", theirs
+        yield f"{name}, Python", _planning(Cart, name, BUDGET), "rl-agents", theirs
+    for name in ("olop", "kl-olop", "hoo", "uniform", "opd", "op-mdp", "uct"):
+        model = functools.partial(RandomMdp, branching=2, seed=1) if name == "op-mdp" else Pendulum
+        large, small = (_planning(model, name, budget) for budget in (100 * BUDGET, BUDGET))
+        yield f"{name}, budget 10⁶", large, "budget 10⁴", small
+
+
+def _on_ray(pool: Any) -> Iterator[Case]:
+    for name in ("kl-olop", "opd", "uct"):
+        plan(Cart(), algorithm=name, budget=500, pool=pool)  # the actors load their modules
+        parallel, inline = (_planning(SlowCart, name, 5000, pool=on) for on in (pool, None))
+        yield f"{name}, 1 ms a step", parallel, "inline", inline
+
+
+def _planning(model: Callable[[], Any], algorithm: str, budget: int, **options: Any) -> Work:
+    return lambda: plan(model(), algorithm=algorithm, budget=budget, gamma=GAMMA, **options).spent
+
+
+def _light_go(playouts: int) -> int:
+    go, settings = Go(9, heavy=False), PLAIN._replace(solve=False)
+    task = go, position_of(Game(9), "b"), InlinePool()
+    return drive(UCT(go.shape, settings=settings), *task, Budget(rollouts=playouts))
+
+
+def _rate(work: Work) -> float | None:
+    """Short work is repeated, for a twentieth of a second."""
+    start, done = time.perf_counter(), 0
+    try:
+        while not done or time.perf_counter() < start + 0.05:
+            done += work()
+    except ImportError:
+        return None
+    return done / (time.perf_counter() - start)
+
+
+def _median(figures: Any) -> float | None:
+    return None if None in figures else float(statistics.median(figures))

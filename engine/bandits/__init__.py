@@ -1,0 +1,1 @@
+"""Bandits: the upper bounds that the other algorithms build on."""

@@ -1,0 +1,39 @@
+"""Upper confidence bounds on the mean of rewards in [0, 1].
+
+`threshold` is the logarithm of how unlikely a failure of the bound should be.
+"""
+
+import math
+
+from optimistree.engine.jit import kernel
+
+
+@kernel
+def ucb1(mean: float, pulls: float, threshold: float) -> float:
+    """Hoeffding's bound, with the constant of Auer, Cesa-Bianchi and Fischer (2002)."""
+    return mean + math.sqrt(2 * threshold / pulls)
+
+
+@kernel
+def kl_ucb(mean: float, pulls: float, threshold: float) -> float:
+    """The largest q with pulls * kl(mean, q) <= threshold (Garivier and Cappé 2011)."""
+    level = threshold / pulls
+    if mean >= 1 or level <= 0:
+        return min(mean, 1.0)
+    # kl(mean, q) = level, with all that does not depend on q on one side.
+    target = level - _x_log_x(mean) - _x_log_x(1 - mean)
+    # Two upper bounds: Pinsker's, and the root with the term in ln q left out. From above,
+    # Newton's method on a convex function cannot overshoot.
+    q = min(mean + math.sqrt(level / 2), 1 - math.exp(-target / (1 - mean)))
+    while mean + 1e-9 < q < 1 - 1e-9:
+        excess = -mean * math.log(q) - (1 - mean) * math.log(1 - q) - target
+        step = excess * q * (1 - q) / (q - mean)
+        q -= step
+        if not step > 1e-6 * (q - mean):
+            break
+    return max(q, mean)
+
+
+@kernel
+def _x_log_x(x: float) -> float:
+    return x * math.log(x) if x > 0 else 0.0

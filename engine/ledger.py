@@ -1,0 +1,36 @@
+"""A search's record of its batches in flight, which makes each of them count once."""
+
+import itertools
+from typing import Generic, TypeVar
+
+from optimistree.engine.protocol import Arrays, Batch
+
+Note = TypeVar("Note")
+
+_epochs = itertools.count()  # shared, so that no search takes another's batch for its own
+
+
+class Ledger(Generic[Note]):
+    """One epoch's batches, each with a note of what the search needs to take it back."""
+
+    def __init__(self) -> None:
+        self.rollouts = 0
+        self._epoch, self._ids = next(_epochs), itertools.count()
+        self._open: dict[int, tuple[Batch, Note]] = {}
+
+    def open(self, rollouts: int, jobs: Arrays, note: Note) -> Batch:
+        batch = Batch(next(self._ids), self._epoch, rollouts, jobs)
+        self._open[batch.id] = (batch, note)
+        self.rollouts += rollouts
+        return batch
+
+    def close(self, batch: Batch) -> Note | None:
+        """The batch's note, or None if it is stale or was closed before."""
+        if batch.epoch != self._epoch or batch.id not in self._open:
+            return None
+        opened, note = self._open.pop(batch.id)
+        self.rollouts -= opened.rollouts
+        return note
+
+    def batches(self) -> list[Batch]:
+        return [batch for batch, _ in self._open.values()]

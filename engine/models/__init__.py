@@ -1,0 +1,1 @@
+"""Users' games and environments, in plain Python or compiled, as workers run them."""

@@ -1,0 +1,104 @@
+"""A worker's job for OPD and OP-MDP: take each action in a state, and return the new states.
+
+States are opaque to the root, which only keeps them. Replaying paths instead would cost a call of
+the model for each step of depth.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.engine.jit import entry, portable
+from optimistree.engine.models.contract import SAMPLED, ProblemError
+from optimistree.engine.models.environment import Model, Recipe
+from optimistree.engine.protocol import Arrays, Flag
+
+Floats = NDArray[np.float64]
+
+
+class States(NamedTuple):
+    words: Floats
+    span: NDArray[np.int64]  # [job, 2] where each state starts and ends in `words`
+    leaf: NDArray[np.int64]  # [job] the root's name for it
+    seed: NDArray[np.uint64]  # [job]
+    outcomes: NDArray[np.int64]  # one element: the most for an action, or 0 to sample one
+
+
+class Branches(NamedTuple):
+    """A message holds these, and then the words of the new states."""
+
+    calls: NDArray[np.int32]  # [job] of the model, one for each branch; 0 if stopped first
+    action: NDArray[np.int32]  # [job, branch], in order
+    probability: Floats
+    reward: Floats
+    done: NDArray[np.bool_]
+    span: NDArray[np.int64]  # [job, branch, 2]
+
+
+def blank_branches(jobs: int, widest: int) -> Branches:
+    shape = (jobs, widest)
+    return Branches(
+        calls=np.zeros(jobs, np.int32),
+        action=np.zeros(shape, np.int32),
+        probability=np.zeros(shape),
+        reward=np.zeros(shape),
+        done=np.zeros(shape, np.bool_),
+        span=np.zeros((*shape, 2), np.int64),
+    )
+
+
+@portable
+def expand(model: Model, states: States, branches: Branches, job: int, saved: int) -> int:
+    """Write the new states from `saved` on, and return where they end."""
+    start, end, listing = states.span[job, 0], states.span[job, 1], states.outcomes[0] > 0
+    model.begin_job(states.seed[job])
+    branch = 0
+    for action in range(model.action_count):
+        model.load(states.words, start, end)
+        for outcome in range(model.list_outcomes(action) if listing else 1):
+            probability = model.weights[outcome] if listing else 1.0
+            if probability == 0:
+                continue
+            if outcome:
+                model.load(states.words, start, end)
+            reward, done = model.step(action, outcome if listing else SAMPLED)
+            branches.action[job, branch], branches.probability[job, branch] = action, probability
+            branches.reward[job, branch], branches.done[job, branch] = reward, done
+            branches.span[job, branch, 0] = saved
+            branches.span[job, branch, 1] = saved = saved if done else model.save(saved)
+            branch += 1
+    branches.calls[job] = branch
+    return saved
+
+
+@entry
+def _evaluate(model: Model, states: States, branches: Branches, stop: Flag) -> int:
+    model.begin_batch(states.seed[0])
+    saved = 0
+    for job in range(len(states.seed)):
+        if not stop[0]:
+            saved = expand(model, states, branches, job, saved)
+    return saved
+
+
+class ExpansionEvaluator:
+    def __init__(self, recipe: Recipe) -> None:
+        self._runner: Any = recipe.runner()
+        self._actions = recipe.action_count
+
+    def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
+        states = States(*jobs)
+        branches = blank_branches(len(states.seed), self._actions * max(states.outcomes[0], 1))
+        end = self.run(_evaluate, position[0], states, branches, states, branches, stop)
+        return *branches, self._runner.saved[:end].copy()
+
+    def run(
+        self, loop: Callable[..., Any], root: Floats, states: States, new: Branches, *arguments: Any
+    ) -> Any:
+        try:
+            return self._runner.run(loop, root, new.done.size, *arguments)
+        except ProblemError as error:
+            error.leaf = int(states.leaf[new.calls.argmin()])  # the first job not to finish
+            raise

@@ -1,0 +1,162 @@
+"""Optimistic planning for Markov decision processes (Buşoniu and Munos 2012).
+
+A leaf is worth between 0 and 1 / (1 - γ), and Bellman's equation carries both bounds up. Follow
+the action of the best upper bound through all its outcomes. Of the leaves so reached, expand the
+one with the largest probability times discount. Act on the best lower bound: the loss is then at
+most the gap between the bounds at the root.
+
+Virtual loss. A leaf in flight is taken to be worth 0 when choosing, and so the choice has a third
+bound, `hope`, which leaves the true ones alone.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.engine.jit import as_int, entry, kernel, routine
+from optimistree.engine.models.environment import Model
+from optimistree.engine.planning.expansions import Branches, Floats, States
+from optimistree.engine.planning.states import (
+    FIELDS,
+    NEGLIGIBLE,
+    NO_LEAF,
+    NODES,
+    StatePlanner,
+    Tree,
+    add_node,
+    ask_for,
+    run_serial,
+    tell_of,
+)
+from optimistree.engine.result import Candidate
+
+Leaves = NDArray[np.int64]
+
+NODE = np.dtype(
+    [
+        *FIELDS,
+        *[(name, np.int32) for name in ("first", "children", "expansions")],
+        ("next", np.int32),  # the child on the way to the leaf to expand
+        *[(name, np.float64) for name in ("probability", "reward", "lower", "upper", "hope")],
+        ("claim", np.float64),  # that leaf's probability times discount, from here
+    ],
+    align=True,
+)
+
+
+@routine
+def back_up(tree: Tree, node: Any) -> None:
+    """Bellman's equation, over children that lie in the order of their actions."""
+    node.lower = node.upper = node.hope = -1.0
+    lower = upper = hope = claim = 0.0
+    end, chosen = node.first + node.children, as_int(0)
+    for index in range(node.first, end):
+        child = tree.nodes[index]
+        lower += child.probability * (child.reward + tree.gamma * child.lower)
+        upper += child.probability * (child.reward + tree.gamma * child.upper)
+        hope += child.probability * (child.reward + tree.gamma * child.hope)
+        if child.probability * tree.gamma * child.claim > claim:
+            claim, chosen = child.probability * tree.gamma * child.claim, index
+        if index + 1 == end or tree.nodes[index + 1].action != child.action:
+            node.lower, node.upper = max(node.lower, lower), max(node.upper, upper)
+            if hope > node.hope:
+                node.hope, node.claim, node.next = hope, claim, chosen
+            lower = upper = hope = claim = 0.0
+
+
+@kernel
+def back_up_from(tree: Tree, index: int, expansions: int) -> None:
+    while index:
+        index = as_int(tree.nodes[index].parent)
+        tree.nodes[index].expansions += expansions
+        back_up(tree, tree.nodes[index])
+
+
+@kernel
+def take(tree: Tree, alone: bool) -> int:
+    """The leaf to expand. A job that runs `alone` needs no virtual loss."""
+    if tree.nodes[0].claim < NEGLIGIBLE:
+        return NO_LEAF
+    index = as_int(0)
+    while tree.nodes[index].children:
+        index = as_int(tree.nodes[index].next)
+    if not alone:
+        tree.nodes[index].hope = tree.nodes[index].claim = 0.0
+        back_up_from(tree, index, as_int(0))
+    return index
+
+
+@kernel
+def release(tree: Tree, _alone: bool, leaf: int) -> None:
+    tree.nodes[leaf].hope, tree.nodes[leaf].claim = tree.nodes[leaf].upper, 1.0
+    back_up_from(tree, leaf, as_int(0))
+
+
+@kernel
+def grow(tree: Tree, _alone: bool, leaf: int, new: Branches, words: Floats, job: int) -> None:
+    parent, forever = tree.nodes[leaf], 1 / (1 - tree.gamma)
+    parent.first, parent.children, parent.expansions = tree.used[NODES], new.calls[job], 1
+    for i in range(new.calls[job]):
+        child = tree.nodes[add_node(tree, leaf, new, words, job, i)]
+        child.probability, child.reward = new.probability[job, i], new.reward[job, i]
+        if new.done[job, i]:
+            child.lower = child.upper = child.hope = tree.zero * forever
+        else:
+            child.upper, child.hope, child.claim = forever, forever, 1.0
+    back_up(tree, parent)
+    back_up_from(tree, leaf, as_int(1))
+
+
+@entry
+def ask(tree: Tree, alone: bool, states: States) -> int:
+    return ask_for(take, tree, alone, states)
+
+
+@entry
+def tell(tree: Tree, alone: bool, leaves: Leaves, new: Branches, words: Floats) -> Any:
+    return tell_of(grow, release, tree, alone, leaves, new, words)
+
+
+@entry
+def simulate(model: Model, buffers: Any, count: int) -> Any:
+    tree, _, states, branches = buffers
+    return run_serial(ask, tell, model, (tree, np.bool_(True), states, branches), count)
+
+
+class OPMDP(StatePlanner):
+    NODE = NODE
+    KERNELS = (ask, tell, simulate)
+
+    def candidates(self) -> list[Candidate]:
+        """The value is the lower bound."""
+        return [candidate for candidate, _ in self._ranked(0)]
+
+    def best_line(self) -> list[int]:
+        """The best actions, if each has its likeliest outcome."""
+        index = 0
+        while ranked := self._ranked(index):
+            index = ranked[0][1]
+        return self.line_to(index)
+
+    def _plant(self) -> bool:
+        root = self.tree.nodes[0]
+        root["upper"] = root["hope"] = 1 / (1 - self.gamma)
+        root["claim"] = 1
+        return False
+
+    def _ranked(self, index: int) -> list[tuple[Candidate, int]]:
+        """Each action of a node, with its likeliest child."""
+        first, count = self.tree.nodes[["first", "children"]].item(index)
+        children, ranked = self.tree.nodes[first : first + count], []
+        for action in np.unique(children["action"]).tolist():
+            chances = children["probability"] * (children["action"] == action)
+            lower, upper = (
+                float(chances @ (children["reward"] + self.gamma * children[bound]))
+                for bound in ("lower", "upper")
+            )
+            visits = int(children["expansions"] @ (chances > 0))
+            ranked.append(
+                (Candidate(action, visits, lower, lower, upper), first + int(chances.argmax()))
+            )
+        return sorted(ranked, key=lambda pair: (pair[0].lower, pair[0].upper), reverse=True)

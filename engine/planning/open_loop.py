@@ -1,0 +1,183 @@
+"""The planners that choose whole sequences of actions. `bounds.py` has their rules.
+
+Their loss is measured against the best fixed sequence. That is the optimum where only rewards are
+noisy; where states are random too, a policy that looks at them can do better.
+"""
+
+import bisect
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from optimistree.engine.dice import new_dice
+from optimistree.engine.planning import bounds, sequences
+from optimistree.engine.planning.episodes import EpisodeEvaluator, Episodes, Rewards, blank_rewards
+from optimistree.engine.planning.planner import Planner, depth_of_precision
+from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Evaluator
+from optimistree.engine.result import Candidate
+
+
+def split_budget(budget: int, gamma: float, horizon: int | None = None) -> tuple[int, int]:
+    """The most episodes M, of L = ⌈ln M / (2 ln(1/γ))⌉ steps each, that a budget pays for."""
+    if horizon is not None:
+        return budget // horizon, horizon
+
+    def length(episodes: int) -> int:
+        return depth_of_precision(gamma, episodes**-0.5)
+
+    episodes = bisect.bisect(range(1, budget + 1), budget, key=lambda m: m * length(m))
+    return episodes, length(episodes)
+
+
+class OpenLoop(Planner):
+    """A batch's jobs are `Episodes`, and its results are `Rewards`."""
+
+    KIND: ClassVar[int]
+
+    def __init__(
+        self,
+        actions: int,
+        *,
+        budget: int,
+        gamma: float,
+        horizon: int | None = None,
+        seed: int | None = None,
+        memory: int = 2**30,
+    ) -> None:
+        super().__init__(actions, gamma, seed)
+        self.episodes, self.horizon = self._split(budget, horizon)
+        if self.episodes < 1:
+            raise ValueError(f"a budget of {budget} model calls is too small for this planner")
+        self._growth = 1 if self.KIND == bounds.HOO else self.horizon
+        # Twice what is needed, since an episode that is lost leaves its prefixes behind.
+        size = min(2 * self.episodes * self._growth + 1, memory // sequences.PREFIX.itemsize, 2**31)
+        prefixes, used = np.zeros(size, sequences.PREFIX), np.ones(1, np.int64)
+        self.tree = sequences.Tree(prefixes, used, new_dice(int(self._seed)))
+        self.rule = bounds.Rule(self.KIND, actions, self.gamma, self._threshold())
+        self.largest_batch = max(1, MESSAGE_BYTES // (8 * self.horizon + 4))
+
+    def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
+        if not isinstance(evaluator, EpisodeEvaluator):
+            return None
+        count, (episodes, trails) = min(rollouts, self._room()), self._blank(1)
+        buffers = episodes, trails, blank_rewards(episodes)
+        run = evaluator.runner.run
+        calls = run(sequences.simulate, position[0], 0, self.tree, self.rule, *buffers, count)
+        return self._count(count, calls)
+
+    def candidates(self) -> list[Candidate]:
+        """The most played first. The value is the mean return of the episodes that began so."""
+        ranking = self._ranking()
+        firsts = sorted(self._children(0), key=ranking, reverse=True)
+        return [self._candidate(index, ranking) for index in firsts]
+
+    def best_line(self) -> list[int]:
+        line, index, ranking = [], 0, self._ranking()
+        while children := self._children(index):
+            index = max(children, key=ranking)
+            line.append(int(self.tree.prefixes[index]["action"]))
+        return line
+
+    def _split(self, budget: int, horizon: int | None) -> tuple[int, int]:
+        return split_budget(budget, self.gamma, horizon)
+
+    def _threshold(self) -> float:
+        return math.log(self.episodes)
+
+    def _ranking(self) -> Callable[[int], tuple[float, ...]]:
+        finished, returns = self.tree.prefixes["finished"], self.tree.prefixes["returns"]
+        return lambda index: (finished[index], returns[index])
+
+    def _candidate(self, index: int, ranking: Callable[[int], tuple[float, ...]]) -> Candidate:
+        prefix = self.tree.prefixes[index]
+        value = float(prefix["returns"] / prefix["finished"])
+        return Candidate(int(prefix["action"]), int(prefix["finished"]), value)
+
+    def _children(self, index: int) -> list[int]:
+        prefixes, children = self.tree.prefixes, []
+        child = int(prefixes["child"][index])
+        while child != sequences.NONE:
+            if prefixes["finished"][child]:
+                children.append(child)
+            child = int(prefixes["sibling"][child])
+        return children
+
+    def _blank(self, count: int) -> tuple[Episodes, Any]:
+        actions = np.zeros((count, self.horizon), np.uint16)
+        return Episodes(actions, np.zeros(count, np.uint64)), np.zeros(actions.shape, np.int32)
+
+    def _room(self) -> int:
+        fitting = (len(self.tree.prefixes) - int(self.tree.used[0])) // self._growth
+        return min(self.episodes - self.finished - self._ledger.rollouts, fitting)
+
+    def _ask(self, count: int) -> tuple[int, Arrays, Any]:
+        episodes, trails = self._blank(count)
+        sequences.ask(self.tree, self.rule, episodes, trails)
+        return count, episodes, trails
+
+    def _tell(self, jobs: Arrays, note: Any, results: Arrays) -> tuple[int, int]:
+        reward, calls = np.array(results[0], np.float64), np.array(results[1], np.int32)
+        if (reward.shape, calls.shape) != (note.shape, note.shape[:1]):
+            self._cancel(note)
+            raise ValueError(f"expected rewards of shape {note.shape}, and a count for each row")
+        return sequences.tell(self.tree, self.rule, note, Rewards(reward, calls))
+
+    def _cancel(self, note: Any) -> None:
+        sequences.tell(self.tree, self.rule, note, blank_rewards(self._blank(len(note))[0]))
+
+
+class OLOP(OpenLoop):
+    """Open-loop optimistic planning (Bubeck and Munos 2010).
+
+    Play the sequence with the best bound, where each prefix learns from every sequence that shares
+    it. The loss is Õ(n^(-1/d)) for a near-optimality dimension d ≥ 2, and else Õ(n^(-1/2)).
+    """
+
+    KIND = bounds.OLOP
+
+
+class KLOLOP(OpenLoop):
+    """OLOP with Kullback-Leibler bounds (Leurent and Maillard 2019).
+
+    The rates are OLOP's, but no bound exceeds 1, so small budgets already look past one action.
+    """
+
+    KIND = bounds.KL_OLOP
+
+    def _threshold(self) -> float:
+        log = math.log(self.episodes)
+        return 2 * log + 2 * math.log(max(log, 1))
+
+
+class HOOPlanner(OpenLoop):
+    """HOO (Bubeck, Munos, Stoltz and Szepesvári 2011) with prefixes of actions as its cells.
+
+    It sees only each episode's whole return, which costs it two in the rate: O(n^(-1/(d+2))).
+    """
+
+    KIND = bounds.HOO
+
+
+class UniformPlanner(OpenLoop):
+    """The baseline: play each sequence of the greatest length that the budget allows, once."""
+
+    KIND = bounds.UNIFORM
+
+    def _split(self, budget: int, horizon: int | None) -> tuple[int, int]:
+        if horizon is None:
+            horizon, deepest = 1, depth_of_precision(self.gamma, 1e-15)
+            while (horizon + 1) * self.actions ** (horizon + 1) <= budget and horizon < deepest:
+                horizon += 1
+        episodes = self.actions**horizon
+        return episodes if episodes * horizon <= budget else 0, horizon
+
+    def _ranking(self) -> Callable[[int], tuple[float, ...]]:
+        values = np.zeros(self.tree.used[0])
+        sequences.estimate(self.tree, self.gamma, values)
+        return lambda index: (float(values[index]),)
+
+    def _candidate(self, index: int, ranking: Callable[[int], tuple[float, ...]]) -> Candidate:
+        prefix = self.tree.prefixes[index]
+        return Candidate(int(prefix["action"]), int(prefix["finished"]), ranking(index)[0])

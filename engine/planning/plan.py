@@ -1,0 +1,197 @@
+"""`plan`: the best first action in anyone's environment."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from optimistree.engine.driver import Budget, drive
+from optimistree.engine.inline import InlinePool
+from optimistree.engine.models.contract import Environment, ProblemError, located
+from optimistree.engine.models.copies import Simulator, State
+from optimistree.engine.models.environment import Recipe, Task, examine
+from optimistree.engine.planning.episodes import EpisodeEvaluator
+from optimistree.engine.planning.expansions import ExpansionEvaluator
+from optimistree.engine.planning.op_mdp import OPMDP
+from optimistree.engine.planning.opd import OPD
+from optimistree.engine.planning.open_loop import (
+    KLOLOP,
+    OLOP,
+    HOOPlanner,
+    UniformPlanner,
+    split_budget,
+)
+from optimistree.engine.planning.planner import check_gamma
+from optimistree.engine.planning.uct_jobs import UctEvaluator, edge_discount, shape_of
+from optimistree.engine.protocol import Arrays, Pool
+from optimistree.engine.result import Candidate, Result
+from optimistree.engine.uct.search import UCT
+from optimistree.engine.uct.settings import Settings
+
+OPEN_LOOP = {"olop": OLOP, "kl-olop": KLOLOP, "hoo": HOOPlanner, "uniform": UniformPlanner}
+ALGORITHMS = (*OPEN_LOOP, "opd", "op-mdp", "uct")
+BYTES_A_CALL = 128  # roughly, in any planner's tree
+
+
+@dataclass(frozen=True)
+class _Request:
+    algorithm: str
+    recipe: Recipe
+    state: State
+    actions: list[Any]
+    gamma: float
+    horizon: int | None
+    merge: bool
+    exploration: float
+    pool: Pool
+    seed: int | None
+    memory: int
+
+
+def plan(
+    environment: Environment | Simulator,
+    *,
+    algorithm: str = "kl-olop",
+    budget: int | None = None,
+    seconds: float | None = None,
+    gamma: float = 0.9,
+    pool: Pool | None = None,
+    seed: int | None = None,
+    memory: int = 2**30,
+    horizon: int | None = None,
+    merge: bool = False,
+    exploration: float = math.sqrt(2),
+) -> Result:
+    """Choose an action, with at most `budget` calls of the model. Values are discounted returns.
+
+    `horizon` sets the length of an episode, `merge` is for OPD, and `exploration` for UCT.
+    """
+    limit = Budget.checked("budget", budget, seconds)
+    if algorithm not in ALGORITHMS:
+        raise ValueError(f"algorithm must be one of {', '.join(ALGORITHMS)}, not {algorithm!r}")
+    if merge and algorithm != "opd":
+        raise ValueError("merge is an option of opd alone")
+    recipe, state, actions = examine(environment)
+    horizon = recipe.horizon if horizon is None else horizon
+    if horizon is not None and horizon < 1:
+        raise ValueError(f"horizon must be at least 1, not {horizon}")
+    if algorithm == "op-mdp" and not recipe.outcomes:
+        raise ValueError("op-mdp needs the probabilities of outcomes; without them try opd or uct")
+    terms = check_gamma(gamma), horizon, merge, exploration, pool or InlinePool(), seed, memory
+    request = _Request(algorithm, recipe, state, actions, *terms)
+    if limit.rollouts is None:
+        result = _plan_by_time(request, seconds or 0)
+    else:
+        result = _plan_once(request, limit.rollouts, seconds)
+    candidates = [_in_users_terms(each, request) for each in result.candidates]
+    return replace(result, candidates=candidates, line=[actions[a] for a in result.line])
+
+
+def _plan_by_time(request: _Request, seconds: float) -> Result:
+    """Most planners must know their budget, so small trial runs find what the time will buy."""
+    recipe = request.recipe
+    budget = 8 * recipe.action_count * max(recipe.outcomes, 1) * (request.horizon or 1)
+    result = _plan_once(request, budget, None)
+    start, spent, most = time.perf_counter(), result.spent, request.memory // BYTES_A_CALL
+    rate = result.spent / max(result.seconds, 1e-6)
+    while (left := seconds - (time.perf_counter() - start)) > 0:
+        affordable = min(int(0.8 * rate * left), most)
+        if affordable < 1.2 * budget:
+            break
+        budget = affordable if affordable < 40 * budget else 8 * budget
+        began = time.perf_counter()
+        trial = _plan_once(request, budget, left)
+        spent, rate = spent + trial.spent, budget / (time.perf_counter() - began)
+        result = trial if trial.spent >= result.spent else result
+    return replace(result, spent=spent, seconds=time.perf_counter() - start)
+
+
+def _plan_once(request: _Request, budget: int, seconds: float | None) -> Result:
+    if request.algorithm == "uct":
+        return _plan_with_uct(request, budget, seconds)
+    recipe, name = request.recipe, request.algorithm
+    terms: dict[str, Any] = {"budget": budget, "gamma": request.gamma, "seed": request.seed}
+    terms["memory"] = request.memory
+    planner: Any
+    if name in OPEN_LOOP:
+        planner = OPEN_LOOP[name](recipe.action_count, horizon=request.horizon, **terms)
+    elif name == "opd":
+        terms |= {"zero": recipe.scale.zero, "merge": request.merge}
+        planner = OPD(recipe.action_count, request.state, **terms)
+    else:
+        terms |= {"zero": recipe.scale.zero, "outcomes": recipe.outcomes}
+        planner = OPMDP(recipe.action_count, request.state, **terms)
+    task = Task(recipe, EpisodeEvaluator if name in OPEN_LOOP else ExpansionEvaluator)
+    elapsed = _run(planner, task, (request.state,), request, seconds, lambda: None)
+    if not planner.finished:
+        raise ValueError(f"{request.memory} bytes of memory are too few to plan in")
+    candidates = planner.candidates()
+    if name in OPEN_LOOP:
+        # Their episodes stop at the horizon, which leaves the rest at a reward of 0.
+        rest = recipe.scale.zero * request.gamma**planner.horizon / (1 - request.gamma)
+        candidates = [replace(each, value=each.value + rest) for each in candidates]
+    return Result(candidates, planner.best_line(), planner.calls, elapsed)
+
+
+def _plan_with_uct(request: _Request, budget: int, seconds: float | None) -> Result:
+    recipe, gamma = request.recipe, request.gamma
+    episodes, horizon = split_budget(budget, gamma, request.horizon)
+    if episodes < 1:
+        raise ValueError(f"a budget of {budget} model calls is too small for this planner")
+    shape, discount = shape_of(recipe), edge_discount(gamma, recipe.outcomes)
+    settings = Settings(
+        exploration=request.exploration, prior_weight=recipe.has_priors, discount=discount
+    )
+    memory = min(request.memory, 2**16 + budget * (shape.actions + 8) * 64)
+    tree = UCT(shape, settings=settings, memory=memory, seed=request.seed)
+    position = request.state, np.array([gamma, horizon], np.float64)
+
+    def affordable() -> int:
+        """Episodes that end early leave calls over for more."""
+        return (budget - int(tree.tally[0])) // horizon
+
+    elapsed = _run(tree, Task(recipe, UctEvaluator), position, request, seconds, affordable)
+    candidates = [
+        Candidate(c.action, c.visits, c.value if c.visits else None) for c in tree.choices()
+    ]
+    line = tree.best_line()[:: 2 if recipe.outcomes else 1]
+    return Result(candidates, line, int(tree.tally[0]), elapsed)
+
+
+def _run(
+    search: Any,
+    task: Task,
+    position: Arrays,
+    request: _Request,
+    seconds: float | None,
+    affordable: Callable[[], int | None],
+) -> float:
+    """Search to the end, and return the time taken after the first job, which may compile."""
+    try:
+        drive(search, task, position, request.pool, Budget(rollouts=1))
+        start, more = time.perf_counter(), True
+        while more:
+            left = None if seconds is None else seconds - (time.perf_counter() - start)
+            budget = Budget(rollouts=affordable(), seconds=left)
+            more = bool(drive(search, task, position, request.pool, budget) and budget.rollouts)
+    except ProblemError as error:
+        if not hasattr(error, "path"):
+            raise
+        # Workers know actions by number, and know nothing of the way to a state in the tree.
+        path = (search.line_to(error.leaf) if hasattr(error, "leaf") else []) + error.path
+        raise located(error.reason, [request.actions[a] for a in path]) from (
+            error.__cause__ or error
+        )
+    return time.perf_counter() - start
+
+
+def _in_users_terms(candidate: Candidate, request: _Request) -> Candidate:
+    def outward(value: float | None) -> float | None:
+        steps = 1 / (1 - request.gamma)
+        return None if value is None else request.recipe.scale.outward(value, steps)
+
+    figures = map(outward, (candidate.value, candidate.lower, candidate.upper))
+    return Candidate(request.actions[candidate.action], candidate.visits, *figures)

@@ -1,0 +1,99 @@
+"""`search`: the best move in anyone's game."""
+
+import math
+import time
+from typing import Any
+
+from optimistree.engine.driver import Budget, drive
+from optimistree.engine.inline import InlinePool
+from optimistree.engine.models.compiled_game import CompiledGame, CompiledRoot
+from optimistree.engine.models.contract import CHANCE, Game, blaming
+from optimistree.engine.models.copies import Simulator
+from optimistree.engine.models.python_game import PythonRoot
+from optimistree.engine.protocol import Pool
+from optimistree.engine.result import Candidate, Result
+from optimistree.engine.uct.search import UCT, Choice
+from optimistree.engine.uct.settings import Settings
+
+
+class GameSearch:
+    """A search that is kept from move to move. It works on its own copy of the game."""
+
+    def __init__(
+        self,
+        game: Game | Simulator,
+        *,
+        pool: Pool | None = None,
+        seed: int | None = None,
+        memory: int = 2**30,
+        settings: Settings | None = None,
+    ) -> None:
+        self._root: Any = (
+            CompiledRoot(game, settings) if isinstance(game, CompiledGame) else PythonRoot(game)
+        )
+        self._pool, self._seed, self._moves = pool or InlinePool(), seed, 0
+        settings = settings or self._root.settings
+        self._tree = UCT(self._root.shape, settings=settings, memory=memory, seed=seed)
+
+    def run(self, *, playouts: int | None = None, seconds: float | None = None) -> Result:
+        """Add this many playouts, or search for this long. A proof ends the search early."""
+        budget = Budget.checked("playouts", playouts, seconds)
+        with blaming(list):
+            game = self._root.game()
+            over, player = game.outcome() is not None, game.player()
+        if over or player == CHANCE:
+            why = "the game is over" if over else "chance moves next"
+            raise ValueError(f"there is no move to choose: {why}")
+        task = self._tree, self._root.problem, self._root.position, self._pool
+        # One playout comes before the clock: it lists the moves, and may wait for the compiler.
+        spent = drive(*task, Budget(rollouts=1))
+        start = time.perf_counter()
+        spent += drive(*task, budget.after(spent))
+        actions = self._root.listed(self._root.game())
+        candidates = [self._candidate(choice, actions) for choice in self._tree.choices()]
+        return Result(candidates, self._line(), spent, time.perf_counter() - start)
+
+    def advance(self, action: Any) -> None:
+        """Make a move, by either player or by chance, and keep what is known below it."""
+        if self._root.lucky:
+            raise ValueError("a copy cannot follow a game's own luck; let CHANCE move, or `search`")
+        game = self._root.game()
+        legal = self._root.listed(game) if game.outcome() is None else {}
+        number = next((number for number, listed in legal.items() if listed == action), None)
+        if number is None:
+            raise ValueError(f"{action!r} is not a legal action here")
+        game.play(legal[number])
+        self._root.move_to(game)
+        self._tree.advance(number)
+        self._moves += 1
+        self._tree.reseed(self._seed, self._moves)
+
+    def _candidate(self, choice: Choice, actions: dict[int, Any]) -> Candidate:
+        """Player 1's payoff mirrors player 0's within the range, so one scale serves both."""
+        value = None if math.isnan(choice.value) else self._root.scale.outward(choice.value)
+        bound = value if choice.proven else None
+        return Candidate(actions[choice.action], choice.visits, value, bound, bound)
+
+    def _line(self) -> list[Any]:
+        game, line = self._root.game(), []
+        for number in self._tree.best_line():
+            if game.outcome() is not None or number not in (legal := self._root.listed(game)):
+                break  # the game has luck of its own
+            line.append(legal[number])
+            game.play(line[-1])
+        return line
+
+
+def search(
+    game: Game | Simulator,
+    *,
+    playouts: int | None = None,
+    seconds: float | None = None,
+    pool: Pool | None = None,
+    seed: int | None = None,
+    memory: int = 2**30,
+    settings: Settings | None = None,
+) -> Result:
+    """Choose a move by UCT. Values are payoffs for the player to move."""
+    kept = GameSearch(game, pool=pool, seed=seed, memory=memory, settings=settings)
+    return kept.run(playouts=playouts, seconds=seconds)

@@ -1,0 +1,63 @@
+"""Searching an OpenSpiel game."""
+
+import random
+from typing import Any
+
+from optimistree.engine import CHANCE, ProblemError
+
+
+def from_openspiel(game: Any) -> "OpenSpielGame":
+    """From a game's name, a game, or a state, which is copied as it stands."""
+    import pyspiel
+
+    if isinstance(game, str):
+        game = pyspiel.load_game(game)
+    state = game.clone() if isinstance(game, pyspiel.State) else game.new_initial_state()
+    game, kinds = state.get_game(), pyspiel.GameType
+    kind, players = game.get_type(), game.num_players()
+    opposed = kind.utility in (kinds.Utility.ZERO_SUM, kinds.Utility.CONSTANT_SUM)
+    needs = {
+        "turns": kind.dynamics == kinds.Dynamics.SEQUENTIAL,
+        "perfect information": kind.information == kinds.Information.PERFECT_INFORMATION,
+        "listed chance outcomes": kind.chance_mode != kinds.ChanceMode.SAMPLED_STOCHASTIC,
+        "one player, or two opponents": players == 1 or (players == 2 and opposed),
+    }
+    if missing := [need for need, met in needs.items() if not met]:
+        raise ProblemError(f"{kind.short_name} cannot be searched: that needs {missing[0]}")
+    lucky = kind.chance_mode != kinds.ChanceMode.DETERMINISTIC
+    return OpenSpielGame(state, (game.min_utility(), game.max_utility()), lucky)
+
+
+class OpenSpielGame:
+    def __init__(self, state: Any, outcome_range: tuple[float, float], lucky: bool) -> None:
+        self.state, self.outcome_range, self._lucky = state, outcome_range, lucky
+
+    def clone(self) -> "OpenSpielGame":
+        return OpenSpielGame(self.state.clone(), self.outcome_range, self._lucky)
+
+    def actions(self) -> list[int]:
+        return self.state.legal_actions()  # type: ignore[no-any-return]
+
+    def play(self, action: int) -> None:
+        self.state.apply_action(action)
+
+    def player(self) -> int:
+        return CHANCE if self.state.is_chance_node() else int(self.state.current_player())
+
+    def outcome(self) -> float | None:
+        return self.state.player_return(0) if self.state.is_terminal() else None
+
+    def probabilities(self) -> list[float]:
+        chances = dict(self.state.chance_outcomes())
+        return [chances[action] for action in self.actions()]
+
+    def rollout(self, dice: random.Random) -> float:
+        """The general loop would cross into C++ twice as often."""
+        state, draw = self.state, dice.random
+        legal, apply = state.legal_actions, state.apply_action
+        while actions := legal():
+            if self._lucky and state.is_chance_node():
+                apply(*dice.choices(*zip(*state.chance_outcomes(), strict=True)))
+            else:
+                apply(actions[int(draw() * len(actions))])
+        return float(state.player_return(0))

@@ -1,0 +1,104 @@
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces, wrappers
+
+from optimistree.engine import ProblemError, plan
+from optimistree.games import from_gymnasium
+
+
+def started(name, seed=0, **options):
+    env = gymnasium.make(name, **options)
+    env.reset(seed=seed)
+    return env
+
+
+def rewards_of_an_episode(env, **terms):
+    model, rewards, done = from_gymnasium(env), [], False
+    while not done:
+        _, reward, terminated, truncated, _ = env.step(
+            plan(model, seed=len(rewards), **terms).action
+        )
+        rewards, done = [*rewards, reward], terminated or truncated
+    return rewards
+
+
+def test_cart_pole_stays_up():
+    env = started("CartPole-v1")
+    assert sum(rewards_of_an_episode(env, algorithm="opd", budget=300, gamma=0.95)) == 500
+
+
+def test_the_pendulum_is_swung_up():
+    env = started("Pendulum-v1", seed=5, max_episode_steps=100)
+    rewards = rewards_of_an_episode(env, algorithm="opd", budget=1500, gamma=0.95)
+    assert rewards[0] < -2
+    assert np.mean(rewards[-20:]) > -0.1
+
+
+def test_cliff_walking_takes_the_shortest_way():
+    terms = {"algorithm": "opd", "budget": 5000, "gamma": 0.95, "merge": True}
+    assert sum(rewards_of_an_episode(started("CliffWalking-v1"), **terms)) == -13
+
+
+def test_the_slippery_lake_is_mostly_crossed():
+    terms = {"algorithm": "uct", "budget": 300_000, "gamma": 0.95}
+    wins = sum(
+        sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(12)
+    )
+    assert wins >= 5
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1", "Blackjack-v1", "Acrobot-v1"])
+@pytest.mark.parametrize("algorithm", ["olop", "opd", "uct"])
+def test_the_users_environment_is_not_disturbed(name, algorithm):
+    env = wrappers.RecordEpisodeStatistics(gymnasium.make(name, render_mode="rgb_array"))
+    env.reset(seed=1)
+    before = pickle.dumps(env)
+    plan(from_gymnasium(env), algorithm=algorithm, budget=200)
+    assert pickle.dumps(env) == before
+
+
+def test_a_copy_cannot_foresee_the_real_ice():
+    """Behind a wrapper the lake is sampled. From here, three actions each reach the goal 1 in 3."""
+    env = wrappers.TransformReward(started("FrozenLake-v1"), float)
+    env.reset(seed=0)
+    env.unwrapped.s = 14
+    result = plan(
+        from_gymnasium(env), algorithm="uct", budget=4000, horizon=1, exploration=50, seed=1
+    )
+    values = {each.action: each.value for each in result.candidates}
+    assert values == pytest.approx({0: 0, 1: 1 / 3, 2: 1 / 3, 3: 1 / 3}, abs=0.06)
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "CliffWalking-v1"])
+def test_the_time_limit_ends_the_plan(name):
+    result = plan(from_gymnasium(started(name, max_episode_steps=2)), algorithm="opd", budget=99)
+    assert abs(result.value) == pytest.approx(1.9)
+
+
+def test_continuous_actions_take_a_grid_or_a_list():
+    env = started("Pendulum-v1")
+    assert np.ravel(from_gymnasium(env, grid=5).actions).tolist() == [-2, -1, 0, 1, 2]
+    action = plan(from_gymnasium(env, actions=[-0.5, 0.5]), budget=50).action
+    assert env.action_space.contains(action)
+    env.action_space = spaces.Box(-np.inf, np.inf)
+    with pytest.raises(ProblemError, match="actions="):
+        from_gymnasium(env)
+
+
+def test_what_cannot_be_planned_in_says_what_to_do():
+    class Rebuilt(gymnasium.Env, gymnasium.utils.EzPickle):
+        action_space = spaces.Discrete(2)
+
+    scaled = wrappers.TransformReward(started("CartPole-v1"), lambda reward: 10 * reward)
+    for model, why in [
+        (started("CartPole-v1"), "from_gymnasium"),
+        (from_gymnasium(gymnasium.make("CartPole-v1")), "reset"),
+        (from_gymnasium(Rebuilt()), "Simulator"),
+        (from_gymnasium(scaled), "10.0 is outside reward_range"),
+    ]:
+        with pytest.raises(ProblemError, match=why):
+            plan(model, budget=50)
+    assert plan(from_gymnasium(scaled, reward_range=(0, 10)), budget=50).value > 10

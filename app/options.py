@@ -122,7 +122,7 @@ class PlanOptions(PoolOptions):
     workers: Annotated[
         int, Option(min=1, max=MAX_WORKERS, help="More pay off only where a step is costly.")
     ] = 1
-    algorithm: Annotated[Algorithm, Option(help="The planner.")] = Algorithm.KL_OLOP
+    algorithm: Annotated[Algorithm, Option(help="The planner.")] = Algorithm.UCT
     gamma: Annotated[float, Option(min=0.001, max=0.9999, help="The discount.")] = 0.9
     merge: Annotated[bool, Option("--merge", help="opd: expand a repeated state once.")] = False
 

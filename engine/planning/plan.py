@@ -54,7 +54,7 @@ class _Request:
 def plan(
     environment: Environment | Simulator,
     *,
-    algorithm: str = "kl-olop",
+    algorithm: str = "uct",
     budget: int | None = None,
     seconds: float | None = None,
     gamma: float = 0.9,

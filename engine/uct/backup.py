@@ -11,7 +11,7 @@ from optimistree.engine.uct.settings import Settings
 from optimistree.engine.uct.solver import prove_upwards
 from optimistree.engine.uct.tree import LEAF, ROOT, Edge, Node, Tree, add_node, has_room, is_solved
 
-RAVE_START = 4.0  # a new edge begins with this many even RAVE games
+RAVE_START = 16.0  # a new edge begins with this many even RAVE games
 RAVE_END = 2**20  # by this many visits RAVE has converged, and float32 would soon drop updates
 
 

@@ -10,6 +10,7 @@ from optimistree.games.go.board import BLACK, EMPTY, PASS, WHITE, Board, play
 from optimistree.games.go.policy import choose_move
 from optimistree.games.go.tactics import is_enclosed_by
 
+FADE = 0.85 * FULL_CREDIT  # the credit lost over as many moves as there are empty points
 MOVES_PER_POINT = 3  # a rollout knows no superko, so this is what ends a cycle
 
 
@@ -21,7 +22,7 @@ def roll_out(board: Board, dice: Dice, heavy: bool, played: NDArray[np.int8]) ->
     """
     board.passes = 0
     played[:] = 0
-    credit, fade = np.float32(FULL_CREDIT), np.float32(FULL_CREDIT / 2 / max(board.empties, 1))
+    credit, fade = np.float32(FULL_CREDIT), np.float32(FADE / max(board.empties, 1))
     moves = 0
     while board.passes < 2 and moves < MOVES_PER_POINT * board.points:
         point = choose_move(board, dice, heavy)

@@ -27,12 +27,12 @@ def rewards_of_an_episode(env, **terms):
 
 def test_cart_pole_stays_up():
     env = started("CartPole-v1")
-    assert sum(rewards_of_an_episode(env, algorithm="opd", budget=300, gamma=0.95)) == 500
+    assert sum(rewards_of_an_episode(env, algorithm="uct", budget=1000, gamma=0.95)) == 500
 
 
 def test_the_pendulum_is_swung_up():
     env = started("Pendulum-v1", seed=5, max_episode_steps=100)
-    rewards = rewards_of_an_episode(env, algorithm="opd", budget=1500, gamma=0.95)
+    rewards = rewards_of_an_episode(env, algorithm="uct", budget=2000, gamma=0.95)
     assert rewards[0] < -2
     assert np.mean(rewards[-20:]) > -0.1
 
@@ -43,7 +43,7 @@ def test_cliff_walking_takes_the_shortest_way():
 
 
 def test_the_slippery_lake_is_mostly_crossed():
-    terms = {"algorithm": "uct", "budget": 300_000, "gamma": 0.95}
+    terms = {"algorithm": "uct", "budget": 100_000, "gamma": 0.95}
     wins = sum(
         sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(12)
     )

@@ -43,7 +43,7 @@ def run_episodes(
     played: list[dict[str, float]] = []
     try:
         with compile_progress():
-            trial = terms | {"budget": DEFAULT_BUDGET, "seconds": 0.001}
+            trial: dict[str, Any] = terms | {"budget": DEFAULT_BUDGET, "seconds": 0.001}
             plan(_open(name, options.gamma, seed).model, **trial)
         with open_pool(options) as pool, progress_bar() as bar:
             decide = functools.partial(plan, pool=pool, memory=options.memory, **terms)

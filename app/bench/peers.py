@@ -54,5 +54,6 @@ def rl_agents(algorithm: str, budget: int, gamma: float) -> int:
             planner = olop.OLOP(cart, config)
             planner.step = lambda state, action: (None, *state.advance(action), {})
             planner.np_random = np.random.RandomState()
+        planner.reset()
         planner.plan(cart, None)
     return _OldGym.calls

@@ -54,7 +54,7 @@ class CompiledEnvironment:
         self.actions, self.reward_range = list(actions), reward_range
         self.recipe = CompiledRecipe(
             functions=(Function.of(step), Function.of(probability)),
-            constants=np.require(np.ravel(constants), np.float64, "CW"),
+            constants=np.require(np.ravel(constants), np.float64, ["C", "W"]),
             words=len(self.state),
             action_count=count_actions(self.actions),
             outcomes=outcomes,

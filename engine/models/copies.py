@@ -57,7 +57,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 class _Unpickler(pickle.Unpickler):
-    persistent_load: Callable[[int], Any]  # type: ignore[assignment]
+    persistent_load: Callable[[int], Any]
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ class Copier:
 def _fresh_generator(like: Any) -> Any:
     if isinstance(like, np.random.Generator):
         return np.random.default_rng()
-    return type(like)() if isinstance(like, _GENERATORS) else None
+    return type(like)() if isinstance(like, random.Random | np.random.RandomState) else None
 
 
 def _reseed(generator: Any, seed: int) -> None:

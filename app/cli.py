@@ -203,7 +203,9 @@ def bench(
 
 def main() -> None:
     # Leave by an exception, as Ctrl-C does, so that results are kept and child processes end.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:  # and so not under nohup
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="optimistree")
     except (UserError, OSError) as error:

@@ -14,6 +14,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba import extending
+from numba.core.registry import CPUDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -28,14 +29,27 @@ CACHE_VARIABLE = "OPTIMISTREE_CACHE"
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _Inner(CPUDispatcher):  # type: ignore[misc]
+    """A step compiled without a wrapper for Python, which would double the time to compile it."""
+
+    def __call__(self, *_: Any) -> Any:
+        raise TypeError(f"{self.__name__} can be called from compiled code only")
+
+
+def _inner(function: F, **options: Any) -> F:
+    dispatcher = numba.njit(no_cpython_wrapper=True, **options, **_OPTIONS)(function)
+    dispatcher.__class__ = _Inner  # or a call from Python would crash the process
+    return cast(F, dispatcher)
+
+
 def kernel(function: F) -> F:
     """Compile a small step, which disappears into its callers. Python cannot call it."""
-    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _inner(function, forceinline=True)
 
 
 def routine(function: F) -> F:
     """Compile a step that is too large or too rare to copy into each caller."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _inner(function)
 
 
 def generic(function: F) -> F:

@@ -3,7 +3,9 @@ import subprocess
 import sys
 
 import numba
+import pytest
 
+from optimistree.engine.dice import new_dice, roll
 from optimistree.engine.jit import CACHE_VARIABLE, cache_root
 
 CALLER = """
@@ -40,3 +42,8 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
 
 def test_other_users_of_numba_keep_their_own_cache_folder():
     assert not numba.config.CACHE_DIR.startswith(str(cache_root()))
+
+
+def test_calling_a_kernel_from_python_is_an_error_and_no_crash():
+    with pytest.raises(TypeError, match="compiled code only"):
+        roll(new_dice(), 6)

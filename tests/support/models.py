@@ -40,16 +40,16 @@ class Maze(Counted):
 
 
 class Corridor(Counted):
-    """Each step costs 1, until the goal three steps to the right. One step in ten goes nowhere."""
+    """Each step costs 1, until the goal three steps to the right. A slip goes nowhere."""
 
     actions = (-1, 1)
     reward_range = (-1, -1)
 
-    def __init__(self, steps_left=100):
-        self.place, self.steps_left = 0, steps_left
+    def __init__(self, steps_left=100, slip=0.1):
+        self.place, self.steps_left, self.slip = 0, steps_left, slip
 
     def probabilities(self, action):
-        return [0.9, 0.1]
+        return [1 - self.slip, self.slip]
 
     def step(self, action, outcome):
         Counted.calls += 1

@@ -3,6 +3,7 @@ import time
 import traceback
 
 import cloudpickle
+import numba
 import numpy as np
 import psutil
 import pytest
@@ -13,7 +14,17 @@ from models import LUCKY_GENERATORS, Corridor, Gamble, Locked, Nim
 from programs import needs_ray
 from toys import NOWHERE, Broken, Slow, TicTacToe, assert_at_rest, position
 
-from optimistree.engine import UCT, Budget, ProblemError, Simulator, drive, plan, search
+from optimistree.engine import (
+    UCT,
+    Budget,
+    CompiledEnvironment,
+    ProblemError,
+    Simulator,
+    drive,
+    plan,
+    search,
+)
+from optimistree.engine.dice import uniform
 from optimistree.engine.planning.plan import ALGORITHMS
 from optimistree.games import ConnectFour, RandomMdp
 from optimistree.games.go.evaluator import SETTINGS, Go, position_of
@@ -101,7 +112,10 @@ def test_arrays_cross_the_wire_unchanged_and_writable(arrays):
 def test_every_planner_runs_on_every_pool(pool, algorithm):
     mdp = RandomMdp(outcomes=1, gamma=0.6, seed=2)
     exact = mdp.action_values(0.6)
-    for model, best, budget in [(Corridor(), 1, 10_000), (mdp, max(exact, key=exact.get), 100_000)]:
+    for model, best, budget in [
+        (Corridor(slip=0), 1, 10_000),
+        (mdp, max(exact, key=exact.get), 100_000),
+    ]:
         result = plan(model, algorithm=algorithm, budget=budget, gamma=0.6, pool=pool)
         assert result.action == best
         assert result.spent <= budget
@@ -145,3 +159,12 @@ def test_a_module_that_workers_lack_can_be_sent_along(pool, tmp_path, monkeypatc
         search(module.Far(6), playouts=100, pool=pool)
     cloudpickle.register_pickle_by_value(module)
     assert search(module.Far(6), playouts=1000, pool=pool).action == 2
+
+
+def test_a_users_numba_model_runs_on_every_pool(pool):
+    @numba.njit
+    def bet(state, action, outcome, constants, dice):
+        return uniform(dice) < constants[action], True
+
+    model = CompiledEnvironment([0], actions=["poor", "rich"], step=bet, constants=[0.2, 0.7])
+    assert plan(model, budget=5000, gamma=0.1, pool=pool).action == "rich"

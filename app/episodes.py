@@ -45,7 +45,7 @@ def run_episodes(
         with compile_progress():
             trial: dict[str, Any] = terms | {"budget": DEFAULT_BUDGET, "seconds": 0.001}
             plan(_open(name, options.gamma, seed).model, **trial)
-        with open_pool(options) as pool, progress_bar() as bar:
+        with open_pool(options, compiled=False) as pool, progress_bar() as bar:
             decide = functools.partial(plan, pool=pool, memory=options.memory, **terms)
             task = bar.add_task("", total=episodes)
             for episode in range(episodes):

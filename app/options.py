@@ -20,7 +20,7 @@ DEFAULT_BUDGET = 10_000
 LEVEL_PLAYOUTS = (4, 12, 30, 80, 200, 500, 1500, 5000, 20_000)
 TOP_LEVEL = len(LEVEL_PLAYOUTS) + 1
 MAX_PLAYOUTS = 10**9
-MAX_WORKERS = 1024
+MAX_WORKERS = 65_536
 MEGABYTE = 2**20
 
 
@@ -87,8 +87,18 @@ class PoolOptions:
         ),
     ] = None
     workers: Annotated[
-        int, Option(min=1, max=MAX_WORKERS, help="Threads or Ray actors for rollouts.")
-    ] = loky.cpu_count()
+        int | None,
+        Option(
+            min=1,
+            max=MAX_WORKERS,
+            show_default=f"{loky.cpu_count()}, or all of a cluster's free cores",
+            help="The cores to run rollouts on.",
+        ),
+    ] = None
+    address: Annotated[
+        str | None,
+        Option(help="A running Ray cluster, as HOST:PORT or auto. It implies --backend ray."),
+    ] = None
     backend: Annotated[Backend, Option(help="Where rollouts run.")] = Backend.THREADS
     seed: Annotated[
         int | None,
@@ -103,6 +113,10 @@ class PoolOptions:
             help="The most that the tree may take.",
         ),
     ] = _default_memory * MEGABYTE
+
+    @property
+    def on_ray(self) -> bool:
+        return self.backend == Backend.RAY or self.address is not None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,8 +134,14 @@ class PlanOptions(PoolOptions):
         float | None, Option(callback=positive, show_default="no limit", help="Time a decision.")
     ] = None
     workers: Annotated[
-        int, Option(min=1, max=MAX_WORKERS, help="More pay off only where a step is costly.")
-    ] = 1
+        int | None,
+        Option(
+            min=1,
+            max=MAX_WORKERS,
+            show_default="1, or all free cores on Ray",
+            help="More pay off only where a step is costly.",
+        ),
+    ] = None
     algorithm: Annotated[Algorithm, Option(help="The planner.")] = Algorithm.UCT
     gamma: Annotated[float, Option(min=0.001, max=0.9999, help="The discount.")] = 0.9
     merge: Annotated[bool, Option("--merge", help="opd: expand a repeated state once.")] = False

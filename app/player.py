@@ -44,7 +44,7 @@ class Player:
 
     def __init__(self, options: GoOptions, pool: Pool, game: Game) -> None:
         self.options, self.game = options, game
-        self._pool = pool
+        self._pool, self._inline = pool, InlinePool()
         self._seed = secrets.randbits(64) if options.seed is None else options.seed
         self._root: _Root | None = None
         self._pondering: tuple[Future[int], threading.Event] | None = None
@@ -62,10 +62,10 @@ class Player:
         rollouts, seconds = self.options.limits()
         if seconds is not None:
             seconds -= time.perf_counter() - start
-        budget = Budget(rollouts=rollouts, seconds=seconds)
-        made = drive(self._search, self._go, position, self._pool, budget)
-        if not self._search.choices():  # time ran out before the moves were even listed
-            made += drive(self._search, self._go, position, InlinePool(), Budget(rollouts=1))
+        # The root lists the moves itself, so that there is one to make whatever the workers do.
+        task = self._search, self._go, position
+        made = drive(*task, self._inline, Budget(rollouts=1))
+        made += drive(*task, self._pool, Budget(rollouts=rollouts, seconds=seconds).after(made))
         choices = self._search.choices()
         choice = endgame.pick(choices, ending)
         # A game that has reached its end is counted, not resigned.

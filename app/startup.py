@@ -6,16 +6,21 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import loky
 from numba.core import event
 
 from optimistree.app.errors import UserError
-from optimistree.app.options import Backend, PoolOptions
+from optimistree.app.options import PoolOptions
 from optimistree.engine import UCT, Budget, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.endgame import assess
 from optimistree.games.go.evaluator import SETTINGS, Go, position_of
 from optimistree.games.go.game import Game
 from optimistree.workers import InlinePool, RayPool, ThreadPool, WorkerError
+
+# A root can make only about a thousand calls to Ray a second, so actors should be few.
+ACTOR_THREADS, LOCAL_ACTORS = 32, 4
+MOST_THREADS = 1024
 
 
 class _Dots(event.Listener):  # type: ignore[misc]
@@ -57,9 +62,10 @@ def load_kernels() -> None:
 
 
 @contextlib.contextmanager
-def open_pool(options: PoolOptions) -> Iterator[Pool]:
+def open_pool(options: PoolOptions, *, compiled: bool = True) -> Iterator[Pool]:
+    """Threads gain nothing unless the problem is known to be compiled."""
     try:
-        with contextlib.closing(_new_pool(options)) as pool:
+        with contextlib.closing(_new_pool(options, compiled)) as pool:
             yield pool
     except WorkerError as error:
         raise UserError(error) from None
@@ -73,10 +79,16 @@ def open_go_pool(options: PoolOptions) -> Iterator[Pool]:
         yield pool
 
 
-def _new_pool(options: PoolOptions) -> Pool:
-    if options.backend == Backend.RAY:
-        return RayPool(options.workers)
-    return ThreadPool(options.workers) if options.workers > 1 else InlinePool()
+def _new_pool(options: PoolOptions, compiled: bool) -> Pool:
+    cores: int = options.workers or (loky.cpu_count() if compiled or options.on_ray else 1)
+    if options.address:
+        threads = ACTOR_THREADS if compiled else 1
+        return RayPool(options.workers, address=options.address, threads=threads)
+    if options.on_ray:
+        return RayPool(cores, threads=-(-cores // LOCAL_ACTORS) if compiled else 1)
+    if cores > MOST_THREADS:
+        raise UserError(f"the limit is {MOST_THREADS} threads; for more workers use --address")
+    return ThreadPool(cores) if cores > 1 else InlinePool()
 
 
 def _exercise(pool: Pool) -> None:

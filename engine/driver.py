@@ -1,9 +1,12 @@
 """The one loop: it keeps a search's batches in flight on a pool until the budget is spent."""
 
+import functools
+import logging
 import math
 import sys
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from optimistree.engine.inline import InlinePool
@@ -73,7 +76,7 @@ def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget
             _drive_batches(search, evaluator, position, meter, pool.batch or INLINE_BATCH)
     else:
         pool.begin(problem, position)
-        _Flight(search, pool, meter).run()
+        _Flight(search, pool, meter, functools.partial(drive, search, problem, position)).run()
     return meter.done
 
 
@@ -109,8 +112,11 @@ def _drive_batches(
 class _Flight:
     """The batches that a search has out on a pool."""
 
-    def __init__(self, search: Search, pool: Pool, meter: _Meter) -> None:
-        self._search, self._pool, self._meter = search, pool, meter
+    def __init__(
+        self, search: Search, pool: Pool, meter: _Meter, drive_on: Callable[[Pool, Budget], int]
+    ) -> None:
+        self._search, self._pool, self._meter, self._drive_on = search, pool, meter, drive_on
+        self._alone: InlinePool | None = None
         self._pacer = Pacer()
         self._out: dict[int, tuple[Batch, float]] = {}
         self._rollouts_out = 0
@@ -119,9 +125,10 @@ class _Flight:
         try:
             while not self._meter.spent:
                 self._fill()
-                if not self._out:
+                if self._out:
+                    self._land()
+                elif self._pool.workers or not self._work_alone():
                     return
-                self._land()
         finally:
             for batch, _ in self._out.values():
                 self._search.cancel(batch)
@@ -140,6 +147,17 @@ class _Flight:
             self._out[batch.id] = (batch, time.perf_counter())
             self._rollouts_out += batch.rollouts
             self._pool.submit(batch)
+
+    def _work_alone(self) -> bool:
+        """Search in the root for a moment, then look for workers again. False if it is all done."""
+        if self._alone is None:
+            self._alone = InlinePool()
+            logging.getLogger("optimistree").warning("No worker answers; the root searches alone.")
+        meter, made = self._meter, self._drive_on(self._alone, Budget(rollouts=1))
+        moment = Budget(rollouts=meter.rollouts - made, seconds=min(GLANCE, meter.seconds))
+        meter.done += made + self._drive_on(self._alone, moment)
+        self._pool.collect(0)
+        return made > 0
 
     def _land(self) -> None:
         reply = self._pool.collect(min(GLANCE, self._meter.seconds))

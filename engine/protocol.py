@@ -21,7 +21,7 @@ def new_flag() -> Flag:
 
 
 class WorkerError(RuntimeError):
-    """The pool cannot start, or has no worker left."""
+    """The pool cannot start, or a worker cannot load the problem."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ class Pool(Protocol):
 
     @property
     def workers(self) -> int:
-        """How many batches can run at once."""
+        """How many batches can run at once. Only `begin` and `collect` may change it, even to 0."""
 
     def begin(self, problem: Problem, position: Arrays) -> None:
         """Set what the coming batches start from."""

@@ -2,53 +2,63 @@
 
 import os
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
 
 from optimistree.engine.inline import Worker
-from optimistree.engine.protocol import Problem, WorkerError, new_flag
+from optimistree.engine.protocol import Arrays, Flag, Problem, WorkerError, new_flag
 from optimistree.workers import wire
+from optimistree.workers.version import build
+
+Answer = tuple[bytes, float] | None  # results and their seconds, or None if the batch was not run
 
 
 class Actor:
-    """Runs one batch at a time. `halt` arrives on a second thread, so that it can cut one short.
+    """Runs batches on its threads. `halt` and `ping` come by a lane of their own, past the queue.
 
     A round is the time between two halts: one search, from one position.
     """
 
-    def __init__(self, environment: dict[str, str], path: list[str]) -> None:
+    def __init__(self, threads: int, environment: dict[str, str], path: list[str]) -> None:
         os.environ.update(environment)
         sys.path += [folder for folder in path if folder not in sys.path]
-        self._worker = Worker()
+        self._threads, self._local = ThreadPoolExecutor(threads), threading.local()
+        self._lock = threading.Lock()  # calls may overlap, and may overtake each other
         self._round, self._halted = -1, -1
         self._stop = new_flag()
 
-    def ready(self) -> int:
-        return os.getpid()
+    def build(self) -> str:
+        return build()
+
+    def ping(self) -> None:
+        pass
 
     def run(
-        self, round_: int, problem: bytes | None, position: bytes | None, jobs: bytes
-    ) -> tuple[bytes, float] | None:
-        """The results and the seconds they took, or None if the batch could not be run.
-
-        The root sends the problem and the position until it has seen that they arrived.
-        """
-        if problem is not None:
-            self._problem = _unpickle(problem)
-        if position is not None and round_ > self._round:
-            self._position, self._stop = wire.unpack(position), new_flag()
-            self._round = round_
-        if round_ != self._round or round_ <= self._halted:
-            return None
-        asked = wire.unpack(jobs)
-        results, seconds = self._worker.run(self._problem, self._position, asked, self._stop)
-        return wire.pack(results), seconds
+        self, round_: int, problem: bytes | None, position: bytes | None, bundle: list[bytes]
+    ) -> list[Answer]:
+        """The root sends the problem and the position until it has seen that they arrived."""
+        with self._lock:
+            if position is not None and round_ > self._round:
+                if problem is not None:
+                    self._problem = _unpickle(problem)
+                self._position, self._stop = wire.unpack(position), new_flag()
+                self._round = round_
+            if round_ != self._round or round_ <= self._halted:
+                return [None] * len(bundle)
+            task = self._problem, self._position, self._stop
+        return list(self._threads.map(lambda jobs: self._run(*task, jobs), bundle))
 
     def halt(self, round_: int) -> None:
-        self._halted = max(self._halted, round_)
-        stop = self._stop
-        if self._round <= round_:
-            stop[0] = True
+        with self._lock:
+            self._halted = max(self._halted, round_)
+            self._stop[0] |= self._round <= round_
+
+    def _run(self, problem: Problem, position: Arrays, stop: Flag, jobs: bytes) -> Answer:
+        worker: Worker = vars(self._local).setdefault("worker", Worker())
+        results, seconds = worker.run(problem, position, wire.unpack(jobs), stop)
+        return wire.pack(results), seconds
 
 
 def _unpickle(problem: bytes) -> Problem:

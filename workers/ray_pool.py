@@ -2,10 +2,11 @@
 
 import contextlib
 import importlib.util
+import logging
 import os
 import sys
-from dataclasses import dataclass
-from pathlib import Path
+import time
+from collections import deque
 from typing import Any, Self
 
 import cloudpickle
@@ -13,49 +14,51 @@ import loky
 
 from optimistree.engine.protocol import Arrays, Batch, Problem, Reply, WorkerError
 from optimistree.workers import wire
-from optimistree.workers.actor import Actor
+from optimistree.workers.cluster import joined
 from optimistree.workers.local_ray import HOME_VARIABLES, local_ray
+from optimistree.workers.recruiter import Recruiter
+from optimistree.workers.seat import Seat
 
-RESTARTS = 3  # for each actor; one that keeps dying is given up
-START_SECONDS = 60
+ROLL_CALL_SECONDS = 0.02
 
-
-@dataclass(eq=False)
-class _Seat:
-    """What the root knows about one actor."""
-
-    actor: Any
-    batches: int = 0
-    has_problem: bool = False
-    has_position: bool = False
-    deaths: int = 0
+_log = logging.getLogger("optimistree")
 
 
 class RayPool:
-    """One actor for each worker, on the caller's Ray if one runs, or else on one of our own."""
+    """Actors on the cluster at `address`, or else on the caller's Ray, or else on one of our own.
 
-    def __init__(self, workers: int | None = None) -> None:
-        count: int = loky.cpu_count() if workers is None else workers
-        if count < 1:
-            raise ValueError(f"a pool needs at least one worker, not {workers}")
+    `workers` is the most cores to use; by default, all that are free now or become so. An actor has
+    up to `threads` of them. Plain Python problems need the default, a process for each core.
+    """
+
+    def __init__(
+        self, workers: int | None = None, *, address: str | None = None, threads: int = 1
+    ) -> None:
+        if threads < 1 or (workers is not None and workers < 1):
+            raise ValueError("a pool needs at least one worker, and an actor one thread")
         if importlib.util.find_spec("ray") is None:
             raise WorkerError("Ray is not installed on this system; use threads instead")
-        self._seats: list[_Seat] = []
-        self._calls: dict[Any, tuple[_Seat, Any, Batch]] = {}
+        self.workers = 0  # the threads of the actors that answer
+        self._seats: list[Seat] = []
+        self._calls: dict[Any, tuple[Seat, list[Batch]]] = {}
+        self._replies: deque[Reply] = deque()
         self._problem: Problem | None = None
-        self._round = 0
-        self._environment: dict[str, str] = {}
+        self._round, self._roll_called = 0, 0.0
+        running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+        if running and address:
+            raise ValueError("this process has joined a Ray already; leave out the address")
         with contextlib.ExitStack() as stack:
-            if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
-                self._environment = {k: os.environ[k] for k in HOME_VARIABLES if k in os.environ}
-                stack.enter_context(local_ray(count))
-            stack.callback(self._dismiss_actors)
-            self._hire_actors(count)
+            environment = {}
+            if address:
+                stack.enter_context(joined(address))
+            elif not running:
+                environment = {k: os.environ[k] for k in HOME_VARIABLES if k in os.environ}
+                stack.enter_context(local_ray(workers := workers or loky.cpu_count()))
+            self._recruiter = Recruiter(workers, threads, environment)
+            stack.callback(self._recruiter.close)
+            self._recruiter.start()
             self._stack = stack.pop_all()
-
-    @property
-    def workers(self) -> int:
-        return len(self._seats)
+        self._call_roll()
 
     def begin(self, problem: Problem, position: Arrays) -> None:
         changed = problem is not self._problem and problem != self._problem
@@ -63,51 +66,41 @@ class RayPool:
             self._problem, self._packed_problem = problem, cloudpickle.dumps(problem)
         self._round += 1
         self._packed_position = wire.pack(position)
+        self._call_roll()
         for seat in self._seats:
             seat.has_problem &= not changed
             seat.has_position = False
 
     def submit(self, batch: Batch) -> None:
-        seat = min(self._seats, key=lambda seat: seat.batches)
-        call = seat.actor.run.remote(
-            self._round,
-            None if seat.has_problem else self._packed_problem,
-            None if seat.has_position else self._packed_position,
-            wire.pack(batch.jobs),
-        )
+        """A call to Ray is dear, so each one carries a batch for every thread of its actor."""
+        seat = min((seat for seat in self._seats if not seat.absent), key=lambda seat: seat.load)
         seat.batches += 1
-        self._calls[call] = (seat, seat.actor, batch)
+        seat.outbox.append(batch)
+        if len(seat.outbox) == seat.recruit.threads:
+            self._send(seat)
 
     def collect(self, timeout: float) -> Reply | None:
-        import ray
-
-        ready, _ = ray.wait(list(self._calls), timeout=timeout)
-        if not ready:
-            return None
-        seat, actor, batch = self._calls.pop(ready[0])
-        seat.batches -= 1
-        try:
-            answer = ray.get(ready[0])
-        except ray.exceptions.RayActorError:
-            if seat.actor is actor and seat in self._seats:
-                self._replace(seat)
-            return Reply(batch, None)
-        if seat.actor is actor:
-            seat.has_problem = seat.has_position = answer is not None
-        return (
-            Reply(batch, None)
-            if answer is None
-            else Reply(batch, wire.unpack(answer[0]), answer[1])
-        )
+        if not self._replies:
+            for seat in self._seats:
+                if seat.outbox:
+                    self._send(seat)
+            self._receive(timeout)
+            if time.monotonic() > self._roll_called + ROLL_CALL_SECONDS:
+                self._call_roll()
+        return self._replies.popleft() if self._replies else None
 
     def halt(self) -> None:
         for seat in self._seats:
             if seat.batches:
-                seat.actor.halt.options(concurrency_group="control").remote(self._round)
-            seat.batches = 0
+                seat.control("halt", self._round)
+            seat.batches, seat.outbox = 0, []
         self._calls.clear()
+        self._replies.clear()
 
     def close(self) -> None:
+        self._calls.clear()
+        self._seats.clear()
+        self.workers = 0
         self._stack.close()
 
     def __enter__(self) -> Self:
@@ -116,32 +109,63 @@ class RayPool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _hire_actors(self, count: int) -> None:
+    def _send(self, seat: Seat) -> None:
+        bundle, seat.outbox = seat.outbox, []
+        call = seat.recruit.actor.run.remote(
+            self._round,
+            None if seat.has_problem else self._packed_problem,
+            None if seat.has_position else self._packed_position,
+            [wire.pack(batch.jobs) for batch in bundle],
+        )
+        seat.waiting_since = min(seat.waiting_since, time.monotonic())
+        self._calls[call] = (seat, bundle)
+
+    def _receive(self, timeout: float) -> None:
         import ray
 
-        self._remote: Any = ray.remote(num_cpus=1, concurrency_groups={"control": 1})(Actor)
-        self._seats = [_Seat(self._new_actor()) for _ in range(count)]
-        try:
-            ray.get([seat.actor.ready.remote() for seat in self._seats], timeout=START_SECONDS)
-        except ray.exceptions.GetTimeoutError:
-            raise WorkerError(f"Ray found no {count} free cores in {START_SECONDS} s") from None
-
-    def _new_actor(self) -> Any:
-        return self._remote.remote(self._environment, [str(Path(p).absolute()) for p in sys.path])
-
-    def _replace(self, seat: _Seat) -> None:
-        seat.deaths += 1
-        seat.has_problem = seat.has_position = False
-        if seat.deaths <= RESTARTS:
-            seat.actor = self._new_actor()
+        if not self._calls or not (ready := ray.wait(list(self._calls), timeout=timeout)[0]):
             return
+        seat, bundle = self._calls[ready[0]]
+        try:
+            answers = ray.get(ready[0], timeout=ROLL_CALL_SECONDS)
+        except ray.exceptions.GetTimeoutError:
+            return
+        except ray.exceptions.RayTaskError:
+            raise  # the problem's own fault, which another worker would only repeat
+        except ray.exceptions.RayError:
+            self._drop(seat)
+            return
+        del self._calls[ready[0]]
+        seat.batches -= len(bundle)
+        seat.heard(time.monotonic())
+        seat.has_problem = seat.has_position = answers[0] is not None
+        for batch, answer in zip(bundle, answers, strict=True):
+            results, seconds = (wire.unpack(answer[0]), answer[1]) if answer else (None, 0.0)
+            self._replies.append(Reply(batch, results, seconds))
+
+    def _call_roll(self) -> None:
+        """Seat new actors, and take the batches back from those that do not answer."""
+        self._roll_called = now = time.monotonic()
+        while not self._recruiter.ready.empty():
+            self._seats.append(Seat(self._recruiter.ready.get()))
+        for seat in list(self._seats):
+            if not seat.examine(now):
+                self._drop(seat)
+            elif seat.absent and seat.batches:
+                self._take_back(seat)
+        self._count_workers()
+
+    def _take_back(self, seat: Seat) -> None:
+        for call in [call for call, (owner, _) in self._calls.items() if owner is seat]:
+            self._replies += [Reply(batch, None) for batch in self._calls.pop(call)[1]]
+        seat.batches = 0
+
+    def _drop(self, seat: Seat) -> None:
+        _log.warning("Lost a worker on %s; looking for another.", seat.recruit.host)
+        self._take_back(seat)
         self._seats.remove(seat)
-        if not self._seats:
-            raise WorkerError("every Ray actor has died, again and again")
+        self._recruiter.dismiss(seat.recruit)
+        self._count_workers()
 
-    def _dismiss_actors(self) -> None:
-        import ray
-
-        self._calls.clear()
-        while self._seats:
-            ray.kill(self._seats.pop().actor)
+    def _count_workers(self) -> None:
+        self.workers = sum(seat.recruit.threads for seat in self._seats if not seat.absent)

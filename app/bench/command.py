@@ -10,6 +10,7 @@ from importlib import metadata
 from typing import Any
 
 import llvmlite.binding as llvm
+import loky
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -61,8 +62,8 @@ def _setting(options: SearchOptions, repeats: int, peer: str | None) -> dict[str
         "system": platform.system(),
         "python": platform.python_version(),
         **{name: metadata.version(name) for name in ("optimistree", "numba")},
-        "backend": options.backend,
-        "workers": options.workers,
+        "backend": "ray" if options.on_ray else "threads",
+        "workers": options.workers or ("all free" if options.address else loky.cpu_count()),
         "repeats": repeats,
         "peer": peer,
     }

@@ -11,7 +11,7 @@ from rich.table import Column, Table
 
 from optimistree.app.bench import peers
 from optimistree.app.bench.subjects import Cart, SlowCart
-from optimistree.app.options import Backend, SearchOptions
+from optimistree.app.options import SearchOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress, open_pool
 from optimistree.engine import UCT, Budget, InlinePool, Settings, drive, plan, search
@@ -28,10 +28,10 @@ BUDGET, GAMMA = 10_000, 0.8
 
 def run(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:
     """Add a row for each case. On Ray, the cases are those of a costly model instead."""
-    with open_pool(options) as pool:
-        cases = list(_on_ray(pool) if options.backend == Backend.RAY else _on_one_core(options))
+    with open_pool(options, compiled=False) as pool:
+        cases = list(_on_ray(pool) if options.on_ray else _on_one_core(options))
         with compile_progress():
-            for _, ours, _, _ in cases if options.backend != Backend.RAY else ():
+            for _, ours, _, _ in () if options.on_ray else cases:
                 _rate(ours)
         with progress_bar() as bar:
             for name, ours, other_name, other in bar.track(cases, description="library"):

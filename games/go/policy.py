@@ -55,17 +55,16 @@ def random_move(board: Board, dice: Dice, careful: bool) -> Point:
 
 @routine
 def counter_capture(board: Board, chain: Point) -> Point:
-    """A move that captures a neighbour of a chain, or PASS."""
-    stone, enemy = chain, opponent(board.colour[chain])
+    """The move that captures a chain's largest neighbour in atari, or PASS."""
+    stone, enemy, best, most = chain, opponent(board.colour[chain]), PASS, 0
     for _ in range(board.stones[chain]):
         for neighbour in neighbours(board, stone):
             other = board.chain[neighbour]
-            if (board.colour[neighbour] == enemy) & (board.liberties[other] == 1):
-                point = last_liberty(board, other)
-                if point != board.ko:
-                    return point
+            doomed = (board.colour[neighbour] == enemy) & (board.liberties[other] == 1)
+            if doomed & (board.stones[other] > most) and last_liberty(board, other) != board.ko:
+                best, most = last_liberty(board, other), board.stones[other]
         stone = board.next[stone]
-    return PASS
+    return best
 
 
 @kernel
@@ -87,14 +86,11 @@ def answer_atari(board: Board, dice: Dice) -> Point:
         in_atari = (board.colour[neighbour] == board.turn) & (board.liberties[chain] == 1)
         if in_atari & (board.stones[chain] > stones):
             largest, stones = chain, board.stones[chain]
+    point = rescue(board, largest) if largest != PASS and chance(dice, RESCUE_PERCENT) else PASS
     theirs = board.chain[board.last]
-    if board.liberties[theirs] == 1 and chance(dice, CAPTURE_PERCENT):
+    if point == PASS and board.liberties[theirs] == 1 and chance(dice, CAPTURE_PERCENT):
         point = last_liberty(board, theirs)
-        if point != board.ko:
-            return point
-    if largest != PASS and chance(dice, RESCUE_PERCENT):
-        return rescue(board, largest)
-    return PASS
+    return PASS if point == board.ko else point
 
 
 @routine

@@ -92,3 +92,21 @@ def test_batches_grow_with_the_round_trip_and_shrink_before_a_deadline(round_tri
     pacer.record(100, working=0.001, away=5.0)
     assert pacer.batch_size(10**9, 4, seconds_left=9) == pytest.approx(duration / 1e-5, abs=1)
     assert pacer.batch_size(10**9, 4, seconds_left=0.002) == pytest.approx(100, abs=1)
+
+
+def test_with_every_worker_gone_the_root_goes_on_alone_and_says_so(caplog):
+    class Vanishing(UnrulyPool):
+        def collect(self, timeout):
+            self.workers = 0 if 100 < search.finished < 2000 else 3
+            if self.workers:
+                return super().collect(timeout) if self.queue else None
+            return Reply(self.queue.pop(), None) if self.queue else None
+
+    search = new_search()
+    pool = Vanishing(search, 0)
+    assert (
+        drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=6000)) == search.finished == 6000
+    )
+    assert caplog.messages == ["No worker answers; the root searches alone."]
+    assert pool.loads[-1][0] > 2000
+    assert_at_rest(search)

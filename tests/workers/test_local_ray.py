@@ -1,6 +1,4 @@
 import json
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +6,7 @@ from pathlib import Path
 import programs
 import psutil
 import pytest
+from namespaces import needs_namespaces
 from programs import is_gone, needs_ray, wait_until
 
 from optimistree.workers import RayPool
@@ -16,14 +15,7 @@ from optimistree.workers.local_ray import local_ray
 pytestmark = needs_ray
 
 
-def can_make_namespaces():
-    tools = shutil.which("unshare") and shutil.which("ip")
-    return (
-        tools and not subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode
-    )
-
-
-@pytest.mark.skipif(not can_make_namespaces() and not os.getenv("CI"), reason="needs root on Linux")
+@needs_namespaces
 @pytest.mark.parametrize("order", ["--ray-is-ours", "--import-ray-first"])
 def test_a_local_ray_listens_on_loopback_and_sends_nothing_out(order):
     script = Path(programs.__file__).with_name("watch_ray.py")

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from models import LUCKY_GENERATORS, Corridor, Gamble, Locked, Nim
-from programs import needs_ray
+from programs import needs_ray, wait_until
 from toys import NOWHERE, Broken, Slow, TicTacToe, assert_at_rest, position
 
 from optimistree.engine import (
@@ -94,8 +94,9 @@ def test_a_killed_actor_costs_no_rollout(pool):
     family = psutil.Process().children(recursive=True)
     next(process for process in family if process.name().startswith("ray::Actor")).kill()
     assert drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=3000)) == 3000
-    assert (search.finished, pool.workers) == (3100, 2)
+    assert search.finished == 3100
     assert_at_rest(search)
+    wait_until(lambda: pool.collect(0) is None and pool.workers == 2)
 
 
 @given(

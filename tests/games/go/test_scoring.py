@@ -25,6 +25,18 @@ STRAIGHT_THREE = """
     O O O O O O O
     . O . O . O .
 """
+# White's left side is short of liberties, but can take the black chain below it at any time.
+ONE_MOVE_AHEAD = """
+    x x O O O . . . .
+    O x x x O . . . .
+    O x x O O O O O .
+    O x . x O . x O x
+    O x . x x O O . O
+    O x x x x O O O O
+    O O O O O x O x O
+    . O O x x x O x O
+    . O x x . x x x O
+"""
 SEKI = """
     . X X X . O X . .
     O O O O O O X . .
@@ -49,7 +61,9 @@ SEKI_WITH_EYES = """
 """
 
 
-@pytest.mark.parametrize(("picture", "lead"), [(FINISHED, 44 - 37), (STRAIGHT_THREE, 35 - 14)])
+@pytest.mark.parametrize(
+    ("picture", "lead"), [(FINISHED, 44 - 37), (STRAIGHT_THREE, 35 - 14), (ONE_MOVE_AHEAD, -81)]
+)
 def test_dead_stones_count_for_their_captor(picture, lead):
     verdict = judge(diagram(picture, komi=0.5))
     assert vertices(verdict.dead) == where(picture, "xo")

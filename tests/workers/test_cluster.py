@@ -1,0 +1,121 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import fault_run
+import pytest
+from namespaces import (
+    ADDRESS,
+    CONFIG,
+    HEAD,
+    OUTSIDER,
+    WORKERS,
+    needs_namespaces,
+    network,
+    read_config,
+)
+from programs import OPTIMISTREE, needs_ray, wait_until
+
+pytestmark = needs_ray
+
+
+def test_the_launcher_file_fits_rays_schema():
+    import jsonschema
+    import ray
+
+    schema = json.loads((Path(ray.__file__).parent / "autoscaler/ray-schema.json").read_text())
+    jsonschema.validate(read_config(), schema)
+    assert read_config()["auth_mode"] == "token"
+
+
+@pytest.fixture(scope="module")
+def hosts():
+    with network() as hosts:
+        for host in (HEAD, *WORKERS):
+            hosts.start_ray(host, int(host != HEAD))
+        yield hosts
+
+
+def run(hosts, *arguments, text="", host=HEAD, **variables):
+    return subprocess.run(
+        [*hosts.inside(host), *OPTIMISTREE, *arguments],
+        input=text,
+        env=hosts.environment() | variables,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+KNOCK = """
+import socket, sys
+for target in sys.argv[1:]:
+    with socket.socket() as door:
+        door.settimeout(0.1)
+        host, port = target.split(":")
+        print(door.connect_ex((host, int(port))) == 0)
+"""
+
+
+@needs_namespaces
+def test_no_port_is_open_to_a_host_outside_the_cluster(hosts):
+    def listening(host):
+        table = subprocess.check_output([*hosts.inside(host), "ss", "-ltnH"], text=True)
+        return [f"{host}:{line.split()[3].rsplit(':', 1)[1]}" for line in table.splitlines()]
+
+    def reachable(source):
+        knock = [*hosts.inside(source), sys.executable, "-c", KNOCK, *ports]
+        answers = subprocess.check_output(knock, text=True).split()
+        return [port for port, answer in zip(ports, answers, strict=True) if answer == "True"]
+
+    ports = listening(HEAD) + listening(WORKERS[0])
+    assert ADDRESS in reachable(WORKERS[1])
+    assert reachable(OUTSIDER) == []
+
+
+@needs_namespaces
+def test_commands_use_the_cluster_and_give_it_back(hosts):
+    done = run(hosts, "gtp", "--address", HEAD, "--playouts=3000", text="boardsize 3\ngenmove b\n")
+    assert (done.stdout.split(), done.stderr) == (["=", "=", "B2"], "")
+    wait_until(lambda: not any(map(hosts.actors, WORKERS)))
+    done = run(hosts, "plan", "chain", "--address", ADDRESS, "--algorithm=opd", "--episodes=1")
+    assert "episodes: 1;" in done.stdout, done.stderr
+
+
+@needs_namespaces
+@pytest.mark.parametrize(
+    ("address", "options", "why"),
+    [
+        (f"{HEAD}:6380", {}, "cannot reach"),
+        ("ray://head", {}, "HOST:PORT"),
+        (ADDRESS, {"host": OUTSIDER}, "timed out"),
+        (f"{HEAD}:19901", {}, "cannot join"),
+        (ADDRESS, {"RAY_AUTH_TOKEN": "0" * 64}, "refused this machine's token"),
+    ],
+    ids=["closed port", "other scheme", "firewall", "not a head", "wrong token"],
+)
+def test_a_cluster_that_cannot_be_used_is_a_clear_error(hosts, address, options, why):
+    done = run(hosts, "gtp", "--address", address, text="boardsize 9\n", **options)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert why in done.stderr.splitlines()[-1]
+
+
+@needs_namespaces
+def test_play_goes_on_through_each_kind_of_fault(hosts):
+    """The run itself checks the visit counts, and that each worker is missed and comes back."""
+    report = fault_run.run_on(hosts, 4)
+    assert report["moves"] > 10
+    assert report["fewest"] > 1
+
+
+@needs_namespaces
+def test_a_node_with_other_code_is_refused(hosts, tmp_path):
+    for name in ("engine", "games", "workers"):
+        shutil.copytree(CONFIG.parent / name, tmp_path / "optimistree" / name)
+    (tmp_path / "optimistree/games/newer.py").write_text("NEW = True")
+    hosts.crash(WORKERS[0])
+    hosts.start_ray(WORKERS[0], 1, prefix=f"PYTHONPATH={tmp_path}")
+    done = run(hosts, "gtp", "--address", ADDRESS, text="boardsize 9\n")
+    assert f"error: a worker on {WORKERS[0]} has optimistree" in done.stderr

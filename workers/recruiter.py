@@ -1,0 +1,159 @@
+"""Starting actors wherever a Ray has free cores, for as long as a pool lives.
+
+Asking Ray about its nodes can take any time, so this has a thread of its own, and the root only
+picks up actors that are ready.
+"""
+
+import logging
+import math
+import queue
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from optimistree.engine.protocol import WorkerError
+from optimistree.workers.actor import Actor
+from optimistree.workers.version import build
+
+LOOK_SECONDS = 0.2
+CORE_SECONDS = 5  # how long a new pool waits for cores to come free
+STRAGGLER_SECONDS = 10  # and for the last actors, once it has one
+START_SECONDS = 60  # how long an actor may take to start
+RETRY_SECONDS = 30  # before trying again on a node where one did not
+
+_log = logging.getLogger("optimistree")
+
+
+@dataclass(eq=False)
+class Recruit:
+    actor: Any
+    threads: int
+    node: str
+    host: str
+    hired: float = field(default_factory=time.monotonic)
+
+
+class Recruiter:
+    def __init__(self, wanted: int | None, threads: int, environment: dict[str, str]) -> None:
+        import ray
+
+        self.ready: queue.SimpleQueue[Recruit] = queue.SimpleQueue()
+        self._wanted, self._threads = wanted or sys.maxsize, threads
+        self._arguments = environment, [str(Path(folder).absolute()) for folder in sys.path]
+        # Two calls at once let the next bundle start while the last batches of one finish.
+        self._class: Any = ray.remote(max_concurrency=2, concurrency_groups={"control": 1})(Actor)
+        self._held: set[Recruit] = set()
+        self._starting: dict[Any, Recruit] = {}
+        self._barred: dict[str, float] = {}  # nodes, and until when
+        self._dismissed: queue.SimpleQueue[Recruit] = queue.SimpleQueue()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._keep_looking, name="recruiter", daemon=True)
+
+    def start(self) -> None:
+        """Wait for the first actors. A node with other code is an error now, and skipped later."""
+        began, least = time.monotonic(), 1 if self._wanted == sys.maxsize else self._wanted
+        while True:
+            self._hire()
+            self._admit()
+            waited = time.monotonic() - began
+            if self._starting:
+                if waited > STRAGGLER_SECONDS and not self.ready.empty():
+                    break
+            elif self._cores() >= least or waited > CORE_SECONDS:
+                break
+            else:
+                time.sleep(LOOK_SECONDS)
+        if not self._held:
+            raise WorkerError("the Ray cluster has no free core that works")
+        if self._cores() < least:
+            _log.warning("Ray has %d free cores, of the %d asked for.", self._cores(), least)
+        self._thread.start()
+
+    def dismiss(self, recruit: Recruit) -> None:
+        self._dismissed.put(recruit)
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._thread.is_alive():
+            self._thread.join(10 * LOOK_SECONDS)
+        for recruit in list(self._held):
+            self._let_go(recruit)
+
+    def _cores(self) -> int:
+        return sum(recruit.threads for recruit in self._held)
+
+    def _keep_looking(self) -> None:
+        while not self._closed.wait(LOOK_SECONDS):
+            try:
+                while not self._dismissed.empty():
+                    self._let_go(self._dismissed.get())
+                self._admit()
+                self._hire()
+            except Exception as error:
+                _log.warning("Could not add a worker: %s", error)
+                self._closed.wait(CORE_SECONDS)
+
+    def _hire(self) -> None:
+        if self._cores() >= self._wanted:
+            return
+        import ray
+        from ray._private.state import available_resources_per_node
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        # Ray's count of a node's free cores lags while actors are starting there.
+        skipped = {recruit.node for recruit in self._starting.values()}
+        skipped |= {node for node, until in self._barred.items() if time.monotonic() < until}
+        hosts = {
+            node["NodeID"]: node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]
+        }
+        for node, resources in available_resources_per_node().items():
+            free = int(resources.get("CPU", 0)) if node in hosts and node not in skipped else 0
+            while (threads := min(free, self._threads, self._wanted - self._cores())) > 0:
+                there = NodeAffinitySchedulingStrategy(node, soft=False)
+                placed = self._class.options(num_cpus=threads, scheduling_strategy=there)
+                recruit = Recruit(
+                    placed.remote(threads, *self._arguments), threads, node, hosts[node]
+                )
+                self._held.add(recruit)
+                self._starting[recruit.actor.build.remote()] = recruit
+                free -= threads
+
+    def _admit(self) -> None:
+        import ray
+
+        calls = list(self._starting)
+        done = ray.wait(calls, num_returns=len(calls), timeout=0.05)[0] if calls else []
+        for call in calls:
+            if call in done or time.monotonic() > self._starting[call].hired + START_SECONDS:
+                self._vet(call, self._starting.pop(call))
+
+    def _vet(self, call: Any, recruit: Recruit) -> None:
+        import ray
+
+        try:
+            theirs = ray.get(call, timeout=0.05)
+        except ray.exceptions.RayError as error:
+            why = str(error).strip().splitlines()[-1]
+            _log.warning("A worker on %s did not start: %s", recruit.host, why)
+            self._bar(recruit, RETRY_SECONDS)
+            return
+        if theirs != build():
+            self._bar(recruit, math.inf)
+            raise WorkerError(
+                f"a worker on {recruit.host} has optimistree {theirs}, and this is {build()}; "
+                "install the same on every node"
+            )
+        self.ready.put(recruit)
+
+    def _bar(self, recruit: Recruit, seconds: float) -> None:
+        self._barred[recruit.node] = time.monotonic() + seconds
+        self._let_go(recruit)
+
+    def _let_go(self, recruit: Recruit) -> None:
+        import ray
+
+        self._held.discard(recruit)
+        ray.kill(recruit.actor)

@@ -6,8 +6,8 @@ Large batches spread the cost of a message. Small ones let the tree learn before
 from collections import deque
 
 SHORTEST_BATCH = 0.008  # seconds; below this, Python's share of a batch begins to show
-LONGEST_BATCH = 0.04
-WORK_PER_ROUND_TRIP = 16  # a batch should outlast its round trip this many times
+LONGEST_BATCH = 0.08
+WORK_PER_ROUND_TRIP = 40  # a batch should outlast its round trip this many times
 BLIND_SHARE = 1 / 10  # rollouts in flight, as a share of those finished
 
 

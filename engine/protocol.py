@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Arrays: TypeAlias = tuple[NDArray[Any], ...]
 Flag: TypeAlias = NDArray[np.bool_]  # one element, which a running kernel can see change
 
-MESSAGE_BYTES = 90_000  # Ray sends larger messages through its object store, at thrice the cost
+MESSAGE_BYTES = 400_000  # roughly, the most for one batch's results
 
 
 def new_flag() -> Flag:

@@ -96,7 +96,7 @@ def _on_one_core(options: SearchOptions) -> Iterator[Case]:
 def _on_ray(pool: Any) -> Iterator[Case]:
     for name in ("kl-olop", "opd", "uct"):
         plan(Cart(), algorithm=name, budget=500, pool=pool)  # the actors load their modules
-        parallel, inline = (_planning(SlowCart, name, 5000, pool=on) for on in (pool, None))
+        parallel, inline = (_planning(SlowCart, name, BUDGET, pool=on) for on in (pool, None))
         yield f"{name}, 1 ms a step", parallel, "inline", inline
 
 

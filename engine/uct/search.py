@@ -55,7 +55,7 @@ class UCT:
         job_bytes = 64 + shape.actions * (shape.rave + 6 * rows_per_job)
         self._most_jobs = max(1, int(MESSAGE_BYTES / job_bytes))
         self._jobs = blank_jobs(self._most_jobs)
-        self._slots = self._jobs.path.copy()
+        self._slots = np.zeros(len(self._jobs.path), np.uint16)
         self.reseed(seed)
         self._new_epoch()
 

@@ -45,7 +45,7 @@ from optimistree.games.go.tactics import is_own_eye
 # All but the widening come from logistic fits to some 2,000 self-play games with random settings,
 # on 9x9 at 1,500 to 2,000 playouts.
 SETTINGS = Settings(
-    exploration=0.0, rave=1500.0, prior_weight=0.33, expand_after=10, first_width=64, widening=1.0
+    exploration=0.0, rave=1500.0, prior_weight=0.33, expand_after=12, first_width=64, widening=1.0
 )
 MARGIN_SHARE = 0.03  # of a value; enough to make a decided game's moves sensible
 

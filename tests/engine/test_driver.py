@@ -84,7 +84,7 @@ def test_a_deadline_ends_a_search_that_has_no_other_limit():
 
 
 @pytest.mark.parametrize(
-    ("round_trip", "duration"), [(1e-6, SHORTEST_BATCH), (0.001, 0.016), (1.0, LONGEST_BATCH)]
+    ("round_trip", "duration"), [(1e-6, SHORTEST_BATCH), (0.001, 0.04), (1.0, LONGEST_BATCH)]
 )
 def test_batches_grow_with_the_round_trip_and_shrink_before_a_deadline(round_trip, duration):
     pacer = Pacer()

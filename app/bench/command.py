@@ -15,7 +15,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optimistree.app.bench import library, rollouts, search
+from optimistree.app.bench import in_flight, library, rollouts, search
 from optimistree.app.bench.measure import Row
 from optimistree.app.options import DEFAULT_SECONDS, SearchOptions
 from optimistree.app.progress import progress_bar
@@ -38,6 +38,8 @@ def run_bench(
         for suite in suites:
             if suite == "library":
                 library.run(report.setdefault(suite, []), options, repeats)
+                if not options.on_ray:
+                    report["in_flight"] = in_flight.measure(50 * repeats)
                 continue
             load_kernels()
             with contextlib.ExitStack() as stack:
@@ -81,5 +83,7 @@ def _print_tables(report: dict[str, Any]) -> None:
             console.print(table)
     if "library" in report:
         console.print(library.table(report["library"]))
+    if "in_flight" in report:
+        console.print(in_flight.describe(report["in_flight"]), end="\n\n")
     setting = (f"{name} {value}" for name, value in report["setting"].items() if value is not None)
     console.print(f"Medians; {', '.join(setting)}")

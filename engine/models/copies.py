@@ -25,7 +25,6 @@ from optimistree.engine.models.contract import ProblemError
 State = NDArray[np.float64]  # opaque: a pickle, padded to whole words like a compiled state
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
-_CODE = (type, types.FunctionType, types.ModuleType)
 _tokens: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 _built = threading.local()
 
@@ -83,7 +82,7 @@ def take_apart(model: Any) -> tuple[Kit, State]:
     shared: dict[int, tuple[int, Any]] = {}
 
     def name(part: Any) -> int | None:
-        if isinstance(part, _CODE + _GENERATORS) or id(part) in constants:
+        if _is_code(part) or isinstance(part, _GENERATORS) or id(part) in constants:
             return shared.setdefault(id(part), (len(shared), part))[0]
         return None
 
@@ -95,6 +94,13 @@ def take_apart(model: Any) -> tuple[Kit, State]:
             f"{type(model).__name__} cannot be copied ({error}); {advice}"
         ) from error
     return Kit(tuple(part for _, part in shared.values()), factory, uuid.uuid4().hex), state
+
+
+def _is_code(part: Any) -> bool:
+    """A function that holds values is not just code: it may well hold the model itself."""
+    if isinstance(part, types.FunctionType):
+        return not (part.__closure__ or part.__defaults__)
+    return isinstance(part, type | types.ModuleType)
 
 
 def _pickle(model: Any, name: Callable[[Any], int | None]) -> State:

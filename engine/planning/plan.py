@@ -94,8 +94,9 @@ def _plan_by_time(request: _Request, seconds: float) -> Result:
     """Most planners must know their budget, so small trial runs find what the time will buy."""
     recipe = request.recipe
     budget = 8 * recipe.action_count * max(recipe.outcomes, 1) * (request.horizon or 1)
-    result = _plan_once(request, budget, None)
-    start, spent, most = time.perf_counter(), result.spent, request.memory // BYTES_A_CALL
+    result = _plan_once(request, budget, seconds)
+    start, spent = time.perf_counter() - result.seconds, result.spent
+    most = request.memory // BYTES_A_CALL
     rate = result.spent / max(result.seconds, 1e-6)
     while (left := seconds - (time.perf_counter() - start)) > 0:
         affordable = min(int(0.8 * rate * left), most)

@@ -99,9 +99,8 @@ class UCT:
             return 0
         told = Results(*results)
         self._make_room(len(told.width), int(told.width.sum()))
-        rollouts = backup.tell(self.tree, self.settings, *asked, told)
-        self._add_tally(told, rollouts)
-        return rollouts
+        self.tally += told.tally
+        return backup.tell(self.tree, self.settings, *asked, told)
 
     def cancel(self, batch: Batch) -> None:
         if (asked := self._ledger.close(batch)) is not None:
@@ -118,7 +117,7 @@ class UCT:
         results = blank_results(self.shape, jobs)
         serial = Serial(self.tree, self.settings, jobs, self._slots, results, self._seed)
         made: int = loop(position, serial, min(rollouts, MAX_VISITS - self.finished))
-        self._add_tally(results, made)
+        self.tally += results.tally
         return made
 
     def advance(self, action: int) -> None:
@@ -150,10 +149,6 @@ class UCT:
             line.append(choice.action)
         return line
 
-    def mean_tally(self) -> NDArray[np.float64]:
-        """The mean of `Results.tally` over the rollouts since the root last moved."""
-        return self.tally / max(self._tallied, 1)
-
     def _edges_below(self, edge: int) -> slice:
         if self.tree.child[edge] < 0:
             return slice(0, 0)
@@ -183,11 +178,7 @@ class UCT:
         if used_nodes + nodes > len(tree.nodes) or used_edges + edges > len(tree.child):
             recycle(tree)
 
-    def _add_tally(self, results: Results, rollouts: int) -> None:
-        self.tally += results.tally
-        self._tallied += rollouts
-
     def _new_epoch(self) -> None:
         self._ledger: Ledger[tuple[Jobs, NDArray[np.uint16]]] = Ledger()
+        # The sum of `Results.tally` since the root last moved.
         self.tally: NDArray[np.float64] = np.zeros(self.shape.tallies)
-        self._tallied = 0

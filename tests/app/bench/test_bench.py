@@ -34,7 +34,9 @@ def test_a_search_peer_is_timed_over_gtp():
 
 
 def test_the_library_is_timed_beside_the_peers_that_are_installed():
-    rows = json.loads(bench("library", "--playouts=500", "--json"))["library"]
+    report = json.loads(bench("library", "--playouts=500", "--json"))
+    rows, losses = report["library"], report["in_flight"]["losses"]
+    assert max(losses[name][0] for name in losses if name != "random") < losses["random"][0] / 2
     assert all(row["per_second"] > 0 for row in rows)
     for row in rows:
         other = row["other_per_second"]

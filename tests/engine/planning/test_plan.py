@@ -182,3 +182,19 @@ def test_a_users_compiled_environment_plans_and_reports_its_faults():
 def test_bad_arguments_are_named(options, why):
     with pytest.raises(ValueError, match=why):
         plan(Maze(0), **options)
+
+
+def test_a_closure_in_a_copy_sees_the_copy():
+    class Hooked:
+        actions = (0, 1)
+
+        def __init__(self):
+            self.count = 0
+            self.add = lambda action: setattr(self, "count", self.count + action)
+
+        def step(self, action):
+            self.add(action)
+            return self.count == 2, self.count == 2
+
+    model = Hooked()
+    assert (plan(model, algorithm="opd", budget=20).line, model.count) == ([1, 1], 0)

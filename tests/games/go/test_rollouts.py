@@ -144,7 +144,7 @@ def test_the_compiled_loop_equals_asking_and_telling_one_at_a_time():
         batch = stepped.ask(1)
         stepped.tell(batch, evaluator.evaluate(position, batch.jobs, new_flag()))
     assert repr(fused.choices()) == repr(stepped.choices())
-    assert (fused.mean_tally() == stepped.mean_tally()).all()
+    assert (fused.tally == stepped.tally).all()
 
 
 def test_a_job_may_stand_for_many_rollouts():

@@ -52,7 +52,21 @@ class _Factory:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    persistent_id: Callable[[Any], int | None]
+    """It is kept from state to state: making one takes longer than pickling a small model."""
+
+    def __init__(self, name: Callable[[Any], int | None]) -> None:
+        self._file, self.persistent_id = io.BytesIO(), name
+        self.dispatch_table = dict(cloudpickle.Pickler.dispatch_table)  # a ChainMap is slow
+        super().__init__(self._file)
+
+    def state_of(self, model: Any) -> State:
+        self.clear_memo()
+        self.globals_ref.clear()
+        self._file.seek(0)
+        self.dump(model)
+        self._file.write(bytes(-self._file.tell() % 8))
+        self._file.truncate()
+        return np.frombuffer(self._file.getvalue(), np.float64)
 
 
 class _Unpickler(pickle.Unpickler):
@@ -87,7 +101,7 @@ def take_apart(model: Any) -> tuple[Kit, State]:
         return None
 
     try:
-        state = _pickle(model, name)
+        state = _Pickler(name).state_of(model)
     except (TypeError, ValueError, pickle.PicklingError) as error:
         advice = "give it as Simulator(factory, state)"
         raise ProblemError(
@@ -103,15 +117,6 @@ def _is_code(part: Any) -> bool:
     return isinstance(part, type | types.ModuleType)
 
 
-def _pickle(model: Any, name: Callable[[Any], int | None]) -> State:
-    file = io.BytesIO()
-    pickler = _Pickler(file)
-    pickler.persistent_id = name
-    pickler.dump(model)
-    file.write(bytes(-file.tell() % 8))
-    return np.frombuffer(file.getbuffer(), np.float64)
-
-
 class Copier:
     """One worker's means to turn states into objects, and back."""
 
@@ -119,7 +124,8 @@ class Copier:
         self.dice = random.Random()
         self._shared = [_fresh_generator(part) or part for part in kit.shared]
         self._generators = [part for part in self._shared if isinstance(part, _GENERATORS)]
-        self._names = {id(part): name for name, part in enumerate(self._shared)}
+        names = {id(part): name for name, part in enumerate(self._shared)}
+        self._pickler = _Pickler(lambda part: names.get(id(part)))
         self._simulator = kit.factory.simulator() if kit.factory else None
         self._last: tuple[State | None, Callable[[], Any]] = (None, object)
 
@@ -155,8 +161,7 @@ class Copier:
         return model if self._simulator is None else model.get_state()
 
     def dump(self, model: Any) -> State:
-        names = self._names
-        return _pickle(self.keep(model), lambda part: names.get(id(part)))
+        return self._pickler.state_of(self.keep(model))
 
     def _reseeded(self, model: Any) -> Any:
         if hasattr(model, "reseed"):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
 
+from optimistree.engine import UCT, Shape
 from optimistree.engine.inline import Worker
 from optimistree.engine.protocol import Arrays, Flag, Problem, WorkerError, new_flag
 from optimistree.workers import wire
@@ -28,6 +29,8 @@ class Actor:
         self._lock = threading.Lock()  # calls may overlap, and may overtake each other
         self._round, self._halted = -1, -1
         self._stop = new_flag()
+        # A process's first kernel takes most of a second to load, which no batch should wait for.
+        UCT(Shape(1), memory=2**12).ask(1)
 
     def build(self) -> str:
         return build()

@@ -11,7 +11,7 @@ model = from_gymnasium(env)  # it follows `env`, and never disturbs it
 
 total, done = 0.0, False
 while not done:
-    action = plan(model, algorithm="uct", budget=1000, gamma=0.95, seed=int(total)).action
+    action = plan(model, algorithm="hoo", budget=3000, gamma=0.95, seed=int(total)).action
     _, reward, terminated, truncated, _ = env.step(action)
     total, done = total + reward, terminated or truncated
 print(f"return: {total:g} of 200")

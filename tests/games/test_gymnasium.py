@@ -27,7 +27,7 @@ def rewards_of_an_episode(env, **terms):
 
 def test_cart_pole_stays_up():
     env = started("CartPole-v1")
-    assert sum(rewards_of_an_episode(env, algorithm="uct", budget=1000, gamma=0.95)) == 500
+    assert sum(rewards_of_an_episode(env, algorithm="hoo", budget=3000, gamma=0.95)) == 500
 
 
 def test_the_pendulum_is_swung_up():
@@ -43,9 +43,9 @@ def test_cliff_walking_takes_the_shortest_way():
 
 
 def test_the_slippery_lake_is_mostly_crossed():
-    terms = {"algorithm": "uct", "budget": 100_000, "gamma": 0.95}
+    terms = {"algorithm": "op-mdp", "budget": 10**6, "gamma": 0.95}
     wins = sum(
-        sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(12)
+        sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(8)
     )
     assert wins >= 5
 

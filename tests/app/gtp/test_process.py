@@ -29,7 +29,7 @@ def test_a_script_saved_on_windows_works():
 
 @needs_ray
 def test_a_whole_game_on_ray_actors():
-    with start("gtp", "--backend=ray", "--workers=2", "--playouts=300", "--no-resign") as process:
+    with start("gtp", "--backend=ray", "--workers=2", "--playouts=1000", "--no-resign") as process:
         ask(process, "boardsize 7")
         family = process.children(recursive=True)
         actors = [member for member in family if member.name().startswith("ray::Actor")]
@@ -40,7 +40,7 @@ def test_a_whole_game_on_ray_actors():
             moves.append(common.move_from_vertex(ask(process, f"genmove {side}"), 7))
             if moves[-1]:
                 board.play(*moves[-1], side)
-        assert len(moves) > 20
+        assert None not in moves[:4]
         assert re.fullmatch(r"[BW]\+\d+\.5", ask(process, "final_score"))
         assert [a.cpu_times().user > t for a, t in zip(actors, before, strict=True)] == [True] * 2
         assert process.communicate()[0] == ""  # this closes its input

@@ -91,7 +91,12 @@ def test_the_last_move_is_marked_and_stones_need_no_colour_to_tell_apart(no_colo
 
 def test_connect_four_is_played_to_a_proven_end():
     done = run(
-        "play", "--game=connect-four", "--level=9", text="8\nundo\n1\nundo\nhint\n" + "1\n7\n" * 8
+        "play",
+        "--game=connect-four",
+        "--playouts=20000",
+        "--workers=1",
+        "--seed=1",
+        text="8\nundo\n1\nundo\nhint\n" + "1\n7\n" * 8,
     )
     for words in ("8 is not free", "no move to undo", "Hint: ", "a proven win", "The engine wins"):
         assert words in done.stdout
@@ -100,7 +105,14 @@ def test_connect_four_is_played_to_a_proven_end():
 def test_hex_is_played_as_white():
     cells = [f"{column}{row}" for column in "abcd" for row in range(1, 5)]
     done = run(
-        "play", "--game=hex", "--size=4", "--colour=white", "--level=9", text="\n".join(cells)
+        "play",
+        "--game=hex",
+        "--size=4",
+        "--colour=white",
+        "--playouts=20000",
+        "--workers=1",
+        "--seed=1",
+        text="\n".join(cells),
     )
     assert done.stdout.index("Black plays") < done.stdout.index("White>")
     assert "The engine wins" in done.stdout

@@ -8,7 +8,11 @@ import psutil
 import pytest
 from namespaces import needs_namespaces
 from programs import is_gone, needs_ray, wait_until
+from toys import assert_at_rest
 
+from optimistree.engine import UCT, Budget, drive
+from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.game import Game
 from optimistree.workers import RayPool
 from optimistree.workers.local_ray import local_ray
 
@@ -42,3 +46,14 @@ def test_a_pool_leaves_the_callers_ray_running_and_frees_its_cores():
         family = psutil.Process().children(recursive=True)
     assert family
     wait_until(lambda: all(map(is_gone, family)))
+
+
+def test_actors_with_several_threads_count_each_rollout_once():
+    search, go = UCT(Go(9).shape, settings=SETTINGS), Go(9)
+    with RayPool(5, threads=3) as pool:
+        family = psutil.Process().children(recursive=True)
+        assert (pool.workers, sum(p.name().startswith("ray::Actor") for p in family)) == (5, 2)
+        for _ in range(2):
+            drive(search, go, position_of(Game(9), "b"), pool, Budget(rollouts=10_000))
+    assert search.finished == 20_000
+    assert_at_rest(search)

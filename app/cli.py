@@ -10,12 +10,12 @@ import loky
 import typer
 from typer import Argument, BadParameter, Option
 
+from optimistree.app.bench.cli import bench
 from optimistree.app.errors import UserError
 from optimistree.app.options import (
     GoOptions,
     Json,
     PlanOptions,
-    SearchOptions,
     positive,
     valid_komi,
     with_options,
@@ -40,12 +40,6 @@ class GameName(enum.StrEnum):
     GO = "go"
     CONNECT_FOUR = "connect-four"
     HEX = "hex"
-
-
-class Suite(enum.StrEnum):
-    ROLLOUTS = "rollouts"
-    SEARCH = "search"
-    LIBRARY = "library"
 
 
 @app.command()
@@ -170,35 +164,7 @@ def match(
     )
 
 
-@app.command()
-@with_options
-def bench(
-    options: SearchOptions,
-    suite: Annotated[
-        Suite | None, Argument(show_default="rollouts and search", help="What to measure.")
-    ] = None,
-    size: Annotated[
-        list[int] | None, Option(min=2, max=19, show_default="9 and 19", help="May be repeated.")
-    ] = None,
-    repeats: Annotated[int, Option(min=1, max=1000, help="Runs of each measurement.")] = 3,
-    peer: Annotated[
-        str | None,
-        Option(
-            metavar="COMMAND",
-            help="A program to time side by side; {size} and {playouts} are filled in.",
-        ),
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Measure the speed of Go's rollouts and search, or of the library."""
-    if peer and (suite in (None, Suite.LIBRARY) or "{playouts}" not in peer):
-        raise BadParameter(
-            "it serves rollouts or search, and needs {playouts}", param_hint="--peer"
-        )
-    from optimistree.app.bench.command import run_bench
-
-    suites = [suite.value] if suite else ["rollouts", "search"]
-    run_bench(options, suites, sizes=size or [9, 19], repeats=repeats, peer=peer, as_json=as_json)
+app.add_typer(bench, name="bench")
 
 
 def main() -> None:

@@ -1,11 +1,15 @@
 """Where users' files go, and how to write them so that no crash leaves half of one."""
 
+import json
 import os
 import secrets
 import time
 from pathlib import Path
+from typing import Any
 
 import platformdirs
+
+from optimistree.app.errors import UserError
 
 
 def data_folder(name: str) -> Path:
@@ -17,6 +21,24 @@ def write_whole(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     draft.write_bytes(content)
     draft.replace(path)
+
+
+def read_stored(path: Path, version: int, terms: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    """The results under `key` in a run's JSON file, if it was made on the same terms."""
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] != version:
+            raise UserError(f"{path} has format {stored['format']}; upgrade optimistree")
+        results, theirs = list(map(dict, stored[key])), dict(stored["terms"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path} is not a record of {key}: {error}") from None
+    for name, value in theirs.items():
+        if value != terms.get(name):
+            raise UserError(
+                f"{path.parent} holds other {key}, for which {name} is {value!r}; "
+                "use the same terms, or another --output"
+            )
+    return results
 
 
 def new_name(folder: str) -> Path:

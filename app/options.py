@@ -71,6 +71,16 @@ def valid_komi(komi: float | None) -> float | None:
     return komi
 
 
+def fraction(number: float | None) -> float | None:
+    if number is not None and not 0 <= number <= 1:
+        raise BadParameter("must be from 0 to 1")
+    return number
+
+
+def _pin(what: str) -> Any:
+    return Option(min=1, max=MAX_PLAYOUTS, show_default="by measure", help=f"For studies: {what}.")
+
+
 _default_memory = min(1024, usable_memory() // 4 // MEGABYTE)
 
 Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
@@ -113,6 +123,8 @@ class PoolOptions:
             help="The most that the tree may take.",
         ),
     ] = _default_memory * MEGABYTE
+    batch: Annotated[int | None, _pin("the rollouts in a batch")] = None
+    in_flight: Annotated[int | None, _pin("the rollouts in flight")] = None
 
     @property
     def on_ray(self) -> bool:
@@ -152,6 +164,17 @@ class SearchOptions(PoolOptions):
     playouts: Annotated[
         int | None,
         Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move."),
+    ] = None
+    job: Annotated[
+        int | None, _pin("the rollouts in a job; 1 keeps the whole tree in the root")
+    ] = None
+    virtual_loss: Annotated[
+        float | None,
+        Option(
+            callback=fraction,
+            show_default="the game's own",
+            help="For studies: the share of a move's value that a rollout in flight forfeits.",
+        ),
     ] = None
 
 

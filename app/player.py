@@ -3,13 +3,12 @@
 import contextlib
 import secrets
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from optimistree.app.options import GoOptions, Policy
-from optimistree.app.startup import open_go_pool
+from optimistree.app.startup import open_go_pool, pinned
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go import endgame
@@ -52,7 +51,7 @@ class Player:
 
     def think(self, side: Side) -> Decision:
         """Choose a move, and do not play it."""
-        start, game = time.perf_counter(), self.game
+        start, game = self._pool.now(), self.game
         self.stop_pondering()
         ending = endgame.assess(game, side)
         if ending is not None:
@@ -61,7 +60,7 @@ class Player:
         position = position_of(game, side, ending.focus if ending else None)
         rollouts, seconds = self.options.limits()
         if seconds is not None:
-            seconds -= time.perf_counter() - start
+            seconds -= self._pool.now() - start
         # The root lists the moves itself, so that there is one to make whatever the workers do.
         task = self._search, self._go, position
         made = drive(*task, self._inline, Budget(rollouts=1))
@@ -99,7 +98,9 @@ class Player:
 
     def _new_search(self) -> None:
         self._go = Go(self.game.size, heavy=self.options.rollouts == Policy.HEAVY)
-        self._search = UCT(self._go.shape, settings=SETTINGS, memory=self.options.memory)
+        self._search = UCT(
+            self._go.shape, settings=pinned(SETTINGS, self.options), memory=self.options.memory
+        )
 
     def _follow(self, side: Side) -> None:
         """Bring the tree's root to the game's position, with `side` to move."""

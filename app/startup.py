@@ -10,13 +10,13 @@ import loky
 from numba.core import event
 
 from optimistree.app.errors import UserError
-from optimistree.app.options import PoolOptions
-from optimistree.engine import UCT, Budget, drive
+from optimistree.app.options import PoolOptions, SearchOptions
+from optimistree.engine import UCT, Budget, Settings, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.endgame import assess
 from optimistree.games.go.evaluator import SETTINGS, Go, position_of
 from optimistree.games.go.game import Game
-from optimistree.workers import InlinePool, RayPool, ThreadPool, WorkerError
+from optimistree.workers import InlinePool, Pins, RayPool, ThreadPool, WorkerError
 
 # A root can make only about a thousand calls to Ray a second, so actors should be few.
 ACTOR_THREADS, LOCAL_ACTORS = 32, 4
@@ -57,15 +57,17 @@ def load_kernels() -> None:
         game = Game(2)
         game.play("b", None)
         assess(game, "w")
-        _exercise(InlinePool())
-        _exercise(threads)
+        exercise(InlinePool())
+        exercise(threads)
 
 
 @contextlib.contextmanager
-def open_pool(options: PoolOptions, *, compiled: bool = True) -> Iterator[Pool]:
+def open_pool(
+    options: PoolOptions, *, compiled: bool = True, threads: int | None = None
+) -> Iterator[Pool]:
     """Threads gain nothing unless the problem is known to be compiled."""
     try:
-        with contextlib.closing(_new_pool(options, compiled)) as pool:
+        with contextlib.closing(_new_pool(options, compiled, threads)) as pool:
             yield pool
     except WorkerError as error:
         raise UserError(error) from None
@@ -75,23 +77,35 @@ def open_pool(options: PoolOptions, *, compiled: bool = True) -> Iterator[Pool]:
 def open_go_pool(options: PoolOptions) -> Iterator[Pool]:
     load_kernels()
     with open_pool(options) as pool:
-        _exercise(pool)
+        exercise(pool)
         yield pool
 
 
-def _new_pool(options: PoolOptions, compiled: bool) -> Pool:
+def pins_of(options: PoolOptions) -> Pins:
+    return Pins(batch=options.batch, in_flight=options.in_flight, job=getattr(options, "job", None))
+
+
+def pinned(settings: Settings, options: SearchOptions) -> Settings:
+    loss = options.virtual_loss
+    return settings if loss is None else settings._replace(virtual_loss=loss)
+
+
+def _new_pool(options: PoolOptions, compiled: bool, threads: int | None) -> Pool:
     cores: int = options.workers or (loky.cpu_count() if compiled or options.on_ray else 1)
+    pins = pins_of(options)
     if options.address:
-        threads = ACTOR_THREADS if compiled else 1
-        return RayPool(options.workers, address=options.address, threads=threads)
+        threads = threads or (ACTOR_THREADS if compiled else 1)
+        return RayPool(options.workers, address=options.address, threads=threads, pins=pins)
     if options.on_ray:
-        return RayPool(cores, threads=-(-cores // LOCAL_ACTORS) if compiled else 1)
+        threads = threads or (min(-(-cores // LOCAL_ACTORS), ACTOR_THREADS) if compiled else 1)
+        return RayPool(cores, threads=threads, pins=pins)
     if cores > MOST_THREADS:
         raise UserError(f"the limit is {MOST_THREADS} threads; for more workers use --address")
-    return ThreadPool(cores) if cores > 1 else InlinePool()
+    return ThreadPool(cores, pins=pins) if cores > 1 or pins != Pins() else InlinePool()
 
 
-def _exercise(pool: Pool) -> None:
+def exercise(pool: Pool) -> None:
+    """Have the root and each worker load Go's kernels."""
     go, game = Go(2), Game(2)
     search = UCT(go.shape, settings=SETTINGS, memory=2**16)
     drive(search, go, position_of(game, "b"), pool, Budget(rollouts=1 + 2 * pool.workers))

@@ -1,6 +1,5 @@
 """The one loop: it keeps a search's batches in flight on a pool until the budget is spent."""
 
-import functools
 import logging
 import math
 import sys
@@ -9,13 +8,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from optimistree.engine.flight import Flight
 from optimistree.engine.inline import InlinePool
-from optimistree.engine.pacing import BLIND_SHARE, Pacer
-from optimistree.engine.protocol import Arrays, Batch, Evaluator, Pool, Problem, Search, new_flag
+from optimistree.engine.pacing import BLIND_SHARE
+from optimistree.engine.protocol import GLANCE, Arrays, Evaluator, Pool, Problem, Search, new_flag
 
-BATCHES_PER_WORKER = 2  # one running, and the next queued behind it
 INLINE_BATCH = 32
-GLANCE = 0.01  # the seconds between looks at the budget
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,12 +42,12 @@ class Budget:
 class _Meter:
     """What is left of a budget."""
 
-    def __init__(self, budget: Budget) -> None:
-        self.done = 0
+    def __init__(self, budget: Budget, now: Callable[[], float]) -> None:
+        self.done, self._now = 0, now
         self._stop = budget.stop
         self._rollouts = sys.maxsize if budget.rollouts is None else budget.rollouts
         seconds = math.inf if budget.seconds is None else budget.seconds
-        self._deadline = time.perf_counter() + seconds
+        self.deadline = now() + seconds
 
     @property
     def rollouts(self) -> int:
@@ -57,7 +55,7 @@ class _Meter:
 
     @property
     def seconds(self) -> float:
-        return max(0.0, self._deadline - time.perf_counter())
+        return max(0.0, self.deadline - self._now())
 
     @property
     def spent(self) -> bool:
@@ -69,14 +67,13 @@ def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget
 
     However this ends, no batch stays in flight and no virtual loss stays in the tree.
     """
-    meter = _Meter(budget)
+    meter = _Meter(budget, pool.now)
     if isinstance(pool, InlinePool):
         evaluator = pool.worker.evaluator(problem)
         if (pool.batch or 1) > 1 or not _drive_loop(search, evaluator, position, meter):
             _drive_batches(search, evaluator, position, meter, pool.batch or INLINE_BATCH)
     else:
-        pool.begin(problem, position)
-        _Flight(search, pool, meter, functools.partial(drive, search, problem, position)).run()
+        _drive_pool(search, problem, position, pool, meter)
     return meter.done
 
 
@@ -109,65 +106,37 @@ def _drive_batches(
             search.cancel(batch)
 
 
-class _Flight:
-    """The batches that a search has out on a pool."""
-
-    def __init__(
-        self, search: Search, pool: Pool, meter: _Meter, drive_on: Callable[[Pool, Budget], int]
-    ) -> None:
-        self._search, self._pool, self._meter, self._drive_on = search, pool, meter, drive_on
-        self._alone: InlinePool | None = None
-        self._pacer = Pacer()
-        self._out: dict[int, tuple[Batch, float]] = {}
-        self._rollouts_out = 0
-
-    def run(self) -> None:
-        try:
-            while not self._meter.spent:
-                self._fill()
-                if self._out:
-                    self._land()
-                elif self._pool.workers or not self._work_alone():
-                    return
-        finally:
-            for batch, _ in self._out.values():
-                self._search.cancel(batch)
-            self._pool.halt()
-
-    def _fill(self) -> None:
-        search, meter = self._search, self._meter
-        batches = BATCHES_PER_WORKER * self._pool.workers
-        while len(self._out) < batches and (unasked := meter.rollouts - self._rollouts_out) > 0:
-            size = self._pacer.batch_size(search.finished, batches, meter.seconds)
-            # The last rollouts are shared out, so that no worker is left to finish alone.
-            share = -(-meter.rollouts // self._pool.workers)
-            batch = search.ask(min(size, share, unasked, search.largest_batch))
-            if batch is None:
+def _drive_pool(
+    search: Search, problem: Problem, position: Arrays, pool: Pool, meter: _Meter
+) -> None:
+    pool.pacer.turn_to(problem)
+    pool.begin(problem, position)
+    flight, root = Flight(search, pool, meter.rollouts, meter.seconds), InlinePool()
+    warned = False
+    try:
+        while not meter.spent:
+            flight.fill(meter.rollouts, meter.deadline)
+            if flight and not (flight.stalled and _can_help(pool)):
+                meter.done += flight.land(min(pool.glance, meter.seconds))
+                continue
+            if pool.crews and not flight:
                 return
-            self._out[batch.id] = (batch, time.perf_counter())
-            self._rollouts_out += batch.rollouts
-            self._pool.submit(batch)
+            if not pool.crews and not warned:
+                logging.getLogger("optimistree").warning(
+                    "No worker answers; the root searches alone."
+                )
+                warned = True
+            moment = Budget(
+                rollouts=meter.rollouts - flight.rollouts, seconds=min(GLANCE, meter.seconds)
+            )
+            made = drive(search, problem, position, root, moment)
+            meter.done += made + flight.land(0 if made else min(GLANCE, meter.seconds))
+            if not made and not flight and not pool.crews:
+                return
+    finally:
+        flight.abandon()
 
-    def _work_alone(self) -> bool:
-        """Search in the root for a moment, then look for workers again. False if it is all done."""
-        if self._alone is None:
-            self._alone = InlinePool()
-            logging.getLogger("optimistree").warning("No worker answers; the root searches alone.")
-        meter, made = self._meter, self._drive_on(self._alone, Budget(rollouts=1))
-        moment = Budget(rollouts=meter.rollouts - made, seconds=min(GLANCE, meter.seconds))
-        meter.done += made + self._drive_on(self._alone, moment)
-        self._pool.collect(0)
-        return made > 0
 
-    def _land(self) -> None:
-        reply = self._pool.collect(min(GLANCE, self._meter.seconds))
-        if reply is None or reply.batch.id not in self._out:
-            return
-        batch, sent = self._out[reply.batch.id]
-        if reply.results is None:
-            self._search.cancel(batch)
-        else:
-            self._pacer.record(batch.rollouts, reply.seconds, time.perf_counter() - sent)
-            self._meter.done += self._search.tell(batch, reply.results)
-        del self._out[batch.id]
-        self._rollouts_out -= batch.rollouts
+def _can_help(pool: Pool) -> bool:
+    """Whether the root may stand in for workers that are late, with no risk to a deadline."""
+    return pool.remote and (pool.pacer.rollout_seconds or math.inf) < GLANCE / INLINE_BATCH

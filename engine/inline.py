@@ -2,9 +2,18 @@
 
 import time
 from collections import deque
-from typing import Self
+from collections.abc import Hashable
 
-from optimistree.engine.protocol import Arrays, Batch, Evaluator, Flag, Problem, Reply, new_flag
+from optimistree.engine.protocol import (
+    Arrays,
+    Batch,
+    Evaluator,
+    Flag,
+    Pool,
+    Problem,
+    Reply,
+    new_flag,
+)
 
 Timed = tuple[Arrays, float]  # results, and the seconds they took
 
@@ -28,18 +37,17 @@ class Worker:
         return results, time.perf_counter() - start
 
 
-class InlinePool:
+class InlinePool(Pool):
     """Runs each batch when its reply is collected.
 
     `batch` is the most rollouts to ask for at once. By default that is one where a search has a
     loop for the problem, and else a few, which share the cost of a call from Python.
     """
 
-    workers = 1
-
     def __init__(self, batch: int | None = None) -> None:
         if batch is not None and batch < 1:
             raise ValueError(f"a batch needs at least one rollout, not {batch}")
+        super().__init__({0: 1}, None)
         self.batch = batch
         self.worker = Worker()
         self._queue: deque[Batch] = deque()
@@ -47,7 +55,7 @@ class InlinePool:
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._task = (problem, position)
 
-    def submit(self, batch: Batch) -> None:
+    def submit(self, batch: Batch, crew: Hashable, seconds: float) -> None:
         self._queue.append(batch)
 
     def collect(self, timeout: float) -> Reply | None:
@@ -58,12 +66,3 @@ class InlinePool:
 
     def halt(self) -> None:
         self._queue.clear()
-
-    def close(self) -> None:
-        self.halt()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -18,8 +18,8 @@ class Ledger(Generic[Note]):
         self._epoch, self._ids = next(_epochs), itertools.count()
         self._open: dict[int, tuple[Batch, Note]] = {}
 
-    def open(self, rollouts: int, jobs: Arrays, note: Note) -> Batch:
-        batch = Batch(next(self._ids), self._epoch, rollouts, jobs)
+    def open(self, rollouts: int, jobs: Arrays, note: Note, each: int = 1) -> Batch:
+        batch = Batch(next(self._ids), self._epoch, rollouts, jobs, rollouts // each)
         self._open[batch.id] = (batch, note)
         self.rollouts += rollouts
         return batch

@@ -1,38 +1,141 @@
-"""How large the next batch should be.
+"""How much work goes into a batch, and into each of its jobs.
 
-Large batches spread the cost of a message. Small ones let the tree learn before it chooses again.
+Large batches spread the cost of a message, and large jobs the cost of a backup. Small ones let the
+tree learn before it chooses again. So both are as small as the root can afford, by measured costs.
 """
 
+import math
 from collections import deque
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
 
 SHORTEST_BATCH = 0.008  # seconds; below this, Python's share of a batch begins to show
-LONGEST_BATCH = 0.08
+LONGEST_BATCH = 0.08  # unless the root cannot make calls that often
 WORK_PER_ROUND_TRIP = 40  # a batch should outlast its round trip this many times
+LEAST_WORK = 8  # and this many even in a young tree
 BLIND_SHARE = 1 / 10  # rollouts in flight, as a share of those finished
+BUDGET_SHARE = 1 / 32  # or of a fixed budget, which idle cores do not make smaller
+ROUNDS = 10  # the fewest batches, one after another, that a timed search should have
+CALL_LOAD = 0.7  # the share of the root's time that calls may take
+JOB_LOAD = 1.5  # jobs of one rollout are kept until they would take this much of it
+SMALLEST_SEARCH = 32  # rollouts; a job with fewer learns too little below its leaf
+JOB_SECONDS, JOB_DOUBT = 1e-6, 100.0  # the root's cost for a job, until batches vary by this many
+MEMORY = 0.95  # the weight that measurements keep at each new one
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pins:
+    """Settings that a study holds still. The driver picks those that are None."""
+
+    batch: int | None = None  # rollouts in a batch
+    in_flight: int | None = None  # rollouts that are asked for and not yet told
+    job: int | None = None  # rollouts in a job; 1 keeps the whole tree in the root
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if (pin := getattr(self, field.name)) is not None and not (pin == int(pin) >= 1):
+                raise ValueError(f"{field.name} must be a whole number, at least 1, not {pin}")
+
+
+class Demand(NamedTuple):
+    """What a search and its pool look like at one moment."""
+
+    crews: int
+    threads: int  # in all crews
+    finished: int
+    budget: int  # the rollouts of the whole search
+    seconds: float  # and its time
+    largest_batch: int  # of jobs with one rollout
+    largest_job: int
+
+
+class Pace(NamedTuple):
+    batches: int  # in flight
+    in_flight: int  # the most rollouts
+    share: float  # a batch's rollouts for each thread of its crew
+    job: int  # the most rollouts in a job
 
 
 class Pacer:
-    """Sizes batches from the measured time of a rollout and of a round trip."""
+    """A pool's measured costs, which outlast a move, and the pace that follows from them."""
 
-    def __init__(self) -> None:
-        self._seconds = 0.0
-        self._rollouts = 0.0
+    def __init__(self, pins: Pins) -> None:
+        self.pins = pins
+        self.round_trip = 0.0
+        self.job_seconds, self.call_seconds = JOB_SECONDS, 0.0  # of the root's time
         self._delays: deque[float] = deque(maxlen=64)
-        self._duration = SHORTEST_BATCH
+        self._moments = np.zeros(5)
+        self._problem: object = None
+        self._seconds = self._rollouts = 0.0
 
-    def record(self, rollouts: int, working: float, away: float) -> None:
-        """Note a batch that a worker spent `working` seconds on, of `away` seconds in all."""
-        self._seconds = 0.9 * self._seconds + working
-        self._rollouts = 0.9 * self._rollouts + rollouts
+    @property
+    def rollout_seconds(self) -> float | None:
+        return self._seconds / self._rollouts if self._seconds else None
+
+    def turn_to(self, problem: object) -> None:
+        if problem is not self._problem and problem != self._problem:
+            self._seconds = self._rollouts = 0.0
+        self._problem = problem
+
+    def record_worker(self, rollouts: int, working: float, delay: float) -> None:
+        """Note a batch that took `working` seconds of a crew's threads, and `delay` besides."""
+        self._seconds = MEMORY * self._seconds + working
+        self._rollouts = MEMORY * self._rollouts + rollouts
         # Most batches also wait behind another, so only the least delay shows the round trip.
-        self._delays.append(away - working)
-        wanted = WORK_PER_ROUND_TRIP * min(self._delays)
-        self._duration = min(max(wanted, SHORTEST_BATCH), LONGEST_BATCH)
+        self._delays.append(max(delay, 0.0))
+        self.round_trip = min(self._delays)
 
-    def batch_size(self, finished: int, batches: int, seconds_left: float) -> int:
-        """The rollouts for each of `batches` batches in flight."""
-        if not self._seconds:
-            return 1
-        duration = min(self._duration, seconds_left / 2)
-        by_time = duration * self._rollouts / self._seconds
-        return max(1, int(min(by_time, BLIND_SHARE * finished / batches)))
+    def record_root(self, jobs: int, seconds: float) -> None:
+        """Fit seconds = call_seconds + jobs * job_seconds, by ridge regression."""
+        self._moments = MEMORY * self._moments + (1, jobs, seconds, jobs * jobs, jobs * seconds)
+        _, x, y, xx, xy = (self._moments / self._moments[0]).tolist()
+        slope = (xy - x * y + JOB_DOUBT**2 * JOB_SECONDS) / (xx - x * x + JOB_DOUBT**2)
+        self.job_seconds = min(max(slope, 0.0), y / x)
+        self.call_seconds = y - x * self.job_seconds
+
+    def pace(self, demand: Demand) -> Pace:
+        pins, cost = self.pins, self.rollout_seconds
+        whole, demand = demand.crews, self._within_reach(demand)
+        duration = self._duration(demand)
+        batches = demand.crews + self._spares(demand.crews, duration) * (demand.crews == whole)
+        slots = demand.threads * batches / demand.crews
+        blind = BLIND_SHARE * demand.finished
+        in_flight = pins.in_flight or int(max(blind, BUDGET_SHARE * demand.budget, 4))
+        if pins.in_flight:
+            share = in_flight / slots
+        elif cost is None:
+            share = 1
+        else:
+            # Young trees get short batches, but never so short that cores wait for the root.
+            affordable = max(self._shortest(demand), LEAST_WORK * self.round_trip) / cost
+            share = min(max(min(duration / cost, blind / slots), affordable), in_flight / slots)
+        return Pace(batches, in_flight, share, self._job(demand, share))
+
+    def _within_reach(self, demand: Demand) -> Demand:
+        """Leave crews idle, sooner than give each so long a batch that the tree never learns."""
+        most = max(8, demand.seconds / ROUNDS * CALL_LOAD / max(self.call_seconds, 1e-9))
+        if demand.crews <= most:
+            return demand
+        return demand._replace(crews=int(most), threads=demand.threads * int(most) // demand.crews)
+
+    def _shortest(self, demand: Demand) -> float:
+        return demand.crews * self.call_seconds / CALL_LOAD
+
+    def _duration(self, demand: Demand) -> float:
+        wanted = min(max(WORK_PER_ROUND_TRIP * self.round_trip, SHORTEST_BATCH), LONGEST_BATCH)
+        return max(wanted, self._shortest(demand))
+
+    def _spares(self, crews: int, duration: float) -> int:
+        """Batches queued behind running ones. Many crews share them, for a queued batch ages."""
+        needed = min(1, max(1 / 4, 4 * self.round_trip / duration))
+        return max(min(crews, 8), math.ceil(needed * crews))
+
+    def _job(self, demand: Demand, share: float) -> int:
+        """One rollout, if the root can back up that many. If not, a thread's whole share."""
+        if self.pins.job:
+            return min(self.pins.job, demand.largest_job)
+        rate = demand.threads / (self.rollout_seconds or math.inf)
+        load = rate * (self.job_seconds + self.call_seconds / demand.largest_batch)
+        return demand.largest_job if load > JOB_LOAD and share >= SMALLEST_SEARCH else 1

@@ -4,20 +4,30 @@ Only plain numeric arrays pass between root and workers. Each family of algorith
 their meaning (UCT does in `uct/jobs.py`), so the driver and the pools serve any of them.
 """
 
+import abc
+import time
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from optimistree.engine.pacing import Pacer, Pins
+
 Arrays: TypeAlias = tuple[NDArray[Any], ...]
 Flag: TypeAlias = NDArray[np.bool_]  # one element, which a running kernel can see change
 
+GLANCE = 0.01  # the seconds between looks at the budget
 MESSAGE_BYTES = 400_000  # roughly, the most for one batch's results
 
 
 def new_flag() -> Flag:
     return np.zeros(1, np.bool_)
+
+
+def size_of(arrays: Arrays) -> int:
+    return sum(array.nbytes for array in arrays)
 
 
 class WorkerError(RuntimeError):
@@ -32,6 +42,7 @@ class Batch:
     epoch: int  # changes with the root, which makes earlier batches stale
     rollouts: int
     jobs: Arrays
+    size: int  # the number of jobs
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +51,7 @@ class Reply:
 
     batch: Batch
     results: Arrays | None  # None if the worker died
-    seconds: float = 0.0  # the time that the worker spent on it
+    seconds: float = 0.0  # the time spent on it, summed over threads
 
 
 class Evaluator(Protocol):
@@ -64,8 +75,12 @@ class Search(Protocol):
         """The rollouts that the tree has learned from, in earlier moves too."""
 
     @property
+    def room(self) -> int:
+        """The most rollouts that it can still ask for, by its own budget or limits."""
+
+    @property
     def largest_batch(self) -> int:
-        """The most rollouts whose results fit in one cheap message."""
+        """The most jobs whose results fit in one cheap message."""
 
     def ask(self, rollouts: int) -> Batch | None:
         """Choose at most this many rollouts, or None if nothing can be chosen for now."""
@@ -83,24 +98,63 @@ class Search(Protocol):
         """
 
 
-class Pool(Protocol):
-    """Workers that run batches while the root does something else."""
+class DeepSearch(Protocol):
+    """A search whose jobs can each stand for many rollouts."""
+
+    @property
+    def largest_job(self) -> int: ...
+
+    def ask(self, rollouts: int, each: int = 1) -> Batch | None: ...
+
+
+class Pool(abc.ABC):
+    """Workers that run batches while the root does something else.
+
+    A crew is the threads that one message reaches, and that divide a batch among them. Only `begin`
+    and `collect` may change `crews`, which they do by replacing it, even with nothing.
+    """
+
+    remote = False  # whether its workers can hang while the root runs on
+    glance = GLANCE
+
+    def __init__(self, crews: Mapping[Hashable, int], pins: Pins | None) -> None:
+        self.crews = crews  # the threads of each
+        self.pacer = Pacer(pins or Pins())
 
     @property
     def workers(self) -> int:
-        """How many batches can run at once. Only `begin` and `collect` may change it, even to 0."""
+        return sum(self.crews.values())
 
+    def now(self) -> float:
+        """The clock that budgets are spent by."""
+        return time.perf_counter()
+
+    def busy(self) -> float:
+        """A clock that runs only while the root works."""
+        return time.thread_time()
+
+    @abc.abstractmethod
     def begin(self, problem: Problem, position: Arrays) -> None:
         """Set what the coming batches start from."""
 
-    def submit(self, batch: Batch) -> None:
-        """Queue a batch, without waiting."""
+    @abc.abstractmethod
+    def submit(self, batch: Batch, crew: Hashable, seconds: float) -> None:
+        """Queue a batch, without waiting. After `seconds`, a part is worth more than the whole."""
 
+    @abc.abstractmethod
     def collect(self, timeout: float) -> Reply | None:
         """Wait for the next reply, for `timeout` seconds at most."""
 
+    @abc.abstractmethod
     def halt(self) -> None:
         """Give up on all batches, without waiting. No reply to them will be collected."""
 
     def close(self) -> None:
         """Release the workers."""
+        self.halt()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -4,15 +4,19 @@ import contextlib
 import importlib.util
 import logging
 import os
+import queue
 import sys
 import time
 from collections import deque
-from typing import Any, Self
+from collections.abc import Hashable
+from concurrent.futures import Future
+from typing import Any, cast
 
 import cloudpickle
 import loky
 
-from optimistree.engine.protocol import Arrays, Batch, Problem, Reply, WorkerError
+from optimistree.engine.pacing import Pins
+from optimistree.engine.protocol import Arrays, Batch, Pool, Problem, Reply, WorkerError
 from optimistree.workers import wire
 from optimistree.workers.cluster import joined
 from optimistree.workers.local_ray import HOME_VARIABLES, local_ray
@@ -24,23 +28,32 @@ ROLL_CALL_SECONDS = 0.02
 _log = logging.getLogger("optimistree")
 
 
-class RayPool:
+class RayPool(Pool):
     """Actors on the cluster at `address`, or else on the caller's Ray, or else on one of our own.
 
     `workers` is the most cores to use; by default, all that are free now or become so. An actor has
     up to `threads` of them. Plain Python problems need the default, a process for each core.
     """
 
+    remote = True
+
     def __init__(
-        self, workers: int | None = None, *, address: str | None = None, threads: int = 1
+        self,
+        workers: int | None = None,
+        *,
+        address: str | None = None,
+        threads: int = 1,
+        pins: Pins | None = None,
     ) -> None:
         if threads < 1 or (workers is not None and workers < 1):
             raise ValueError("a pool needs at least one worker, and an actor one thread")
         if importlib.util.find_spec("ray") is None:
             raise WorkerError("Ray is not installed on this system; use threads instead")
-        self.workers = 0  # the threads of the actors that answer
+        super().__init__({}, pins)  # the crews are the actors that answer
         self._seats: list[Seat] = []
-        self._calls: dict[Any, tuple[Seat, list[Batch]]] = {}
+        self._calls: dict[Any, tuple[Seat, Batch]] = {}
+        # Ray's own `wait` takes time for every call in flight, each time it is asked.
+        self._answers: queue.SimpleQueue[tuple[Any, Future[Any]]] = queue.SimpleQueue()
         self._replies: deque[Reply] = deque()
         self._problem: Problem | None = None
         self._round, self._roll_called = 0, 0.0
@@ -71,21 +84,25 @@ class RayPool:
             seat.has_problem &= not changed
             seat.has_position = False
 
-    def submit(self, batch: Batch) -> None:
-        """A call to Ray is dear, so each one carries a batch for every thread of its actor."""
-        seat = min((seat for seat in self._seats if not seat.absent), key=lambda seat: seat.load)
+    def submit(self, batch: Batch, crew: Hashable, seconds: float) -> None:
+        seat = cast(Seat, crew)
+        call = seat.recruit.actor.run.remote(
+            self._round,
+            None if seat.has_problem else self._packed_problem,
+            None if seat.has_position else self._packed_position,
+            wire.pack_jobs(batch.jobs),
+            seconds,
+        )
         seat.batches += 1
-        seat.outbox.append(batch)
-        if len(seat.outbox) == seat.recruit.threads:
-            self._send(seat)
+        seat.waiting_since = min(seat.waiting_since, time.monotonic())
+        self._calls[call] = (seat, batch)
+        call.future().add_done_callback(lambda answer: self._answers.put((call, answer)))
 
     def collect(self, timeout: float) -> Reply | None:
         if not self._replies:
-            for seat in self._seats:
-                if seat.outbox:
-                    self._send(seat)
             self._receive(timeout)
-            if time.monotonic() > self._roll_called + ROLL_CALL_SECONDS:
+            # An actor is not silent if its answer is waiting to be read.
+            if self._answers.empty() and time.monotonic() > self._roll_called + ROLL_CALL_SECONDS:
                 self._call_roll()
         return self._replies.popleft() if self._replies else None
 
@@ -93,55 +110,39 @@ class RayPool:
         for seat in self._seats:
             if seat.batches:
                 seat.control("halt", self._round)
-            seat.batches, seat.outbox = 0, []
+            seat.batches = 0
         self._calls.clear()
         self._replies.clear()
 
     def close(self) -> None:
         self._calls.clear()
         self._seats.clear()
-        self.workers = 0
+        self.crews = {}
         self._stack.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _send(self, seat: Seat) -> None:
-        bundle, seat.outbox = seat.outbox, []
-        call = seat.recruit.actor.run.remote(
-            self._round,
-            None if seat.has_problem else self._packed_problem,
-            None if seat.has_position else self._packed_position,
-            [wire.pack(batch.jobs) for batch in bundle],
-        )
-        seat.waiting_since = min(seat.waiting_since, time.monotonic())
-        self._calls[call] = (seat, bundle)
 
     def _receive(self, timeout: float) -> None:
         import ray
 
-        if not self._calls or not (ready := ray.wait(list(self._calls), timeout=timeout)[0]):
-            return
-        seat, bundle = self._calls[ready[0]]
         try:
-            answers = ray.get(ready[0], timeout=ROLL_CALL_SECONDS)
-        except ray.exceptions.GetTimeoutError:
+            call, future = self._answers.get(timeout=timeout if self._calls else 0)
+        except queue.Empty:
             return
-        except ray.exceptions.RayTaskError:
-            raise  # the problem's own fault, which another worker would only repeat
+        if call not in self._calls:
+            return
+        seat, batch = self._calls[call]
+        try:
+            answer = future.result()
+        except ray.exceptions.RayTaskError as error:
+            raise error.as_instanceof_cause() from None  # another worker would only repeat it
         except ray.exceptions.RayError:
             self._drop(seat)
             return
-        del self._calls[ready[0]]
-        seat.batches -= len(bundle)
+        del self._calls[call]
+        seat.batches -= 1
         seat.heard(time.monotonic())
-        seat.has_problem = seat.has_position = answers[0] is not None
-        for batch, answer in zip(bundle, answers, strict=True):
-            results, seconds = (wire.unpack(answer[0]), answer[1]) if answer else (None, 0.0)
-            self._replies.append(Reply(batch, results, seconds))
+        seat.has_problem = seat.has_position = answer is not None
+        results, seconds = (wire.unpack(answer[0]), answer[1]) if answer else (None, 0.0)
+        self._replies.append(Reply(batch, results, seconds))
 
     def _call_roll(self) -> None:
         """Seat new actors, and take the batches back from those that do not answer."""
@@ -157,7 +158,7 @@ class RayPool:
 
     def _take_back(self, seat: Seat) -> None:
         for call in [call for call, (owner, _) in self._calls.items() if owner is seat]:
-            self._replies += [Reply(batch, None) for batch in self._calls.pop(call)[1]]
+            self._replies.append(Reply(self._calls.pop(call)[1], None))
         seat.batches = 0
 
     def _drop(self, seat: Seat) -> None:
@@ -168,4 +169,6 @@ class RayPool:
         self._count_workers()
 
     def _count_workers(self) -> None:
-        self.workers = sum(seat.recruit.threads for seat in self._seats if not seat.absent)
+        crews = {seat: seat.recruit.threads for seat in self._seats if not seat.absent}
+        if crews != self.crews:
+            self.crews = cast(dict[Hashable, int], crews)

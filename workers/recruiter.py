@@ -43,7 +43,7 @@ class Recruiter:
         self.ready: queue.SimpleQueue[Recruit] = queue.SimpleQueue()
         self._wanted, self._threads = wanted or sys.maxsize, threads
         self._arguments = environment, [str(Path(folder).absolute()) for folder in sys.path]
-        # Two calls at once let the next bundle start while the last batches of one finish.
+        # Two calls at once let the next batch start while the last jobs of one finish.
         self._class: Any = ray.remote(max_concurrency=2, concurrency_groups={"control": 1})(Actor)
         self._held: set[Recruit] = set()
         self._starting: dict[Any, Recruit] = {}

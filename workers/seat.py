@@ -5,10 +5,9 @@ actor is absent: its batches count as lost and it gets no more, until it answers
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from optimistree.engine.protocol import Batch
 from optimistree.workers.recruiter import Recruit
 
 QUIET_SECONDS = 0.1  # before a ping
@@ -21,8 +20,7 @@ GIVE_UP_SECONDS = 15.0  # after this, it is replaced
 @dataclass(eq=False)
 class Seat:
     recruit: Recruit
-    batches: int = 0  # sent or in `outbox`, and not yet answered
-    outbox: list[Batch] = field(default_factory=list)
+    batches: int = 0  # sent, and not yet answered
     has_problem: bool = False
     has_position: bool = False
     absent: bool = False
@@ -30,10 +28,6 @@ class Seat:
     waiting_since: float = math.inf  # when it last showed life, if it owes us an answer
     ping: Any = None
     pinged: float = math.inf
-
-    @property
-    def load(self) -> float:
-        return (self.batches + 1) / self.recruit.threads
 
     def control(self, method: str, *arguments: Any) -> Any:
         lane = getattr(self.recruit.actor, method).options(concurrency_group="control")

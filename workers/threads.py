@@ -2,23 +2,25 @@
 
 import queue
 import threading
-from typing import Self
+from collections.abc import Hashable
 
 import loky
 
 from optimistree.engine.inline import Worker
-from optimistree.engine.protocol import Arrays, Batch, Flag, Problem, Reply, new_flag
+from optimistree.engine.pacing import Pins
+from optimistree.engine.protocol import Arrays, Batch, Flag, Pool, Problem, Reply, new_flag
 
 _Order = tuple[Problem, Arrays, Batch, Flag]
 
 
-class ThreadPool:
+class ThreadPool(Pool):
     """Threads that take batches from one queue. The default is one for each usable core."""
 
-    def __init__(self, workers: int | None = None) -> None:
-        self.workers: int = loky.cpu_count() if workers is None else workers
-        if self.workers < 1:
+    def __init__(self, workers: int | None = None, *, pins: Pins | None = None) -> None:
+        workers = loky.cpu_count() if workers is None else workers
+        if workers < 1:
             raise ValueError(f"a pool needs at least one worker, not {workers}")
+        super().__init__(dict.fromkeys(range(workers), 1), pins)
         self._orders: queue.SimpleQueue[_Order | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[tuple[Flag, Reply | Exception]] = queue.SimpleQueue()
         self._stop = new_flag()
@@ -28,7 +30,7 @@ class ThreadPool:
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._task = (problem, position)
 
-    def submit(self, batch: Batch) -> None:
+    def submit(self, batch: Batch, crew: Hashable, seconds: float) -> None:
         self._orders.put((*self._task, batch, self._stop))
 
     def collect(self, timeout: float) -> Reply | None:
@@ -50,12 +52,6 @@ class ThreadPool:
         self.halt()
         for _ in range(self.workers):
             self._orders.put(None)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _work(self) -> None:
         worker = Worker()

@@ -1,5 +1,6 @@
 """Messages between the root and Ray actors: msgpack, with each array as one buffer."""
 
+import pickle
 from typing import Any
 
 import msgpack
@@ -15,6 +16,16 @@ def pack(arrays: Arrays) -> bytes:
 
 def unpack(message: bytes) -> Arrays:
     return tuple(_array(*field) for field in msgpack.unpackb(message))
+
+
+def pack_jobs(jobs: Arrays) -> tuple[bytes, bytes]:
+    """With the name of their class, which says how to divide them."""
+    return pickle.dumps(type(jobs)), pack(jobs)
+
+
+def unpack_jobs(family: bytes, message: bytes) -> Arrays:
+    jobs: Arrays = tuple.__new__(pickle.loads(family), unpack(message))
+    return jobs
 
 
 def _array(dtype: str, shape: list[int], buffer: bytes) -> Any:

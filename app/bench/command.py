@@ -3,20 +3,17 @@
 import contextlib
 import functools
 import json
-import platform
 import statistics
 from collections.abc import Callable
-from importlib import metadata
 from typing import Any
 
-import llvmlite.binding as llvm
 import loky
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
 from optimistree.app.bench import in_flight, library, rollouts, search
-from optimistree.app.bench.measure import Row
+from optimistree.app.bench.measure import Row, environment
 from optimistree.app.options import DEFAULT_SECONDS, SearchOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import load_kernels, open_go_pool
@@ -60,10 +57,7 @@ def run_bench(
 
 def _setting(options: SearchOptions, repeats: int, peer: str | None) -> dict[str, Any]:
     return {
-        "processor": llvm.get_host_cpu_name(),
-        "system": platform.system(),
-        "python": platform.python_version(),
-        **{name: metadata.version(name) for name in ("optimistree", "numba")},
+        **environment(),
         "backend": "ray" if options.on_ray else "threads",
         "workers": options.workers or ("all free" if options.address else loky.cpu_count()),
         "repeats": repeats,

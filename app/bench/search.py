@@ -7,6 +7,7 @@ from optimistree.app.bench.measure import KOMI, Row, fill_in
 from optimistree.app.errors import UserError
 from optimistree.app.gtp.client import GtpClient, ProgramError
 from optimistree.app.options import SearchOptions
+from optimistree.app.startup import pinned
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.protocol import Arrays, Batch, Pool
 from optimistree.games.go.evaluator import SETTINGS, Go, position_of
@@ -30,9 +31,9 @@ COLUMNS = {
 class _TimedUCT(UCT):
     seconds = 0.0
 
-    def ask(self, rollouts: int) -> Batch | None:
+    def ask(self, rollouts: int, each: int = 1) -> Batch | None:
         self.seconds -= time.thread_time()
-        batch = super().ask(rollouts)
+        batch = super().ask(rollouts, each)
         self.seconds += time.thread_time()
         return batch
 
@@ -47,7 +48,9 @@ def measure(size: int, options: SearchOptions, seconds: float, peer: str | None,
     go, position = Go(size), position_of(Game(size, KOMI), "b")
 
     # One tree serves both searches, as it does all the moves of a game.
-    search = _TimedUCT(go.shape, settings=SETTINGS, memory=options.memory, seed=options.seed)
+    search = _TimedUCT(
+        go.shape, settings=pinned(SETTINGS, options), memory=options.memory, seed=options.seed
+    )
 
     def timed(on: Pool, budget: Budget) -> tuple[float, float]:
         search.clear()

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from optimistree.app.errors import UserError
-from optimistree.app.files import write_whole
+from optimistree.app.files import read_stored, write_whole
 
 FORMAT = 1
 
@@ -58,17 +58,8 @@ class MatchFolder:
         write_whole(self._index, json.dumps(index).encode())
 
     def _load(self) -> None:
+        games = read_stored(self._index, FORMAT, asdict(self.terms), "games")
         try:
-            index = json.loads(self._index.read_bytes())
-            if index["format"] != FORMAT:
-                raise UserError(f"{self._index} has format {index['format']}; upgrade optimistree")
-            terms = Terms(**index["terms"])
-            self.outcomes = [Outcome(**game) for game in index["games"]]
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{self._index} is not a match record: {error}") from None
-        for name, value in asdict(terms).items():
-            if value != getattr(self.terms, name):
-                raise UserError(
-                    f"{self.path} holds another match, in which {name} is {value!r}; "
-                    "use the same terms, or another --output"
-                )
+            self.outcomes = [Outcome(**game) for game in games]
+        except TypeError as error:
+            raise UserError(f"{self._index} is not a record of games: {error}") from None

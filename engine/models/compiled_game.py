@@ -12,9 +12,7 @@ from optimistree.engine.models.compiled_game_jobs import SIGNATURES, CompiledPro
 from optimistree.engine.models.contract import Scale
 from optimistree.engine.models.pointers import Function, address
 from optimistree.engine.protocol import Arrays
-from optimistree.engine.uct.jobs import (
-    Shape,
-)
+from optimistree.engine.uct.jobs import Shape
 from optimistree.engine.uct.settings import Settings, for_games
 
 
@@ -84,7 +82,7 @@ class CompiledRoot:
     def __init__(self, game: CompiledGame, settings: Settings | None) -> None:
         self._game, self.settings = game.clone(), settings or game.settings
         self.scale = Scale.of("outcome_range", game.outcome_range)
-        self.shape = Shape(game.action_count, rave=bool(self.settings.rave))
+        self.shape = Shape(game.action_count, rave=bool(self.settings.rave), searches=True)
         self.problem = CompiledProblem(tuple(game.functions.values()), self.shape, self.scale)
 
     @property

@@ -14,6 +14,7 @@ from optimistree.engine.models import contract
 from optimistree.engine.models.contract import LONGEST_GAME, ProblemError, Scale, blaming
 from optimistree.engine.models.pointers import Function, address, caller
 from optimistree.engine.protocol import Arrays, Flag
+from optimistree.engine.uct.below import Scout, run_jobs
 from optimistree.engine.uct.jobs import (
     CHANCE,
     DECISION,
@@ -29,7 +30,6 @@ from optimistree.engine.uct.jobs import (
     blank_results,
     normalise_priors,
     path_of,
-    run_jobs,
 )
 from optimistree.engine.uct.serial import Serial, run_serial
 
@@ -78,6 +78,7 @@ class CompiledProblem:
 class _Evaluator:
     def __init__(self, problem: CompiledProblem) -> None:
         self._shape, count = problem.shape, problem.shape.actions
+        self._scout = Scout(problem.shape)
         addresses = map(address, problem.functions, SIGNATURES.values())
         self._context = _Context(
             **dict(zip(SIGNATURES, addresses, strict=True)),
@@ -87,14 +88,15 @@ class _Evaluator:
             state=np.zeros(0, np.int64),
             listed=np.zeros(count, np.int64),
             weights=np.zeros(count),
-            trail=np.zeros(MAX_DEPTH + LONGEST_GAME, np.uint16),
+            trail=np.zeros(2 * MAX_DEPTH + LONGEST_GAME, np.uint16),
             length=np.zeros(1, np.int64),
             dice=new_dice(),
         )
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
-        results = blank_results(self._shape, Jobs(*jobs))
-        self._run(_evaluate, position, Jobs(*jobs), results, stop)
+        asked = Jobs(*jobs)
+        results = blank_results(self._shape, asked)
+        self._run(_evaluate, position, asked, results, self._scout.prepare(asked, results), stop)
         return results
 
     def simulate(self, position: Arrays, serial: Serial, rollouts: int) -> int:
@@ -185,20 +187,19 @@ def roll_out(context: _Context, played: NDArray[np.int8]) -> float:
 @routine
 def run_job(context: _Context, jobs: Jobs, results: Results, job: int) -> None:
     context.dice[0] = jobs.seed[job]
-    for rollout in range(jobs.rollouts[job]):
-        for i in range(len(context.root)):
-            context.state[i] = context.root[i]
-        context.length[0] = 0
-        for action in path_of(jobs, job):
-            make_move(context, as_int(action))
-        if jobs.row[job] != NO_ROW and rollout == 0:
-            describe(context, results, as_int(jobs.row[job]))
-        add_rollout(results, job, value_of(context, roll_out(context, results.played[job])))
+    for i in range(len(context.root)):
+        context.state[i] = context.root[i]
+    context.length[0] = 0
+    for action in path_of(jobs, job):
+        make_move(context, as_int(action))
+    if jobs.row[job] != NO_ROW:
+        describe(context, results, as_int(jobs.row[job]))
+    add_rollout(results, job, value_of(context, roll_out(context, results.played[job])))
 
 
 @entry
-def _evaluate(context: _Context, jobs: Jobs, results: Results, stop: Flag) -> None:
-    run_jobs(run_job, context, jobs, results, stop)
+def _evaluate(context: _Context, jobs: Jobs, results: Results, scout: Serial, stop: Flag) -> None:
+    run_jobs(run_job, context, jobs, results, scout, stop)
 
 
 @entry

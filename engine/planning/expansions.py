@@ -14,8 +14,10 @@ from optimistree.engine.jit import entry, portable
 from optimistree.engine.models.contract import SAMPLED, ProblemError
 from optimistree.engine.models.environment import Model, Recipe
 from optimistree.engine.protocol import Arrays, Flag
+from optimistree.engine.shares import combine, divide, spans
 
 Floats = NDArray[np.float64]
+Leaves = NDArray[np.int64]
 
 
 class States(NamedTuple):
@@ -47,6 +49,21 @@ def blank_branches(jobs: int, widest: int) -> Branches:
         done=np.zeros(shape, np.bool_),
         span=np.zeros((*shape, 2), np.int64),
     )
+
+
+@divide.register
+def _divide(states: States, parts: int) -> list[Arrays]:
+    return [
+        states._replace(span=states.span[part], leaf=states.leaf[part], seed=states.seed[part])
+        for part in spans(len(states.leaf), parts)
+    ]
+
+
+@combine.register
+def _combine(_: States, results: list[Arrays]) -> Arrays:
+    starts = np.cumsum([0] + [len(part[-1]) for part in results])
+    shifted = [(*part[:-2], part[-2] + starts[i], part[-1]) for i, part in enumerate(results)]
+    return combine((), shifted)
 
 
 @portable

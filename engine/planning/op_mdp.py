@@ -12,11 +12,10 @@ bound, `hope`, which leaves the true ones alone.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from optimistree.engine.jit import as_int, entry, kernel, routine
 from optimistree.engine.models.environment import Model
-from optimistree.engine.planning.expansions import Branches, Floats, States
+from optimistree.engine.planning.expansions import Branches, Floats, Leaves, States
 from optimistree.engine.planning.states import (
     FIELDS,
     NEGLIGIBLE,
@@ -30,8 +29,6 @@ from optimistree.engine.planning.states import (
     tell_of,
 )
 from optimistree.engine.result import Candidate
-
-Leaves = NDArray[np.int64]
 
 NODE = np.dtype(
     [

@@ -17,7 +17,7 @@ from optimistree.engine.dice import scramble
 from optimistree.engine.jit import as_int, entry, kernel, routine
 from optimistree.engine.models.environment import Model
 from optimistree.engine.planning import heap
-from optimistree.engine.planning.expansions import Branches, Floats, States
+from optimistree.engine.planning.expansions import Branches, Floats, Leaves, States
 from optimistree.engine.planning.states import (
     FIELDS,
     HEAP,
@@ -32,8 +32,6 @@ from optimistree.engine.planning.states import (
     tell_of,
 )
 from optimistree.engine.result import Candidate
-
-Leaves = NDArray[np.int64]
 
 
 class Frontier(NamedTuple):

@@ -61,7 +61,7 @@ class OpenLoop(Planner):
     def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
         if not isinstance(evaluator, EpisodeEvaluator):
             return None
-        count, (episodes, trails) = min(rollouts, self._room()), self._blank(1)
+        count, (episodes, trails) = min(rollouts, self.room), self._blank(1)
         buffers = episodes, trails, blank_rewards(episodes)
         run = evaluator.runner.run
         calls = run(sequences.simulate, position[0], 0, self.tree, self.rule, *buffers, count)
@@ -108,7 +108,8 @@ class OpenLoop(Planner):
         actions = np.zeros((count, self.horizon), np.uint16)
         return Episodes(actions, np.zeros(count, np.uint64)), np.zeros(actions.shape, np.int32)
 
-    def _room(self) -> int:
+    @property
+    def room(self) -> int:
         fitting = (len(self.tree.prefixes) - int(self.tree.used[0])) // self._growth
         return min(self.episodes - self.finished - self._ledger.rollouts, fitting)
 

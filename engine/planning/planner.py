@@ -34,7 +34,7 @@ class Planner(abc.ABC):
         self._ledger: Ledger[Any] = Ledger()
 
     def ask(self, rollouts: int) -> Batch | None:
-        count = min(rollouts, self._room())
+        count = min(rollouts, self.room)
         asked = self._ask(count) if count > 0 else None
         return None if asked is None else self._ledger.open(*asked)
 
@@ -53,8 +53,9 @@ class Planner(abc.ABC):
     @abc.abstractmethod
     def best_line(self) -> list[int]: ...
 
+    @property
     @abc.abstractmethod
-    def _room(self) -> int:
+    def room(self) -> int:
         """How many more jobs the budget allows, beside those in flight."""
 
     @abc.abstractmethod

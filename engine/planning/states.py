@@ -150,7 +150,7 @@ class StatePlanner(Planner):
         if not isinstance(evaluator, ExpansionEvaluator):
             return None
         states, branches = self._blank(1), blank_branches(1, self._widest)
-        arguments = (self.tree, self._extra, states, branches), min(rollouts, self._room())
+        arguments = (self.tree, self._extra, states, branches), min(rollouts, self.room)
         outcome = evaluator.run(self.KERNELS[2], position[0], states, branches, *arguments)
         return self._count(*self._note(*outcome))
 
@@ -173,7 +173,8 @@ class StatePlanner(Planner):
         self.full |= full
         return made, calls
 
-    def _room(self) -> int:
+    @property
+    def room(self) -> int:
         affordable = (self._budget - self.calls) // self._widest - self._ledger.rollouts
         return 0 if self.full else affordable
 

@@ -8,28 +8,40 @@ from optimistree.engine.jit import entry, kernel, routine
 from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, TERMINAL, Jobs, Results
 from optimistree.engine.uct.select import TINY, open_width
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.solver import prove_upwards
-from optimistree.engine.uct.tree import LEAF, ROOT, Edge, Node, Tree, add_node, has_room, is_solved
+from optimistree.engine.uct.solver import prove_upwards, proven_value
+from optimistree.engine.uct.tree import (
+    AWAITED,
+    LEAF,
+    ROOT,
+    Edge,
+    Node,
+    Steps,
+    Tree,
+    add_node,
+    has_room,
+    is_solved,
+)
 
 RAVE_START = 16.0  # a new edge begins with this many even RAVE games
 RAVE_END = 2**20  # by this many visits RAVE has converged, and float32 would soon drop updates
 
 
 @routine
-def lift_virtual_loss(tree: Tree, jobs: Jobs, slots: NDArray[np.uint16], job: int) -> int:
+def lift_virtual_loss(tree: Tree, jobs: Jobs, steps: Steps, job: int) -> int:
     """Undo `descend`, leave the job's edges in `tree.trail`, and return the last one's place."""
     start = np.int64(jobs.start[job])
     depth = np.int64(jobs.start[job + 1]) - start
     edge = ROOT
+    tree.visits[ROOT] -= jobs.rollouts[job]
     for step in range(depth):
         tree.trail[step] = edge
-        tree.visits[edge] -= jobs.rollouts[job]
         node = tree.nodes[tree.child[edge]]
         node.pins -= 1
-        edge = Edge(node.first + slots[start + step])
+        edge = Edge(node.first + steps[start + step].slot)
+        tree.visits[edge] -= jobs.rollouts[job]
+        tree.total[edge] -= steps[start + step].loan
     tree.trail[depth] = edge
-    tree.visits[edge] -= jobs.rollouts[job]
-    if jobs.row[job] != NO_ROW:
+    if jobs.row[job] != NO_ROW and tree.child[edge] == AWAITED:
         tree.child[edge] = LEAF
     return int(depth)
 
@@ -74,22 +86,45 @@ def back_up(
     tree.visits[ROOT] += count
 
 
+@routine
+def add_learned(tree: Tree, node: Node, results: Results, row: int) -> None:
+    """Add what a search below the node found. It may have listed the actions in another order."""
+    for slot in range(node.width):
+        tree.slot_of[tree.action[node.first + slot]] = slot
+    for i in range(min(results.width[row], results.learned.shape[1])):
+        edge, learned = node.first + tree.slot_of[results.action[row, i]], results.learned[row, i]
+        tree.visits[edge] += int(learned[0])
+        tree.total[edge] += learned[1]
+        tree.rave_visits[edge] += learned[2]
+        tree.rave_total[edge] += learned[3]
+        if len(tree.exact) and not np.isnan(learned[4]):
+            tree.exact[edge] = learned[4]
+    if len(tree.exact) and np.isnan(tree.exact[node.entry]):
+        tree.exact[node.entry] = proven_value(tree, node)
+
+
+@kernel
+def rave_start(settings: Settings) -> float:
+    return RAVE_START if settings.rave else float(TINY)
+
+
 @kernel
 def expand(tree: Tree, settings: Settings, leaf: Edge, results: Results, row: int) -> None:
     if settings.solve and results.kind[row] == TERMINAL:
         tree.exact[leaf] = results.payoff[row]
-    elif has_room(tree, results.width[row]):
-        add_node(tree, leaf, results, row, RAVE_START if settings.rave else float(TINY))
+        return
+    if tree.child[leaf] < 0 and has_room(tree, results.width[row]):
+        add_node(tree, leaf, results, row, rave_start(settings))
+    if tree.child[leaf] >= 0 and results.learned.shape[1]:
+        add_learned(tree, tree.nodes[tree.child[leaf]], results, row)
 
 
 @entry
-def tell(
-    tree: Tree, settings: Settings, jobs: Jobs, slots: NDArray[np.uint16], results: Results
-) -> int:
+def tell(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, results: Results) -> int:
     """Back up a batch, and return the number of rollouts in it."""
     rollouts = 0
     for job in range(len(jobs.row)):
-        depth = lift_virtual_loss(tree, jobs, slots, job)
+        depth = lift_virtual_loss(tree, jobs, steps, job)
         leaf = tree.trail[depth]
         if results.count[job] == 0:
             continue
@@ -105,6 +140,6 @@ def tell(
 
 
 @entry
-def cancel(tree: Tree, jobs: Jobs, slots: NDArray[np.uint16]) -> None:
+def cancel(tree: Tree, jobs: Jobs, steps: Steps) -> None:
     for job in range(len(jobs.row)):
-        lift_virtual_loss(tree, jobs, slots, job)
+        lift_virtual_loss(tree, jobs, steps, job)

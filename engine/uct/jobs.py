@@ -5,20 +5,22 @@ and rolls out. Values lie in [0, 1] and take the view of player 0; player 1 want
 Where there is no player 1, they may be any size, but not negative.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.jit import generic, kernel, portable
-from optimistree.engine.protocol import Flag
+from optimistree.engine.protocol import Arrays
+from optimistree.engine.shares import combine, divide, spans
 
 DECISION, CHANCE, TERMINAL = 0, 1, 2
 NO_ROW = -1
 MAX_ACTIONS = 2**16 - 1
 MAX_DEPTH = 255  # the longest path; the tree grows no deeper
 FULL_CREDIT = 127  # in `Results.played`, for a move made at once
+LEARNED_WIDTH = 64  # the edges of a row whose statistics a job of many rollouts reports
 
 
 class Shape(NamedTuple):
@@ -28,6 +30,7 @@ class Shape(NamedTuple):
     tallies: int = 0  # the length of `Results.tally`
     rave: bool = False  # whether workers fill in `Results.played`
     rewards: bool = False  # and `Results.reward`
+    searches: bool = False  # whether workers can search below a leaf, as `below.py` does
 
 
 class Jobs(NamedTuple):
@@ -36,6 +39,7 @@ class Jobs(NamedTuple):
     row: NDArray[np.int32]  # [job] the row in which to describe the leaf, or NO_ROW
     rollouts: NDArray[np.int32]  # [job] how many to make from the leaf
     seed: NDArray[np.uint64]  # [job]
+    settings: NDArray[np.float64]  # the root's, for a search below a leaf
 
 
 class Results(NamedTuple):
@@ -51,20 +55,23 @@ class Results(NamedTuple):
     width: NDArray[np.int32]  # [row] the number of actions or outcomes
     action: NDArray[np.uint16]  # [row, i]
     prior: NDArray[np.float32]  # [row, i] priors or probabilities, which sum to 1
+    learned: NDArray[np.float32]  # [row, i, 5] visits, total, the same for RAVE, and exact value
 
 
-def blank_jobs(jobs: int) -> Jobs:
+def blank_jobs(jobs: int, settings: Sequence[float]) -> Jobs:
     return Jobs(
         path=np.zeros(jobs * MAX_DEPTH, np.uint16),
         start=np.zeros(jobs + 1, np.uint32),
         row=np.zeros(jobs, np.int32),
         rollouts=np.zeros(jobs, np.int32),
         seed=np.zeros(jobs, np.uint64),
+        settings=np.array(settings, np.float64),
     )
 
 
 def blank_results(shape: Shape, jobs: Jobs) -> Results:
     count, rows = len(jobs.row), int(jobs.row.max()) + 1
+    learned = min(shape.actions, LEARNED_WIDTH) * bool(jobs.rollouts[0] > 1)
     return Results(
         count=np.zeros(count, np.int32),
         total=np.zeros(count, np.float64),
@@ -78,6 +85,7 @@ def blank_results(shape: Shape, jobs: Jobs) -> Results:
         width=np.zeros(rows, np.int32),
         action=np.zeros((rows, shape.actions), np.uint16),
         prior=np.zeros((rows, shape.actions), np.float32),
+        learned=np.zeros((rows, learned, 5), np.float32),
     )
 
 
@@ -115,12 +123,28 @@ def normalise_priors(results: Results, row: int) -> None:
         priors[i] /= total
 
 
-@generic
-def run_jobs(
-    run_job: Callable[..., None], context: Any, jobs: Jobs, results: Results, stop: Flag
-) -> None:
-    """A worker's loop, around a problem's `run_job(context, jobs, results, job)` kernel."""
-    for job in range(len(jobs.row)):
-        if stop[0]:
-            break
-        run_job(context, jobs, results, job)
+@divide.register
+def _divide(jobs: Jobs, parts: int) -> list[Arrays]:
+    divided: list[Arrays] = []
+    rows_before = np.cumsum(jobs.row != NO_ROW, dtype=np.int32) - (jobs.row != NO_ROW)
+    for span in spans(len(jobs.row), parts):
+        start = jobs.start[span.start : span.stop + 1]
+        row = np.maximum(jobs.row[span] - rows_before[span.start], NO_ROW)
+        path, rest = jobs.path[start[0] : start[-1]], (jobs.rollouts[span], jobs.seed[span])
+        divided.append((path, start - start[0], row, *rest, jobs.settings))
+    return divided
+
+
+@combine.register
+def _combine(_: Jobs, results: list[Arrays]) -> Arrays:
+    fields = dict(zip(Results._fields, zip(*results, strict=True), strict=True))
+    widest = max(action.shape[1] for action in fields["action"])
+    for name in ("action", "prior"):  # a plain Python game's rows are only as wide as they must be
+        fields[name] = tuple(
+            np.pad(part, ((0, 0), (0, more))) if (more := widest - part.shape[1]) else part
+            for part in fields[name]
+        )
+    return tuple(
+        np.sum(parts, axis=0) if name == "tally" else np.concatenate(parts)
+        for name, parts in fields.items()
+    )

@@ -12,10 +12,20 @@ from optimistree.engine.uct import backup, select
 from optimistree.engine.uct.jobs import MAX_ACTIONS, Jobs, Results, Shape, blank_jobs, blank_results
 from optimistree.engine.uct.recycle import recycle, reroot
 from optimistree.engine.uct.serial import Serial
-from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.tree import AWAITED, EDGE_BYTES, NODE, ROOT, clear_tree, new_tree
+from optimistree.engine.uct.settings import Settings, alone, typed
+from optimistree.engine.uct.tree import (
+    AWAITED,
+    EDGE_BYTES,
+    NODE,
+    ROOT,
+    STEP,
+    Steps,
+    empty_tree,
+    new_tree,
+)
 
 MAX_VISITS = 2_000_000_000  # visits are 32-bit
+LARGEST_JOB = 2**16
 PLAIN = Settings()
 
 
@@ -39,23 +49,23 @@ class UCT:
         *,
         settings: Settings = PLAIN,
         memory: int = 2**30,
-        rollouts_per_job: int = 1,
         seed: int | None = None,
     ) -> None:
         if not 0 < shape.actions <= MAX_ACTIONS:
             raise ValueError(f"UCT takes 1 to {MAX_ACTIONS} actions, not {shape.actions}")
         if settings.rave and not shape.rave:
             raise ValueError("RAVE needs a problem that reports the moves of its rollouts")
+        if not 0 <= settings.virtual_loss <= 1:
+            raise ValueError("virtual_loss must be from 0 to 1")
         self.shape = shape
-        # Kernels are compiled for exact types, and `exploration=1` must not cost a compilation.
-        self.settings = Settings._make(type(d)(s) for d, s in zip(PLAIN, settings, strict=True))
+        self.settings = typed(settings)
         self.tree = new_tree(shape.actions, memory, settings.solve)
-        self._rollouts_per_job = rollouts_per_job
+        self.largest_job = LARGEST_JOB if shape.searches else 1
         rows_per_job = 1 / (1 + settings.expand_after)
         job_bytes = 64 + shape.actions * (shape.rave + 6 * rows_per_job)
-        self._most_jobs = max(1, int(MESSAGE_BYTES / job_bytes))
-        self._jobs = blank_jobs(self._most_jobs)
-        self._slots = np.zeros(len(self._jobs.path), np.uint16)
+        self.largest_batch = max(1, int(MESSAGE_BYTES / job_bytes))
+        self._jobs = blank_jobs(self.largest_batch, self.settings)
+        self._steps = np.zeros(len(self._jobs.path), STEP)
         self.reseed(seed)
         self._new_epoch()
 
@@ -64,8 +74,8 @@ class UCT:
         return int(self.tree.visits[ROOT]) - self._ledger.rollouts
 
     @property
-    def largest_batch(self) -> int:
-        return self._most_jobs * self._rollouts_per_job
+    def room(self) -> int:
+        return MAX_VISITS - int(self.tree.visits[ROOT])
 
     @property
     def memory_used(self) -> int:
@@ -80,19 +90,20 @@ class UCT:
         """Derive each job's seed from these and from its number at the root."""
         self._seed = np.random.SeedSequence(seed, spawn_key=[move]).generate_state(1, np.uint64)[0]
 
-    def ask(self, rollouts: int) -> Batch | None:
-        rollouts = min(rollouts, MAX_VISITS - int(self.tree.visits[ROOT]))
+    def ask(self, rollouts: int, each: int = 1) -> Batch | None:
+        """At most this many rollouts, in jobs of `each`. The first job lists the root's actions."""
+        rollouts = min(rollouts, self.room)
         root = self.tree.child[ROOT]
         if rollouts <= 0 or root == AWAITED or self.solved:
             return None
-        each = min(rollouts, self._rollouts_per_job)
-        count = 1 if root < 0 else min(rollouts // each, self._most_jobs)
-        select.ask(self.tree, self.settings, self._jobs, self._slots, count, each, self._seed)
-        path, start, row, repeats, seed = self._jobs
-        steps = start[count]
-        used = path[:steps], start[: count + 1], row[:count], repeats[:count], seed[:count]
-        jobs = Jobs._make([array.copy() for array in used])
-        return self._ledger.open(count * each, jobs, (jobs, self._slots[:steps].copy()))
+        each = 1 if root < 0 else min(rollouts, each, self.largest_job)
+        count = 1 if root < 0 else min(rollouts // each, self.largest_batch)
+        select.ask(self.tree, self.settings, self._jobs, self._steps, count, each, self._seed)
+        path, start, row, repeats, seed, settings = self._jobs
+        end = start[count]
+        used = path[:end], start[: count + 1], row[:count], repeats[:count], seed[:count]
+        jobs = Jobs._make([*(array.copy() for array in used), settings])
+        return self._ledger.open(count * each, jobs, (jobs, self._steps[:end].copy()), each)
 
     def tell(self, batch: Batch, results: Arrays) -> int:
         if (asked := self._ledger.close(batch)) is None:
@@ -108,15 +119,15 @@ class UCT:
 
     def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
         loop = getattr(evaluator, "simulate", None)
-        if loop is None or self._rollouts_per_job > 1:
+        if loop is None:
             return None
         if self.solved:
             return 0
         self._make_room(1, self.shape.actions)
-        jobs = blank_jobs(1)
+        jobs = blank_jobs(1, self.settings)
         results = blank_results(self.shape, jobs)
-        serial = Serial(self.tree, self.settings, jobs, self._slots, results, self._seed)
-        made: int = loop(position, serial, min(rollouts, MAX_VISITS - self.finished))
+        serial = Serial(self.tree, alone(self.settings), jobs, self._steps, results, self._seed)
+        made: int = loop(position, serial, min(rollouts, self.room))
         self.tally += results.tally
         return made
 
@@ -129,12 +140,12 @@ class UCT:
         if len(matches):
             reroot(self.tree, edges.start + int(matches[0]))
         else:
-            clear_tree(self.tree)
+            empty_tree(self.tree)
         self._new_epoch()
 
     def clear(self) -> None:
         """Forget everything, for a position that does not follow from the last."""
-        clear_tree(self.tree)
+        empty_tree(self.tree)
         self._new_epoch()
 
     def choices(self) -> list[Choice]:
@@ -179,6 +190,6 @@ class UCT:
             recycle(tree)
 
     def _new_epoch(self) -> None:
-        self._ledger: Ledger[tuple[Jobs, NDArray[np.uint16]]] = Ledger()
+        self._ledger: Ledger[tuple[Jobs, Steps]] = Ledger()
         # The sum of `Results.tally` since the root last moved.
         self.tally: NDArray[np.float64] = np.zeros(self.shape.tallies)

@@ -8,23 +8,25 @@ where n is the edge's visits. With the first two terms alone, the root's values 
 though no useful bound says how soon. The third is a progressive bias (Chaslot et al. 2008). RAVE
 (Gelly and Silver 2011) blends into the mean each rollout in which the player made the move later.
 
-A rollout counts as a visit from the moment it is asked for, and so as a loss until its value comes
+A rollout counts as a visit from the moment it is asked for, with a poor value until its own comes
 back. That virtual loss (Chaslot, Winands and van den Herik 2008) steers the next jobs elsewhere.
+The value is only a little under the edge's mean: with many in flight, whole losses bury good moves.
 """
 
 import math
 
 import numpy as np
 from numpy import float32
-from numpy.typing import NDArray
 
 from optimistree.engine.dice import scramble
 from optimistree.engine.jit import entry, kernel, routine
 from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Tree, is_solved
+from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Steps, Tree, is_solved
 
 PRIOR_VISITS = float32(30)  # how slowly the bias fades; fitted to 9x9 Go self-play
+# A job of many rollouts is a poor fit for one edge of a young node, which gets this many itself.
+SEARCHES_AT_NODE = 6
 TINY = float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
 
 
@@ -81,29 +83,33 @@ def owed_slot(tree: Tree, node: Node) -> int:
     return best
 
 
-@routine
-def descend(
-    tree: Tree, settings: Settings, jobs: Jobs, slots: NDArray[np.uint16], job: int
-) -> Edge:
-    """Write one job's path, put virtual loss on it, and return its last edge.
+@kernel
+def lend(tree: Tree, settings: Settings, edge: Edge, rollouts: int) -> float32:
+    """Count rollouts in flight as visits, each worth the edge's mean less the virtual loss."""
+    loan = float32(0)
+    if settings.virtual_loss < 1 and tree.visits[edge]:
+        mean = tree.total[edge] / tree.visits[edge]
+        loan = float32(rollouts * mean * (1 - settings.virtual_loss))
+        tree.total[edge] += loan
+    tree.visits[edge] += rollouts
+    return loan
 
-    The root remembers the path as `slots`, each edge's place in its node, which no move in
-    memory changes.
-    """
-    edge, end = ROOT, np.int64(jobs.start[job])
-    while True:
-        visits = tree.visits[edge]
-        tree.visits[edge] += jobs.rollouts[job]
-        if tree.child[edge] < 0 or is_solved(tree, edge):
-            break
-        node = tree.nodes[tree.child[edge]]
-        if node.width == 0:
+
+@routine
+def descend(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, job: int) -> Edge:
+    """Write one job's path, put virtual loss on it, and return its last edge."""
+    edge, end, rollouts = ROOT, np.int64(jobs.start[job]), jobs.rollouts[job]
+    tree.visits[ROOT] += rollouts
+    while tree.child[edge] >= 0 and not is_solved(tree, edge):
+        node, visits = tree.nodes[tree.child[edge]], tree.visits[edge] - rollouts
+        if node.width == 0 or (rollouts > 1 and visits < SEARCHES_AT_NODE * rollouts):
             break
         node.pins += 1
         chance = node.kind == CHANCE
         slot = owed_slot(tree, node) if chance else best_slot(tree, settings, node, visits)
         edge = Edge(node.first + slot)
-        jobs.path[end], slots[end] = tree.action[edge], slot
+        jobs.path[end], steps[end].slot = tree.action[edge], slot
+        steps[end].loan = lend(tree, settings, edge, rollouts)
         end += 1
     jobs.start[job + 1] = end
     return edge
@@ -114,7 +120,7 @@ def ask(
     tree: Tree,
     settings: Settings,
     jobs: Jobs,
-    slots: NDArray[np.uint16],
+    steps: Steps,
     count: int,
     rollouts: int,
     seed: np.uint64,
@@ -124,9 +130,12 @@ def ask(
     for job in range(count):
         jobs.seed[job] = scramble(seed + np.uint64(tree.visits[ROOT]))
         jobs.rollouts[job], jobs.row[job] = rollouts, NO_ROW
-        leaf = descend(tree, settings, jobs, slots, job)
-        ripe = leaf == ROOT or tree.visits[leaf] - rollouts >= settings.expand_after
+        leaf = descend(tree, settings, jobs, steps, job)
+        ripe = leaf == ROOT or tree.visits[leaf] > settings.expand_after
         shallow = jobs.start[job + 1] - jobs.start[job] < MAX_DEPTH
-        if tree.child[leaf] == LEAF and ripe and shallow and not is_solved(tree, leaf):
-            tree.child[leaf], jobs.row[job] = AWAITED, rows
-            rows += 1
+        # A search below a leaf has statistics to add, even if the node is there or on its way.
+        wanted = tree.child[leaf] == LEAF or rollouts > 1
+        if wanted and ripe and shallow and not is_solved(tree, leaf):
+            jobs.row[job], rows = rows, rows + 1
+            if tree.child[leaf] == LEAF:
+                tree.child[leaf] = AWAITED

@@ -7,14 +7,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from optimistree.engine.jit import as_int, generic
 from optimistree.engine.uct.backup import tell
 from optimistree.engine.uct.jobs import Jobs, Results
 from optimistree.engine.uct.select import ask
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.tree import ROOT, Tree, has_room, is_solved
+from optimistree.engine.uct.tree import ROOT, Steps, Tree, has_room, is_solved
 
 
 class Serial(NamedTuple):
@@ -23,7 +22,7 @@ class Serial(NamedTuple):
     tree: Tree
     settings: Settings
     jobs: Jobs
-    slots: NDArray[np.uint16]
+    steps: Steps
     results: Results
     seed: np.uint64
 
@@ -31,13 +30,13 @@ class Serial(NamedTuple):
 @generic
 def run_serial(run_job: Callable[..., None], context: Any, serial: Serial, rollouts: int) -> int:
     """Make this many rollouts, or fewer if the tree fills up or is solved. Return how many."""
-    tree, settings, jobs, slots, results, seed = serial
+    tree, settings, jobs, steps, results, seed = serial
     made, job, one = 0, as_int(0), as_int(1)  # a literal would have its callee compiled anew
     while made < rollouts:
-        ask(tree, settings, jobs, slots, one, one, seed)
+        ask(tree, settings, jobs, steps, one, one, seed)
         results.count[job], results.total[job] = 0, 0
         run_job(context, jobs, results, job)
-        made += tell(tree, settings, jobs, slots, results)
+        made += tell(tree, settings, jobs, steps, results)
         if not has_room(tree, len(tree.credit)) or is_solved(tree, ROOT):
             break
     return made

@@ -1,6 +1,7 @@
 """The constants of the selection rule in `select.py`."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from optimistree.engine.uct.jobs import MAX_ACTIONS
@@ -17,6 +18,17 @@ class Settings(NamedTuple):
     widening: float = 0.0  # and this many more, times the square root of its visits
     discount: float = 1.0  # on each edge, where there are rewards
     solve: bool = False  # prove values, which needs exact payoffs and no rewards
+    virtual_loss: float = 0.1  # the share of an edge's mean that a rollout in flight forfeits
+
+
+def typed(values: Iterable[float]) -> Settings:
+    """Kernels are compiled for exact types, and `exploration=1` must not cost a compilation."""
+    return Settings._make(type(d)(v) for d, v in zip(Settings(), values, strict=True))
+
+
+def alone(settings: Settings) -> Settings:
+    """With one job at a time the virtual loss changes nothing, and a whole one is the cheapest."""
+    return settings._replace(virtual_loss=1.0)
 
 
 def for_games(*, priors: bool, exact: bool) -> Settings:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import kernel
+from optimistree.engine.jit import entry, kernel
 from optimistree.engine.uct.jobs import MAX_DEPTH, Results
 
 Node: TypeAlias = Any  # a record of NODE
+Steps: TypeAlias = NDArray[Any]  # records of STEP, side by side with `Jobs.path`
 Edge = np.uint32
 
 ROOT = Edge(0)
@@ -29,6 +30,14 @@ NODE = np.dtype(
         ("mover", np.uint8),
     ]
 )
+# What the root remembers of one edge in a job's path.
+STEP = np.dtype(
+    [
+        ("slot", np.uint16),  # its place in its node, which no move in memory changes
+        ("loan", np.float32),  # the value that stands in for the job's until that comes
+    ],
+    align=True,
+)
 USED = np.dtype([("nodes", np.int64), ("edges", np.int64)])
 EDGE_BYTES = 30  # one element of each array over edges, but for `exact`
 
@@ -39,13 +48,14 @@ class Tree(NamedTuple):
     action: NDArray[np.uint16]
     child: NDArray[np.int32]  # a node, LEAF or AWAITED
     prior: NDArray[np.float32]
-    visits: NDArray[np.int32]  # counts rollouts in flight too: that is the virtual loss
+    visits: NDArray[np.int32]  # counts rollouts in flight too
     total: NDArray[np.float64]  # the sum of values, as the player who chose the edge sees them
     rave_visits: NDArray[np.float32]
     rave_total: NDArray[np.float32]
     exact: NDArray[np.float32]  # the proven value for player 0, or NaN; empty unless solving
     trail: NDArray[np.uint32]  # scratch: the edges of one path
     credit: NDArray[np.int8]  # scratch: the RAVE credit of one node's edges
+    slot_of: NDArray[np.uint16]  # scratch: where each action is among them
 
 
 def new_tree(actions: int, memory: int, solve: bool) -> Tree:
@@ -69,13 +79,15 @@ def new_tree(actions: int, memory: int, solve: bool) -> Tree:
         exact=np.zeros(edges * solve, np.float32),
         trail=np.zeros(MAX_DEPTH + 1, np.uint32),
         credit=np.zeros(actions, np.int8),
+        slot_of=np.zeros(actions, np.uint16),
     )
-    clear_tree(tree)
+    empty_tree(tree)
     return tree
 
 
-def clear_tree(tree: Tree) -> None:
-    tree.used[0] = (0, 1)
+@entry
+def empty_tree(tree: Tree) -> None:
+    tree.used[0].nodes, tree.used[0].edges = 0, 1
     tree.child[ROOT], tree.visits[ROOT], tree.total[ROOT] = LEAF, 0, 0
     tree.exact[:1] = np.nan
 
@@ -92,11 +104,11 @@ def has_room(tree: Tree, width: int) -> bool:
 
 
 @kernel
-def add_node(tree: Tree, entry: Edge, results: Results, row: int, rave_start: float) -> None:
+def add_node(tree: Tree, edge_in: Edge, results: Results, row: int, rave_start: float) -> None:
     """Hang the node that a worker described on an edge. There must be room for it."""
     used = tree.used[0]
     node = tree.nodes[used.nodes]
-    node.first, node.entry, node.pins = used.edges, entry, 0
+    node.first, node.entry, node.pins = used.edges, edge_in, 0
     node.kind, node.mover = results.kind[row], results.mover[row]
     node.width = results.width[row]
     for i in range(node.width):
@@ -106,6 +118,6 @@ def add_node(tree: Tree, entry: Edge, results: Results, row: int, rave_start: fl
         tree.rave_visits[edge], tree.rave_total[edge] = rave_start, rave_start / 2
         if len(tree.exact):
             tree.exact[edge] = np.nan
-    tree.child[entry] = used.nodes
+    tree.child[edge_in] = used.nodes
     used.nodes += 1
     used.edges += node.width

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from optimistree.engine.dice import Dice, new_dice, roll
 from optimistree.engine.jit import as_int, entry, kernel, routine
 from optimistree.engine.protocol import Arrays, Flag
+from optimistree.engine.uct.below import Scout, run_jobs
 from optimistree.engine.uct.jobs import (
     DECISION,
     MAX_DEPTH,
@@ -22,7 +23,6 @@ from optimistree.engine.uct.jobs import (
     blank_results,
     normalise_priors,
     path_of,
-    run_jobs,
 )
 from optimistree.engine.uct.serial import Serial, run_serial
 from optimistree.engine.uct.settings import Settings
@@ -69,8 +69,8 @@ def position_of(game: Game, side: Side, focus: NDArray[np.float32] | None = None
 
 class Context(NamedTuple):
     root: NDArray[Any]  # one record of BOARD
-    scratch: NDArray[Any]  # two more: the leaf, and a rollout's copy of it
-    hashes: NDArray[np.uint64]  # the history, and then room for one path's
+    scratch: NDArray[Any]  # one more, for the leaf and its rollout
+    hashes: NDArray[np.uint64]  # the history, and then room for a job's path and one below it
     known: int  # the length of the history
     komi: float
     focus: NDArray[np.float32]
@@ -88,7 +88,8 @@ class Go:
     @property
     def shape(self) -> Shape:
         """The tally is each point's ownership, from 1 for Black to -1 for White."""
-        return Shape(actions=count_points(self.size), tallies=count_points(self.size), rave=True)
+        points = count_points(self.size)
+        return Shape(actions=points, tallies=points, rave=True, searches=True)
 
     def evaluator(self) -> "GoEvaluator":
         return GoEvaluator(self)
@@ -98,11 +99,14 @@ class GoEvaluator:
     def __init__(self, problem: Go) -> None:
         self._heavy, self._shape = problem.heavy, problem.shape
         self._position: Arrays | None = None
+        self._scout = Scout(problem.shape)
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         asked = Jobs(*jobs)
         results = blank_results(self._shape, asked)
-        _evaluate(self._context_of(position), asked, results, stop)
+        _evaluate(
+            self._context_of(position), asked, results, self._scout.prepare(asked, results), stop
+        )
         return results
 
     def simulate(self, position: Arrays, serial: Serial, rollouts: int) -> int:
@@ -111,10 +115,10 @@ class GoEvaluator:
     def _context_of(self, position: Arrays) -> Context:
         if position is not self._position:
             board, history, komi, focus = Position(*position)
-            hashes = np.concatenate([history, np.zeros(MAX_DEPTH, np.uint64)])
+            hashes = np.concatenate([history, np.zeros(2 * MAX_DEPTH, np.uint64)])
             self._context = Context(
                 root=board.view(BOARD),
-                scratch=np.zeros(2, BOARD),
+                scratch=np.zeros(1, BOARD),
                 hashes=hashes,
                 known=len(history),
                 komi=float(komi[0]),
@@ -168,18 +172,14 @@ def run_job(context: Context, jobs: Jobs, results: Results, job: int) -> None:
     if jobs.row[job] != NO_ROW:
         describe(context, leaf, len(path), results, as_int(jobs.row[job]))
     # Even after two passes the game is played out, for that is what finds the dead stones.
-    for left in range(jobs.rollouts[job], 0, -1):
-        board = context.scratch[1] if left > 1 else leaf
-        if left > 1:
-            copy_board(board, leaf)
-        roll_out(board, context.dice, context.heavy, results.played[job])
-        margin = count_area(board, results.tally) - context.komi
-        add_rollout(results, job, value_of(margin, board.size))
+    roll_out(leaf, context.dice, context.heavy, results.played[job])
+    margin = count_area(leaf, results.tally) - context.komi
+    add_rollout(results, job, value_of(margin, leaf.size))
 
 
 @entry
-def _evaluate(context: Context, jobs: Jobs, results: Results, stop: Flag) -> None:
-    run_jobs(run_job, context, jobs, results, stop)
+def _evaluate(context: Context, jobs: Jobs, results: Results, scout: Serial, stop: Flag) -> None:
+    run_jobs(run_job, context, jobs, results, scout, stop)
 
 
 @entry

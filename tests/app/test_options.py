@@ -24,6 +24,12 @@ from optimistree.app.options import GoOptions, parse_memory
         "play missing.sgf",
         "match a b --sprt 10 0",
         "bench search --peer program",
+        "bench --repeats 9 search",
+        "bench cluster --cores 1,x",
+        "bench cluster --cores 0",
+        "bench cluster --simulate --address auto",
+        "bench scaling --against 5",
+        "gtp --virtual-loss nan",
     ],
 )
 def test_a_usage_error_exits_2(line):

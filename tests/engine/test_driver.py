@@ -5,23 +5,24 @@ import pytest
 from toys import NOWHERE, TicTacToe, assert_at_rest
 
 from optimistree.engine import UCT, Budget, InlinePool, drive
-from optimistree.engine.pacing import BLIND_SHARE, LONGEST_BATCH, SHORTEST_BATCH, Pacer
-from optimistree.engine.protocol import Reply, new_flag
+from optimistree.engine.pacing import BLIND_SHARE, BUDGET_SHARE
+from optimistree.engine.protocol import Pool, Reply, new_flag
+
+CREWS = {"a": 1, "b": 1, "c": 1}
 
 
-class UnrulyPool:
+class UnrulyPool(Pool):
     """Replies in any order, loses some batches, and sends some replies twice."""
 
-    workers = 3
-
     def __init__(self, search, seed, on_collect=lambda: None):
+        super().__init__(CREWS, None)
         self.search, self.dice, self.on_collect = search, random.Random(seed), on_collect
         self.queue, self.loads = [], []
 
     def begin(self, problem, position):
         self.evaluate = lambda batch: problem.evaluate(position, batch.jobs, new_flag())
 
-    def submit(self, batch):
+    def submit(self, batch, crew, seconds):
         self.queue.append(batch)
         self.loads.append((self.search.finished, self.search.tree.visits[0] - self.search.finished))
 
@@ -54,8 +55,10 @@ def test_rollouts_in_flight_stay_a_share_of_those_finished():
     search = new_search()
     pool = UnrulyPool(search, 0)
     drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=5000))
-    assert all(flying <= max(2 * pool.workers, BLIND_SHARE * done) for done, flying in pool.loads)
-    assert max(flying for _, flying in pool.loads) > 100
+    assert all(
+        flying <= max(BUDGET_SHARE * 5000, BLIND_SHARE * done) for done, flying in pool.loads
+    )
+    assert max(flying for _, flying in pool.loads) > 50
 
 
 @pytest.mark.parametrize("interrupt", [False, True])
@@ -83,21 +86,10 @@ def test_a_deadline_ends_a_search_that_has_no_other_limit():
     )
 
 
-@pytest.mark.parametrize(
-    ("round_trip", "duration"), [(1e-6, SHORTEST_BATCH), (0.001, 0.04), (1.0, LONGEST_BATCH)]
-)
-def test_batches_grow_with_the_round_trip_and_shrink_before_a_deadline(round_trip, duration):
-    pacer = Pacer()
-    pacer.record(100, working=0.001, away=0.001 + round_trip)
-    pacer.record(100, working=0.001, away=5.0)
-    assert pacer.batch_size(10**9, 4, seconds_left=9) == pytest.approx(duration / 1e-5, abs=1)
-    assert pacer.batch_size(10**9, 4, seconds_left=0.002) == pytest.approx(100, abs=1)
-
-
 def test_with_every_worker_gone_the_root_goes_on_alone_and_says_so(caplog):
     class Vanishing(UnrulyPool):
         def collect(self, timeout):
-            self.workers = 0 if 100 < search.finished < 2000 else 3
+            self.crews = {} if 100 < search.finished < 2000 else CREWS
             if self.workers:
                 return super().collect(timeout) if self.queue else None
             return Reply(self.queue.pop(), None) if self.queue else None
@@ -109,4 +101,18 @@ def test_with_every_worker_gone_the_root_goes_on_alone_and_says_so(caplog):
     )
     assert caplog.messages == ["No worker answers; the root searches alone."]
     assert pool.loads[-1][0] > 2000
+    assert_at_rest(search)
+
+
+def test_the_root_stands_in_for_workers_that_are_late_but_not_yet_missed():
+    class Frozen(UnrulyPool):
+        remote = True
+
+        def collect(self, timeout):
+            return super().collect(timeout) if search.finished < 50 else None
+
+    search, stop = new_search(), threading.Event()
+    search.simulate = lambda *_: stop.set() if search.finished > 500 else None
+    drive(search, TicTacToe(), NOWHERE, Frozen(search, 0), Budget(stop=stop, seconds=60))
+    assert search.finished > 500
     assert_at_rest(search)

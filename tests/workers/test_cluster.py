@@ -107,7 +107,7 @@ def test_play_goes_on_through_each_kind_of_fault(hosts):
     """The run itself checks the visit counts, and that each worker is missed and comes back."""
     report = fault_run.run_on(hosts, 4)
     assert report["moves"] > 10
-    assert report["median"] > 1
+    assert report["fewest"] > 10
 
 
 @needs_namespaces

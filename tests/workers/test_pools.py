@@ -29,12 +29,15 @@ from optimistree.engine.planning.plan import ALGORITHMS
 from optimistree.games import ConnectFour, RandomMdp
 from optimistree.games.go.evaluator import SETTINGS, Go, position_of
 from optimistree.games.go.game import Game
-from optimistree.workers import InlinePool, RayPool, ThreadPool, WorkerError, wire
+from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError, wire
 
 
-@pytest.fixture(scope="module", params=["inline", "threads", pytest.param("ray", marks=needs_ray)])
+@pytest.fixture(
+    scope="module", params=["inline", "threads", "simulated", pytest.param("ray", marks=needs_ray)]
+)
 def pool(request):
     make = {"inline": InlinePool, "threads": lambda: ThreadPool(2), "ray": lambda: RayPool(2)}
+    make["simulated"] = lambda: SimulatedPool(6, threads=4)
     with make[request.param]() as pool:
         yield pool
 
@@ -62,7 +65,8 @@ def test_go_searches_within_a_small_memory(pool):
 
 def test_batches_cut_off_by_a_deadline_do_not_leak_into_the_next_search(pool):
     search = new_search()
-    made = drive(search, Slow(), NOWHERE, pool, Budget(seconds=0.2))
+    slow = Slow(0) if isinstance(pool, SimulatedPool) else Slow()
+    made = drive(search, slow, NOWHERE, pool, Budget(seconds=0.2))
     assert_at_rest(search)
     assert drive(search, Slow(0.001), NOWHERE, pool, Budget(rollouts=30)) == 30
     assert search.finished == made + 30
@@ -72,8 +76,8 @@ def test_halting_stops_a_batch_between_rollouts(pool):
     search = new_search()
     drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=1))
     pool.begin(Slow(1.0), NOWHERE)
-    for _ in range(pool.workers):
-        pool.submit(search.ask(1000))
+    for crew in pool.crews:
+        pool.submit(search.ask(1000), crew, 1000)
     time.sleep(0.2)
     pool.halt()
     assert drive(new_search(), TicTacToe(), NOWHERE, pool, Budget(rollouts=9, seconds=60)) == 9
@@ -169,3 +173,14 @@ def test_a_users_numba_model_runs_on_every_pool(pool):
 
     model = CompiledEnvironment([0], actions=["poor", "rich"], step=bet, constants=[0.2, 0.7])
     assert plan(model, budget=5000, gamma=0.1, pool=pool).action == "rich"
+
+
+def test_an_actor_hands_in_what_it_has_when_time_is_up(pool):
+    if not isinstance(pool, RayPool):
+        pytest.skip("only actors keep time")
+    search, replies = new_search(), []
+    drive(search, Slow(), NOWHERE, pool, Budget(rollouts=5))
+    pool.begin(Slow(), NOWHERE)
+    pool.submit(search.ask(1000), next(iter(pool.crews)), 0.2)
+    wait_until(lambda: replies.append(pool.collect(1)) or replies[-1])
+    assert 0 < search.tell(replies[-1].batch, replies[-1].results) < 1000

@@ -7,7 +7,7 @@ from programs import engine, run
 
 
 def bench(*arguments):
-    done = run("bench", *arguments, "--repeats=1", "--size=9")
+    done = run("bench", *arguments, "--repeats=1", *["--size=9"] * ("library" not in arguments))
     assert done.returncode == 0, done.stderr
     return done.stdout
 

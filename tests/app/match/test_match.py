@@ -84,7 +84,7 @@ def test_an_interrupted_match_keeps_its_games_and_resumes(tmp_path):
     report = match(*terms, "--games=7")
     assert (report["games"] >= 7, report["incidents"]) == (True, [])
     assert (tmp_path / "game-0002.sgf").stat().st_mtime_ns == written
-    assert "holds another match, in which size is 9" in run("match", *terms, "--size=7").stderr
+    assert "holds other games, for which size is 9" in run("match", *terms, "--size=7").stderr
 
 
 @pytest.mark.parametrize(

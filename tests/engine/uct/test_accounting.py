@@ -29,14 +29,14 @@ def edge_statistics(tree, edge=0, path=()):
     steps=st.lists(STEPS, min_size=20, max_size=80),
     rave=st.sampled_from([0, 100]),
     per_job=st.sampled_from([1, 3]),
+    loss=st.sampled_from([0, 0.3, 1]),
     cramped=st.booleans(),
 )
-def test_the_tree_holds_exactly_what_it_was_told(steps, rave, per_job, cramped):
+def test_the_tree_holds_exactly_what_it_was_told(steps, rave, per_job, loss, cramped):
     toy = TicTacToe()
     memory = 6000 if cramped else 2**22
-    search = UCT(
-        toy.shape, settings=Settings(rave=rave), memory=memory, rollouts_per_job=per_job, seed=0
-    )
+    settings = Settings(rave=rave, virtual_loss=loss)
+    search = UCT(toy.shape._replace(searches=True), settings=settings, memory=memory, seed=0)
     flying, landed, visits, totals = [], [], Counter(), Counter()
 
     def tell(batch, share):
@@ -53,7 +53,7 @@ def test_the_tree_holds_exactly_what_it_was_told(steps, rave, per_job, cramped):
         landed.append((batch, results))
 
     for verb, number in steps:
-        if verb == "ask" and (batch := search.ask(number)):
+        if verb == "ask" and (batch := search.ask(number, per_job)):
             assert 0 < batch.rollouts <= number
             flying.append(batch)
         elif verb.startswith("tell") and flying:
@@ -74,4 +74,4 @@ def test_the_tree_holds_exactly_what_it_was_told(steps, rave, per_job, cramped):
         if cramped and len(path) > 1:  # a recycled node forgets, but never invents
             assert count <= visits[path]
         else:
-            assert (count, total) == (visits[path], pytest.approx(totals[path]))
+            assert (count, total) == (visits[path], pytest.approx(totals[path], abs=1e-9))

@@ -15,6 +15,7 @@ from optimistree.games.go.game import Game
 from optimistree.games.go.notation import format_move
 from optimistree.games.go.policy import choose_move
 from optimistree.games.go.survey import survey
+from optimistree.workers import Pins, SimulatedPool
 
 
 @numba.njit
@@ -149,7 +150,8 @@ def test_the_compiled_loop_equals_asking_and_telling_one_at_a_time():
 
 def test_a_job_may_stand_for_many_rollouts():
     go = Go(5)
-    search = UCT(go.shape, settings=SETTINGS, rollouts_per_job=4, seed=1)
-    drive(search, go, position_of(Game(5, 0.5), "b"), InlinePool(), Budget(rollouts=20_001))
+    search = UCT(go.shape, settings=SETTINGS, seed=1)
+    pool = SimulatedPool(4, pins=Pins(job=100))
+    drive(search, go, position_of(Game(5, 0.5), "b"), pool, Budget(rollouts=20_001))
     assert search.finished == 20_001
     assert Game(5).move_at(search.choices()[0].action) == (2, 2)

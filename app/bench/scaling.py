@@ -1,0 +1,101 @@
+"""`bench scaling`: what more cores do for the quality of moves."""
+
+import statistics
+from typing import Any
+
+from optimistree.app.bench.cli import Arena, SweepOptions
+from optimistree.app.bench.cluster import slowed
+from optimistree.app.bench.report import Layout, Plot, Point, with_interval
+from optimistree.app.bench.sweep import Study
+from optimistree.app.match.referee import MOVES_PER_POINT
+from optimistree.app.match.statistics import wilson_interval
+from optimistree.app.options import GoOptions
+from optimistree.app.player import Player
+from optimistree.app.startup import exercise, pinned
+from optimistree.engine import UCT, Budget, InlinePool, drive
+from optimistree.engine.models.compiled_game import CompiledRoot
+from optimistree.engine.protocol import Pool
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import Side, other
+from optimistree.games.go.scoring import judge
+from optimistree.games.random_game import RandomGame
+from optimistree.workers import SimulatedPool
+
+
+class ScalingStudy(Study):
+    NAME = "scaling"
+
+    def __init__(self, options: SweepOptions, against: int | None) -> None:
+        super().__init__(options)
+        self._against = against
+
+    def terms(self) -> dict[str, Any]:
+        return super().terms() | {"against": self._against}
+
+    def layout(self, series: list[str]) -> Layout:
+        names = {"tree": "perfect moves", "go": "games won"}
+        score = " or ".join(names[name] for name in series)
+        columns = {"runs": "{0[runs]}".format, score: with_interval("score", ".1%")}
+        columns["rollouts a move"] = "{0[rollouts]:,.0f}".format
+        return Layout("Strength against cores", columns, [Plot("", {"score": score})])
+
+    def warm_up(self, series: str, pool: Pool) -> None:
+        if series == Arena.GO:
+            exercise(pool)
+        else:
+            self._solve(RandomGame(), pool, Budget(rollouts=64 * pool.workers), None)
+
+    def run(self, series: str, pool: Pool, repeat: int) -> dict[str, Any]:
+        if series == Arena.GO:
+            return self._play(pool, repeat)
+        # Each worker count meets the same positions, so their luck does not blur the comparison.
+        game = RandomGame(seed=(self.options.seed or 0) + repeat)
+        action, rollouts = self._solve(game, pool, self.budget, self.seed(repeat))
+        game.play(action)
+        return {"score": float(game.value() > 0), "rollouts": rollouts}
+
+    def summarise(self, runs: list[dict[str, Any]]) -> Point:
+        points = sum(run["score"] for run in runs)
+        low, high = wilson_interval(points, len(runs))
+        rollouts = statistics.fmean(run["rollouts"] for run in runs)
+        score = {"score": points / len(runs), "score_low": low, "score_high": high}
+        return score | {"rollouts": rollouts}
+
+    def _solve(
+        self, game: RandomGame, pool: Pool, budget: Budget, seed: int | None
+    ) -> tuple[int, int]:
+        root = CompiledRoot(game, pinned(game.settings, self.options))
+        search = UCT(root.shape, settings=root.settings, memory=self.options.memory, seed=seed)
+        task = search, slowed(root.problem, self.options), root.position, pool
+        made = drive(*task, Budget(rollouts=1))
+        made += drive(*task, budget.after(made))
+        return search.choices()[0].action, made
+
+    def _play(self, pool: Pool, repeat: int) -> dict[str, Any]:
+        game, ours = Game(self.options.size), ("b", "w")[repeat % 2]
+        players = self._players(game, pool, ours, repeat)  # type: ignore[arg-type]
+        rollouts, lead = [], None
+        while lead is None:
+            side = game.to_move
+            decision = players[side].move(side)
+            rollouts += [decision.rollouts] * (side == ours)
+            if decision.resigns:
+                lead = -1.0 if side == "b" else 1.0
+            elif game.over or len(game.moves) >= MOVES_PER_POINT * game.size**2:
+                lead = judge(game).lead
+        return {"score": float((lead > 0) == (ours == "b")), "rollouts": statistics.fmean(rollouts)}
+
+    def _players(self, game: Game, pool: Pool, ours: Side, repeat: int) -> dict[Side, Player]:
+        options, budget = self.options, self.budget
+        same: dict[str, Any] = {"memory": options.memory, "seed": self.seed(repeat)}
+        limits: dict[str, Any] = {"playouts": budget.rollouts, "seconds": budget.seconds}
+        serial: Pool = InlinePool()
+        if options.simulate and not self._against:
+            serial = SimulatedPool(1, costs=self.costs)
+        theirs: dict[str, Any] = {"playouts": self._against} if self._against else limits
+        return {
+            ours: Player(
+                GoOptions(**same, **limits, virtual_loss=options.virtual_loss), pool, game
+            ),
+            other(ours): Player(GoOptions(**same, **theirs), serial, game),
+        }

@@ -1,0 +1,164 @@
+"""A study that repeats one measurement at each worker count, and keeps every run as it ends."""
+
+import abc
+import contextlib
+import dataclasses
+import itertools
+import json
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from optimistree.app.bench import report
+from optimistree.app.bench.cli import SweepOptions
+from optimistree.app.bench.measure import environment
+from optimistree.app.bench.report import Layout, Point
+from optimistree.app.errors import UserError
+from optimistree.app.files import new_name, read_stored, write_whole
+from optimistree.app.options import DEFAULT_SECONDS
+from optimistree.app.progress import progress_bar
+from optimistree.app.startup import ACTOR_THREADS, load_kernels, open_pool, pins_of
+from optimistree.engine import Budget
+from optimistree.engine.protocol import Pool
+from optimistree.workers import Costs, SimulatedPool
+
+FORMAT = 1
+WAIT_SECONDS = 120  # for a cluster's cores to come free
+SIMULATED_CORES = 256
+FREE_TO_CHANGE = ("cores", "workers", "output", "address")  # between the sittings of one study
+
+
+class Study(abc.ABC):
+    NAME: ClassVar[str]
+
+    def __init__(self, options: SweepOptions) -> None:
+        self.options = options
+
+    @property
+    def budget(self) -> Budget:
+        playouts, seconds = self.options.playouts, self.options.seconds
+        return Budget(rollouts=playouts, seconds=seconds or (None if playouts else DEFAULT_SECONDS))
+
+    @property
+    def costs(self) -> Costs:
+        options = self.options
+        return Costs(
+            rollout=options.rollout_ms / 1000 if options.rollout_ms else Costs.rollout,
+            round_trip=options.round_trip_ms / 1000,
+            call=options.call_ms / 1000,
+            stragglers=options.stragglers,
+        )
+
+    def terms(self) -> dict[str, Any]:
+        """What must stay the same for runs to belong together."""
+        chosen = dataclasses.asdict(self.options)
+        chosen["backend"] = "ray" if self.options.on_ray else "threads"
+        return {"suite": self.NAME} | {k: v for k, v in chosen.items() if k not in FREE_TO_CHANGE}
+
+    def seed(self, repeat: int) -> int | None:
+        return None if self.options.seed is None else self.options.seed + repeat
+
+    @abc.abstractmethod
+    def layout(self, series: list[str]) -> Layout: ...
+
+    @abc.abstractmethod
+    def warm_up(self, series: str, pool: Pool) -> None: ...
+
+    @abc.abstractmethod
+    def run(self, series: str, pool: Pool, repeat: int) -> dict[str, Any]: ...
+
+    @abc.abstractmethod
+    def summarise(self, runs: list[dict[str, Any]]) -> Point: ...
+
+
+def run_sweep(study: Study, series: list[str], repeats: int, as_json: bool) -> None:
+    folder = study.options.output or new_name("studies")
+    index = folder / "results.json"
+    record = {"format": FORMAT, "terms": study.terms(), "environment": environment(), "runs": []}
+    if index.exists():
+        record["runs"] = read_stored(index, FORMAT, study.terms(), "runs")
+    elif any((folder / name).exists() for name in report.FILES):
+        raise UserError(f"{folder} holds a report but no results.json; choose another --output")
+    folder.mkdir(parents=True, exist_ok=True)
+    print(f"To resume after a stop, add: --output {folder}", file=sys.stderr)
+    runs: Any = record["runs"]
+    try:
+        with contextlib.closing(_missing_runs(study, series, repeats, list(runs))) as missing:
+            for run in missing:
+                runs.append(run)
+                write_whole(index, json.dumps(record).encode())
+    finally:
+        if runs:
+            record["points"] = _points(study, runs)
+            write_whole(index, json.dumps(record, indent=1).encode())
+            layout = study.layout(sorted({run["series"] for run in runs}))
+            print(json.dumps(record, indent=2)) if as_json else report.print_table(record, layout)
+            report.write_files(folder, record, layout)
+            print(f"The report is {folder / 'report.html'}", file=sys.stderr)
+
+
+def _missing_runs(study: Study, series: list[str], repeats: int, had: list[Any]) -> Any:
+    load_kernels()
+    counts, done = (
+        _core_counts(study.options),
+        {(r["series"], r["cores"], r["repeat"]) for r in had},
+    )
+    with progress_bar() as bar:
+        wanted = set(itertools.product(series, counts, range(repeats)))
+        task = bar.add_task("", total=len(wanted), completed=len(wanted & done))
+        for cores in counts:
+            if not (missing := sorted((s, r) for s, c, r in wanted - done if c == cores)):
+                continue
+            with _exactly(cores, study) as pool:
+                for name, group in itertools.groupby(missing, key=lambda pair: pair[0]):
+                    bar.update(task, description=f"{name}, {cores} cores")
+                    if bar.disable:
+                        print(f"Measuring {name} on {cores} cores", file=sys.stderr)
+                    study.warm_up(name, pool)
+                    for _, repeat in group:
+                        _wait_for(cores, pool)
+                        figures = study.run(name, pool, repeat)
+                        yield {"series": name, "cores": cores, "repeat": repeat} | figures
+                        bar.advance(task)
+
+
+def _core_counts(options: SweepOptions) -> list[int]:
+    if options.cores:
+        return sorted(set(map(int, options.cores.split(","))))
+    most = options.workers or SIMULATED_CORES
+    if not options.workers and not options.simulate:
+        with open_pool(options if options.address else SweepOptions()) as pool:
+            most = pool.workers
+    return sorted({2**power for power in range(most.bit_length())} | {most})
+
+
+@contextlib.contextmanager
+def _exactly(cores: int, study: Study) -> Iterator[Pool]:
+    options = dataclasses.replace(study.options, workers=cores)
+    if options.simulate:
+        threads, pins = options.threads or ACTOR_THREADS, pins_of(options)
+        yield SimulatedPool(cores, threads=threads, costs=study.costs, pins=pins, seed=options.seed)
+        return
+    with open_pool(options, threads=options.threads) as pool:
+        _wait_for(cores, pool)
+        yield pool
+
+
+def _wait_for(cores: int, pool: Pool) -> None:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while pool.workers < cores:
+        if time.monotonic() > deadline:
+            raise UserError(f"only {pool.workers} of {cores} cores came free in {WAIT_SECONDS} s")
+        time.sleep(0.05)
+        pool.collect(0)
+
+
+def _points(study: Study, runs: list[dict[str, Any]]) -> list[Point]:
+    groups: dict[tuple[str, int], list[dict[str, Any]]] = {}
+    for run in runs:
+        groups.setdefault((run["series"], run["cores"]), []).append(run)
+    return [
+        {"series": series, "cores": cores, "runs": len(group)} | study.summarise(group)
+        for (series, cores), group in sorted(groups.items())
+    ]

@@ -23,6 +23,8 @@ class Budget:
     rollouts: int | None = None
     seconds: float | None = None
     stop: threading.Event = field(default_factory=threading.Event)
+    # Called a hundred times a second, when it is safe to read the tree. True ends the search.
+    watch: Callable[[], bool] | None = None
 
     @classmethod
     def checked(cls, name: str, count: float | None, seconds: float | None) -> "Budget":
@@ -44,7 +46,7 @@ class _Meter:
 
     def __init__(self, budget: Budget, now: Callable[[], float]) -> None:
         self.done, self._now = 0, now
-        self._stop = budget.stop
+        self._stop, self._watch, self._watched = budget.stop, budget.watch, now()
         self._rollouts = sys.maxsize if budget.rollouts is None else budget.rollouts
         seconds = math.inf if budget.seconds is None else budget.seconds
         self.deadline = now() + seconds
@@ -59,6 +61,10 @@ class _Meter:
 
     @property
     def spent(self) -> bool:
+        if self._watch and self._now() >= self._watched + GLANCE / 2:
+            self._watched = self._now()
+            if self._watch():
+                return True
         return self.rollouts <= 0 or not self.seconds or self._stop.is_set()
 
 

@@ -34,3 +34,6 @@ class Ledger(Generic[Note]):
 
     def batches(self) -> list[Batch]:
         return [batch for batch, _ in self._open.values()]
+
+    def notes(self) -> list[Note]:
+        return [note for _, note in self._open.values()]

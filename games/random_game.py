@@ -25,7 +25,7 @@ class RandomGame(CompiledGame):
         if min(moves, depth) < 1:
             raise ValueError("moves and depth must be at least 1")
         super().__init__(
-            [np.random.default_rng(seed).integers(2**63), 0, 0, moves, depth],
+            [int(np.random.default_rng(seed).integers(2**63)), 0, 0, moves, depth],
             action_count=moves,
             actions=actions,
             play=play,

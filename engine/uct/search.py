@@ -28,6 +28,9 @@ MAX_VISITS = 2_000_000_000  # visits are 32-bit
 LARGEST_JOB = 2**16
 PLAIN = Settings()
 
+Counts = NDArray[np.int32]
+Sums = NDArray[np.float64]
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -148,9 +151,21 @@ class UCT:
         empty_tree(self.tree)
         self._new_epoch()
 
-    def choices(self) -> list[Choice]:
-        """The root's actions, best first."""
-        return [choice for _, choice in self._ranked(int(ROOT))]
+    def choices(self, most: int | None = None) -> list[Choice]:
+        """The root's actions, best first. Rollouts in flight do not count."""
+        return [choice for _, choice in self._ranked(int(ROOT), most)]
+
+    def line_after(self, action: int, most: int) -> list[int]:
+        """The most visited replies to one of the root's actions."""
+        tree, edges, line = self.tree, self._edges_below(int(ROOT)), list[int]()
+        edges = self._edges_below(edges.start + int((tree.action[edges] == action).argmax()))
+        while edges.stop > edges.start and len(line) < most:
+            edge = edges.start + int(tree.visits[edges].argmax())
+            if not tree.visits[edge]:
+                break
+            line.append(int(tree.action[edge]))
+            edges = self._edges_below(edge)
+        return line
 
     def best_line(self) -> list[int]:
         """The best action, the best reply to that, and so on, as far as any was tried."""
@@ -170,6 +185,8 @@ class UCT:
         """The edges below one: by what is proven, then by visits, value and prior."""
         tree, edges = self.tree, self._edges_below(edge)
         visits, total, prior = tree.visits[edges], tree.total[edges], tree.prior[edges]
+        if edge == ROOT:
+            visits, total = self._landed(visits, total)
         values = np.divide(total, visits, out=np.full(len(total), np.nan), where=visits > 0)
         proven, merit = np.zeros(len(total), np.bool_), np.zeros(len(total))
         if self.settings.solve and len(total):
@@ -182,6 +199,16 @@ class UCT:
         columns = [a[order].tolist() for a in (tree.action[edges], visits, values, prior, proven)]
         rows = zip(order.tolist(), zip(*columns, strict=True), strict=True)
         return [(edges.start + slot, Choice(*fields)) for slot, fields in rows]
+
+    def _landed(self, visits: Counts, total: Sums) -> tuple[Counts, Sums]:
+        """The statistics of the root's edges, without the virtual loss."""
+        visits, total = visits.copy(), total.copy()
+        for jobs, steps in self._ledger.notes():
+            moving = jobs.start[1:] > jobs.start[:-1]
+            first = steps[jobs.start[:-1][moving]]
+            np.subtract.at(visits, first["slot"], jobs.rollouts[moving])
+            np.subtract.at(total, first["slot"], first["loan"])
+        return visits, total
 
     def _make_room(self, nodes: int, edges: int) -> None:
         tree = self.tree

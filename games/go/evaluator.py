@@ -30,50 +30,41 @@ from optimistree.games.go.board import (
     BOARD,
     PASS,
     Board,
+    Point,
     copy_board,
     count_points,
     is_legal,
     play,
 )
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Side
+from optimistree.games.go.position import Position
 from optimistree.games.go.priors import prior_weight
 from optimistree.games.go.rollout import count_area, roll_out
-from optimistree.games.go.superko import repeats
+from optimistree.games.go.superko import History, key_of, repeats
 from optimistree.games.go.tactics import is_own_eye
+from optimistree.games.go.tally import NO_MOVE, ROWS, add_lead
 
-# All but the widening come from logistic fits to some 2,000 self-play games with random settings,
-# on 9x9 at 1,500 to 2,000 playouts.
+# All but the widening and the virtual loss come from logistic fits to some 2,000 self-play games
+# with random settings, on 9x9 at 1,500 to 2,000 playouts.
 SETTINGS = Settings(
-    exploration=0.0, rave=1500.0, prior_weight=0.33, expand_after=12, first_width=64, widening=1.0
+    exploration=0.0,
+    rave=1500.0,
+    prior_weight=0.33,
+    expand_after=12,
+    first_width=64,
+    widening=1.0,
+    virtual_loss=0.5,
 )
 MARGIN_SHARE = 0.03  # of a value; enough to make a decided game's moves sensible
-
-
-class Position(NamedTuple):
-    """What goes to each worker once a move."""
-
-    board: NDArray[np.uint8]  # the bytes of a BOARD
-    history: NDArray[np.uint64]  # the hash of every position so far
-    komi: NDArray[np.float64]  # one element; handicap points included
-    focus: NDArray[np.float32]  # [point] a factor on priors
-
-
-def position_of(game: Game, side: Side, focus: NDArray[np.float32] | None = None) -> Position:
-    board = game.board(side)
-    board[0]["passes"] = min(board[0]["passes"], 1)  # play may go on after the end
-    if focus is None:
-        focus = np.ones(count_points(game.size), np.float32)
-    return Position(board.view(np.uint8), game.history, np.array([game.compensation], float), focus)
 
 
 class Context(NamedTuple):
     root: NDArray[Any]  # one record of BOARD
     scratch: NDArray[Any]  # one more, for the leaf and its rollout
-    hashes: NDArray[np.uint64]  # the history, and then room for a job's path and one below it
-    known: int  # the length of the history
+    history: History  # with room for a job's path, and for one below it
+    known: int  # the positions in it before the path's
     komi: float
     focus: NDArray[np.float32]
+    barred: NDArray[np.int32]
     heavy: bool
     dice: Dice
 
@@ -87,9 +78,8 @@ class Go:
 
     @property
     def shape(self) -> Shape:
-        """The tally is each point's ownership, from 1 for Black to -1 for White."""
         points = count_points(self.size)
-        return Shape(actions=points, tallies=points, rave=True, searches=True)
+        return Shape(actions=points, tallies=len(ROWS) * points, rave=True, searches=True)
 
     def evaluator(self) -> "GoEvaluator":
         return GoEvaluator(self)
@@ -114,15 +104,15 @@ class GoEvaluator:
 
     def _context_of(self, position: Arrays) -> Context:
         if position is not self._position:
-            board, history, komi, focus = Position(*position)
-            hashes = np.concatenate([history, np.zeros(2 * MAX_DEPTH, np.uint64)])
+            board, keys, turn, komi, focus, barred = Position(*position)
             self._context = Context(
                 root=board.view(BOARD),
                 scratch=np.zeros(1, BOARD),
-                hashes=hashes,
-                known=len(history),
+                history=History(np.pad(keys, (0, 2 * MAX_DEPTH)), turn),
+                known=len(keys),
                 komi=float(komi[0]),
                 focus=focus,
+                barred=barred,
                 heavy=self._heavy,
                 dice=new_dice(),
             )
@@ -142,19 +132,28 @@ def value_of(margin: float, size: int) -> float:
     return float(0.5 + np.sign(margin) * (0.5 - MARGIN_SHARE * narrowness))
 
 
+@kernel
+def is_candidate(context: Context, board: Board, point: Point, depth: int) -> bool:
+    return (
+        is_legal(board, point)
+        and not is_own_eye(board, point)
+        and not repeats(board, point, context.history, context.known + depth)
+    )
+
+
 @routine
 def describe(context: Context, board: Board, depth: int, results: Results, row: int) -> None:
     """List the legal moves that fill no own eye, and a pass, with their priors."""
     over = board.passes >= 2
     results.kind[row], results.mover[row] = TERMINAL if over else DECISION, board.turn - 1
-    history, results.width[row] = context.hashes[: context.known + depth], 0
+    barred, results.width[row] = context.barred[board.turn - 1], 0
     for i in range(0 if over else board.empties + 1):
         point = board.empty[i] if i < board.empties else PASS
-        if point == PASS or (
-            is_legal(board, point)
-            and not is_own_eye(board, point)
-            and not repeats(board, point, history)
-        ):
+        if point == PASS:
+            listed = depth >= barred[PASS] or results.width[row] == 0
+        else:
+            listed = depth >= barred[point] and is_candidate(context, board, point, depth)
+        if listed:
             jitter = 1 + roll(context.dice, 1000) * 1e-5  # or widening would favour one corner
             weight = prior_weight(board, point) * context.focus[point] * jitter
             add_action(results, row, as_int(point), weight)
@@ -168,12 +167,13 @@ def run_job(context: Context, jobs: Jobs, results: Results, job: int) -> None:
     copy_board(leaf, context.root[0])
     for step in range(len(path)):
         play(leaf, path[step])
-        context.hashes[context.known + step] = leaf.hash
+        context.history.keys[context.known + step] = key_of(context.history, leaf.hash, leaf.turn)
     if jobs.row[job] != NO_ROW:
         describe(context, leaf, len(path), results, as_int(jobs.row[job]))
     # Even after two passes the game is played out, for that is what finds the dead stones.
     roll_out(leaf, context.dice, context.heavy, results.played[job])
     margin = count_area(leaf, results.tally) - context.komi
+    add_lead(results.tally, leaf.points, path[0] if len(path) else NO_MOVE, margin)
     add_rollout(results, job, value_of(margin, leaf.size))
 
 

@@ -1,7 +1,9 @@
-"""A game of Go: the board with its history, under area scoring and positional superko."""
+"""A game of Go: the board with its history, under one of the rule sets."""
 
-from collections.abc import Collection
-from typing import Any
+import copy
+import itertools
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +17,14 @@ from optimistree.games.go.board import (
     PASS,
     WHITE,
     Point,
+    capture_chain,
     grid_points,
     is_legal,
     new_board,
     play,
 )
 from optimistree.games.go.notation import Move, Side, Vertex, format_move, other
+from optimistree.games.go.rules import CHINESE, Ko, Rules
 
 COLOURS = {"b": BLACK, "w": WHITE}
 MAX_MOVES = 10_000
@@ -31,19 +35,28 @@ class IllegalMoveError(ValueError):
     """The message says why. The game is unchanged."""
 
 
+class Edit(NamedTuple):
+    """Stones that are put down or taken up, and not played."""
+
+    stones: Mapping[Vertex, int]  # 1 for Black, -1 for White, 0 for empty
+    to_move: Side | None = None
+
+
 class Game:
     """Either side may move at any time, as GTP demands; `to_move` says whose turn it should be."""
 
-    def __init__(self, size: int = 9, komi: float = 7.5) -> None:
+    def __init__(self, size: int = 9, komi: float = 7.5, rules: Rules = CHINESE) -> None:
         if not MIN_SIZE <= size <= MAX_SIZE:
             raise ValueError(f"the board size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")
-        self.size, self.komi = size, komi
+        self.size, self.komi, self.rules = size, komi, rules
         self.points = grid_points(size)
-        self.handicap = 0
-        self.setup: dict[Side, list[Vertex]] = {"b": [], "w": []}
-        self.first: Side = "b"
-        self._start = self._board = new_board(size)
-        self._restart()
+        self.placed_handicap = 0
+        self.moves: list[tuple[Side, Move]] = []
+        self.edits: dict[int, Edit] = {}  # by the number of moves before each
+        self.captures: dict[Side, int] = {"b": 0, "w": 0}  # by each side
+        self._board = new_board(size)
+        # The hash of each arrangement of stones so far, with the side that was to move.
+        self.history: list[tuple[int, Side]] = [(0, "b")]
 
     @property
     def komi(self) -> float:
@@ -56,13 +69,25 @@ class Game:
         self._komi = komi
 
     @property
+    def handicap(self) -> int:
+        """The stones placed as one, or else Black's opening run of moves.
+
+        A run that White follows with a run of its own is a position being set up.
+        """
+        if self.placed_handicap or 0 in self.edits:
+            return self.placed_handicap
+        run = len(list(itertools.takewhile(lambda m: m[0] == "b" and m[1], self.moves)))
+        answers = [side for side, _ in self.moves[run : run + 2]]
+        return run if run > 1 and answers != ["w", "w"] else 0
+
+    @property
     def compensation(self) -> float:
-        """All that White gets for free: komi, and a point for each handicap stone."""
-        return self.komi + self.handicap
+        """All that White gets for free: komi, and any points for the handicap."""
+        return self.komi + self.rules.handicap_points(self.handicap)
 
     @property
     def to_move(self) -> Side:
-        return other(self.moves[-1][0]) if self.moves else self.first
+        return self.history[-1][1]
 
     @property
     def over(self) -> bool:
@@ -80,11 +105,6 @@ class Game:
         """[row, column]: a number that the stones of one chain share, or 0 for empty."""
         return np.asarray(self._board[0]["chain"][self.points])
 
-    @property
-    def history(self) -> NDArray[np.uint64]:
-        """The hash of each arrangement of stones so far."""
-        return np.fromiter(self._seen, np.uint64)
-
     def point_of(self, move: Move) -> int:
         if move is not None and not (0 <= min(move) <= max(move) < self.size):
             raise IllegalMoveError(f"{move} is off the board")
@@ -98,72 +118,99 @@ class Game:
         """A copy of the compiled board, with `side` to move."""
         return _copy_for(self._board, side)
 
-    def set_up(self, black: Collection[Vertex], white: Collection[Vertex] = ()) -> None:
-        """Put down stones before the first move. They cannot be undone."""
-        if self.moves or self.stones.any():
-            raise IllegalMoveError("board not empty")
-        board = self._start
-        setup: dict[Side, list[Vertex]] = {"b": list(black), "w": list(white)}
-        for side, vertices in setup.items():
-            for vertex in vertices:
-                board = self._after(board, side, vertex)
-                if board[0]["last_captured"]:
-                    raise IllegalMoveError(f"{format_move(vertex)} leaves stones with no liberty")
-        board[0]["last"] = PASS
-        self._start, self.setup = board, setup
-        self._restart()
+    def edit(self, stones: Mapping[Vertex, int], to_move: Side | None = None) -> None:
+        """Change points at will. Ko starts afresh, and the change is part of the move before it."""
+        grid, board = self.stones, new_board(self.size)
+        for vertex, sign in stones.items():
+            self.point_of(vertex)
+            grid[vertex] = sign
+        for row, column in np.argwhere(grid).tolist():
+            board[0]["turn"] = BLACK if grid[row, column] > 0 else WHITE
+            if not _make_move(board, self.points[row, column]) or board[0]["last_captured"]:
+                raise IllegalMoveError(
+                    f"{format_move((row, column))} leaves stones with no liberty"
+                )
+        board[0]["last"] = board[0]["ko"] = PASS
+        before = self.edits.get(len(self.moves), Edit({}))
+        self.edits[len(self.moves)] = Edit({**before.stones, **stones}, to_move or before.to_move)
+        self._board, self.history = board, [(int(board[0]["hash"]), to_move or self.to_move)]
 
     def place_handicap(self, vertices: Collection[Vertex]) -> None:
-        self.set_up(vertices)
-        self.handicap, self.first = len(vertices), "w"
+        if self.moves or self.stones.any():
+            raise IllegalMoveError("board not empty")
+        self.edit(dict.fromkeys(vertices, 1), "w")
+        self.placed_handicap = len(vertices)
 
-    def play(self, side: Side, move: Move) -> None:
+    def play(self, side: Side, move: Move, *, recorded: bool = False) -> None:
+        """A `recorded` move was legal under rules that we may not know, if under any at all."""
         if len(self.moves) >= MAX_MOVES:
             raise IllegalMoveError(f"a game may have {MAX_MOVES} moves at most")
-        board = self._after(self._board, side, move)
-        if move is not None and int(board[0]["hash"]) in self._seen:
+        board, point = self.board(side), self.point_of(move)
+        if move is not None and board[0]["colour"][point] != EMPTY:
+            raise IllegalMoveError(f"{format_move(move)} is occupied")
+        board[0]["ko"] = PASS  # the history covers it, and tells it from suicide
+        suicide = not _make_move(board, Point(point))
+        taken, after = int(board[0]["last_captured"]), (int(board[0]["hash"]), other(side))
+        if suicide and not (self.rules.suicide or (recorded and taken > 1)):
+            raise IllegalMoveError(f"{format_move(move)} is suicide")
+        if move is not None and self._repeats(after, Ko.SIMPLE if recorded else self.rules.ko):
             raise IllegalMoveError(f"{format_move(move)} repeats an earlier position (ko)")
         self._board = board
-        self._seen.add(int(board[0]["hash"]))
-        self.captures[side] += int(board[0]["last_captured"])
+        self.history.append(after)
+        self.captures[other(side) if suicide else side] += taken
         self.moves.append((side, move))
 
     def undo(self) -> None:
         if not self.moves:
             raise IllegalMoveError("there is no move to undo")
-        moves = self.moves[:-1]
-        self._restart()
-        for side, move in moves:
-            self.play(side, move)
+        vars(self).update(vars(self.at(len(self.moves) - 1)))
 
-    def _restart(self) -> None:
-        self._board = self._start
-        self._seen: set[int] = {int(self._board[0]["hash"])}
-        self.moves: list[tuple[Side, Move]] = []
-        self.captures: dict[Side, int] = {"b": 0, "w": 0}  # by each side
+    def at(self, moves: int) -> "Game":
+        """A new game, as this one stood after so many moves."""
+        game = Game(self.size, self.komi, self.rules)
+        game.placed_handicap = self.placed_handicap
+        if 0 in self.edits:
+            game.edit(*self.edits[0])
+        while len(game.moves) < min(moves, len(self.moves)):
+            game.follow(self)
+        return game
 
-    def _after(self, before: NDArray[Any], side: Side, move: Move) -> NDArray[Any]:
-        board, point = _copy_for(before, side), self.point_of(move)
-        if move is not None and board[0]["colour"][point] != EMPTY:
-            raise IllegalMoveError(f"{format_move(move)} is occupied")
-        board[0]["ko"] = PASS  # superko covers it, and tells it from suicide
-        if not _try_move(board, Point(point)):
-            raise IllegalMoveError(f"{format_move(move)} is suicide")
-        return board
+    def follow(self, longer: "Game") -> None:
+        """Make the next move of a game that goes on from this one."""
+        self.play(*longer.moves[len(self.moves)], recorded=True)
+        if len(self.moves) in longer.edits:
+            self.edit(*longer.edits[len(self.moves)])
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)  # a board is never changed in place, so the two may share it
+        twin.moves, twin.history = self.moves.copy(), self.history.copy()
+        twin.edits, twin.captures = self.edits.copy(), self.captures.copy()
+        return twin
+
+    def _repeats(self, after: tuple[int, Side], ko: Ko) -> bool:
+        if ko == Ko.SIMPLE:
+            retaken = self.history[-2:-1] == [after] and self.history[-1][0] != after[0]
+            return retaken and self.to_move != after[1]
+        mirrored = after[0], other(after[1])
+        return after in self.history or (ko == Ko.POSITIONAL and mirrored in self.history)
 
 
 def _copy_for(board: NDArray[Any], side: Side) -> NDArray[Any]:
     # As bytes, because NumPy copies a record field by field.
-    copy = board.view(np.uint8).copy().view(board.dtype)
-    if copy[0]["turn"] != COLOURS[side]:
-        copy[0]["turn"], copy[0]["ko"] = COLOURS[side], PASS
-        copy[0]["last"], copy[0]["passes"] = PASS, 0
-    return copy
+    twin = board.view(np.uint8).copy().view(board.dtype)
+    if twin[0]["turn"] != COLOURS[side]:
+        twin[0]["turn"], twin[0]["ko"] = COLOURS[side], PASS
+        twin[0]["last"], twin[0]["passes"] = PASS, 0
+    return twin
 
 
 @entry
-def _try_move(boards: NDArray[Any], point: Point) -> bool:
-    legal = point == PASS or is_legal(boards[0], point)
-    if legal:
-        play(boards[0], point)
-    return bool(legal)
+def _make_move(boards: NDArray[Any], point: Point) -> bool:
+    """Play on an empty point. False if that was suicide, after which the chain is gone."""
+    board = boards[0]
+    breathes = point == PASS or is_legal(board, point)
+    play(board, point)
+    if not breathes:
+        capture_chain(board, board.chain[point])
+        board.last = PASS
+    return bool(breathes)

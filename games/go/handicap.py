@@ -24,6 +24,11 @@ def fixed_handicap(size: int, stones: int) -> list[Vertex]:
     return (corners + sides)[:stones]
 
 
+def star_points(size: int) -> list[Vertex]:
+    most = most_fixed_stones(size)
+    return fixed_handicap(size, most if size > 13 else min(most, 5)) if most else []
+
+
 def free_handicap(size: int, stones: int) -> list[Vertex]:
     """The star points, and then the points farthest from other stones and from the edge."""
     if not 2 <= stones < size * size:

@@ -1,6 +1,6 @@
-"""Area scoring, with rollouts to say which stones are dead."""
+"""Counting a game, with rollouts to say which stones are dead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -28,8 +28,16 @@ class Verdict:
     lead: float  # Black's, after komi
 
 
-def judge(game: Game, rollouts: int = ROLLOUTS) -> Verdict:
+def judge(game: Game) -> Verdict:
     """Count the game as it stands. Passes and whose turn it is change nothing."""
+    verdict = foresee(game)
+    if game.rules.agreement:
+        return verdict
+    return recount(game, verdict, np.zeros_like(verdict.dead))
+
+
+def foresee(game: Game, rollouts: int = ROLLOUTS) -> Verdict:
+    """The count once dead stones are gone, whether by agreement or by capture."""
     board, stones, chains = game.board("b"), game.stones, game.chains
     board[0]["ko"] = board[0]["last"] = PASS
     fate = survey(board, rollouts, alternate=True)
@@ -41,7 +49,20 @@ def judge(game: Game, rollouts: int = ROLLOUTS) -> Verdict:
     shared = (fate.neutral > 0.5) & (owners == 0)
     seki = np.isin(chains, chains[grow(shared)]) & (stones != 0) & ~dead
     unsettled = (fate.ownership * owners < SURE_ABOVE) & ~shared
-    return Verdict(dead, seki, owners, unsettled, lead(game, dead))
+    return recount(game, Verdict(dead, seki, owners, unsettled, 0), dead)
+
+
+def recount(game: Game, verdict: Verdict, dead: Mask) -> Verdict:
+    """The count if these stones are the dead ones."""
+    stones, seki = game.stones, verdict.seki & ~dead
+    owners = area(stones, dead)
+    points = int(owners.sum())
+    if game.rules.territory:
+        empty = (stones == 0) | dead
+        owners[empty & _flood(seki, empty)] = 0  # the eyes of a seki are no territory
+        prisoners = game.captures["b"] - game.captures["w"] - int(stones[dead].sum())
+        points = int(owners[empty].sum()) + prisoners
+    return replace(verdict, dead=dead, seki=seki, owners=owners, lead=points - game.compensation)
 
 
 def _is_dead(chain: Mask, ownership: NDArray[np.float32]) -> bool:
@@ -50,11 +71,6 @@ def _is_dead(chain: Mask, ownership: NDArray[np.float32]) -> bool:
     if abs(kept) < DOUBT:
         kept = ownership[grow(grow(grow(chain)))].mean() + BENEFIT
     return bool(kept < 0)
-
-
-def lead(game: Game, dead: Mask) -> float:
-    """Black's lead after komi, if these stones are dead."""
-    return int(area(game.stones, dead).sum()) - game.compensation
 
 
 def area(stones: NDArray[np.int8], dead: Mask) -> NDArray[np.int8]:

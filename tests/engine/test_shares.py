@@ -12,8 +12,9 @@ from optimistree.engine.planning.expansions import ExpansionEvaluator
 from optimistree.engine.protocol import new_flag
 from optimistree.engine.shares import combine, divide
 from optimistree.games import Pendulum
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 from optimistree.workers import wire
 
 

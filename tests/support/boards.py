@@ -6,6 +6,7 @@ import numpy as np
 
 from optimistree.games.go.game import Game, IllegalMoveError
 from optimistree.games.go.notation import format_move, parse_move
+from optimistree.games.go.rules import RULES
 
 
 def grid(picture):
@@ -16,10 +17,10 @@ def where(picture, symbols):
     return [tuple(point) for point in np.argwhere(np.isin(grid(picture), list(symbols))).tolist()]
 
 
-def diagram(picture, komi=0.5):
+def diagram(picture, komi=0.5, rules="chinese"):
     """X and x are Black, O and o White; anything else is empty."""
-    game = Game(len(grid(picture)), komi)
-    game.set_up(where(picture, "Xx"), where(picture, "Oo"))
+    game = Game(len(grid(picture)), komi, RULES[rules])
+    game.edit(dict.fromkeys(where(picture, "Xx"), 1) | dict.fromkeys(where(picture, "Oo"), -1))
     return game
 
 

@@ -11,8 +11,9 @@ from programs import is_gone, needs_ray, wait_until
 from toys import assert_at_rest
 
 from optimistree.engine import UCT, Budget, drive
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 from optimistree.workers import RayPool
 from optimistree.workers.local_ray import local_ray
 

@@ -27,8 +27,9 @@ from optimistree.engine import (
 from optimistree.engine.dice import uniform
 from optimistree.engine.planning.plan import ALGORITHMS
 from optimistree.games import ConnectFour, RandomMdp
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError, wire
 
 

@@ -5,8 +5,9 @@ from toys import assert_at_rest
 from optimistree.engine import UCT, Budget, InlinePool, drive, search
 from optimistree.engine.models.compiled_game import CompiledRoot
 from optimistree.engine.protocol import new_flag
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 from optimistree.games.random_game import RandomGame
 from optimistree.workers import Pins, SimulatedPool
 

@@ -10,10 +10,11 @@ from optimistree.engine.dice import new_dice
 from optimistree.engine.protocol import new_flag
 from optimistree.engine.uct.jobs import Results
 from optimistree.games.go.board import new_board
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import format_move
 from optimistree.games.go.policy import choose_move
+from optimistree.games.go.position import position_of
 from optimistree.games.go.survey import survey
 from optimistree.workers import Pins, SimulatedPool
 

@@ -14,8 +14,10 @@ from optimistree.app.bench.cli import bench
 from optimistree.app.errors import UserError
 from optimistree.app.options import (
     GoOptions,
+    GtpOptions,
     Json,
     PlanOptions,
+    ReviewOptions,
     positive,
     valid_komi,
     with_options,
@@ -59,7 +61,11 @@ def play(
     handicap: Annotated[int, Option(min=0, help="Black's stones at the start.")] = 0,
     komi: Annotated[
         float | None,
-        Option(callback=valid_komi, show_default="7.5, or 0.5 with a handicap", help="For White."),
+        Option(
+            callback=valid_komi,
+            show_default="7.5; 6.5 if Japanese; 0.5 with a handicap",
+            help="For White.",
+        ),
     ] = None,
 ) -> None:
     """Play Go, Connect Four or Hex in the terminal. Black moves first."""
@@ -75,9 +81,9 @@ def play(
         raise BadParameter("a saved game has its own size, handicap and komi")
     if handicap >= (size or 9) ** 2:
         raise BadParameter("that leaves no empty point", param_hint="--handicap")
+    from optimistree.app.saves import new_sitting, resume_sitting
     from optimistree.app.startup import load_kernels
     from optimistree.app.terminal.command import run_go
-    from optimistree.app.terminal.saves import new_sitting, resume_sitting
     from optimistree.games.go.notation import parse_side
 
     load_kernels()
@@ -85,16 +91,61 @@ def play(
     if file or resume:
         run_go(options, resume_sitting(file, human))
     else:
-        run_go(options, new_sitting(size or 9, handicap, komi, human or "b"))
+        run_go(options, new_sitting(size or 9, handicap, komi, human or "b", options.rule_set))
 
 
 @app.command()
 @with_options
-def gtp(options: GoOptions) -> None:
+def gtp(options: GtpOptions) -> None:
     """Be a GTP engine on standard input and output."""
     from optimistree.app.gtp.server import serve_standard_streams
 
     serve_standard_streams(options)
+
+
+@app.command()
+@with_options
+def web(
+    options: GoOptions,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8361,
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback demands a token.")
+    ] = "127.0.0.1",
+    browser: Annotated[bool, Option(help="Open the page, if run from a terminal.")] = True,
+) -> None:
+    """Play and review Go in a browser."""
+    from optimistree.app.web.command import run_web
+
+    run_web(options, host, port, browser)
+
+
+@app.command()
+@with_options
+def review(
+    options: ReviewOptions,
+    file: Annotated[Path, Argument(exists=True, dir_okay=False, help="An SGF game.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            dir_okay=False,
+            show_default="GAME-review.sgf, beside the game",
+            help="The SGF file to write. The graph goes beside it, as PNG.",
+        ),
+    ] = None,
+    colour: Annotated[
+        Colour | None,
+        Option("--colour", "--color", case_sensitive=False, show_default="both", help="Whose."),
+    ] = None,
+    mistakes: Annotated[int, Option(min=1, max=1000, help="How many to show.")] = 8,
+    until: Annotated[
+        int | None, Option(min=1, show_default="the end", help="The last move to look at.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the worst mistakes in a game of Go."""
+    from optimistree.app.review.command import run_review
+
+    run_review(options, file, output, colour=colour, most=mistakes, until=until, as_json=as_json)
 
 
 @app.command()

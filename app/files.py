@@ -11,10 +11,12 @@ import platformdirs
 
 from optimistree.app.errors import UserError
 
+# Found once, for a private Ray borrows the HOME variable while it starts.
+_USUAL_FOLDER = platformdirs.user_data_path("optimistree", appauthor=False)
+
 
 def data_folder(name: str) -> Path:
-    default = platformdirs.user_data_path("optimistree", appauthor=False)
-    return Path(os.environ.get("OPTIMISTREE_DATA", default)) / name
+    return Path(os.environ.get("OPTIMISTREE_DATA", _USUAL_FOLDER)) / name
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -43,4 +45,8 @@ def read_stored(path: Path, version: int, terms: dict[str, Any], key: str) -> li
 
 def new_name(folder: str) -> Path:
     """A path in one of the user's data folders that sorts by time, and that no other run takes."""
-    return data_folder(folder) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}"
+    return data_folder(folder) / unique_name()
+
+
+def unique_name() -> str:
+    return f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(3)}"

@@ -7,12 +7,16 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import loky
 from typer import BadParameter, Option
 
 from optimistree.app.machine import usable_memory
+
+if TYPE_CHECKING:
+    from optimistree.games.go.rules import Rules
 
 DEFAULT_SECONDS = 2.0
 DEFAULT_BUDGET = 10_000
@@ -44,8 +48,12 @@ class Algorithm(enum.StrEnum):
     UNIFORM = "uniform"
 
 
-class Rules(enum.StrEnum):
+class RulesName(enum.StrEnum):
     CHINESE = "chinese"
+    JAPANESE = "japanese"
+    AGA = "aga"
+    NEW_ZEALAND = "new-zealand"
+    TROMP_TAYLOR = "tromp-taylor"
 
 
 def parse_memory(text: str | int) -> int:
@@ -186,18 +194,63 @@ class GoOptions(SearchOptions):
             min=1, max=TOP_LEVEL, show_default=str(TOP_LEVEL), help="Strength; 1 is the weakest."
         ),
     ] = None
-    rules: Annotated[Rules, Option(help="Area scoring and positional superko.")] = Rules.CHINESE
+    rules: Annotated[
+        RulesName | None,
+        Option(
+            case_sensitive=False,
+            show_default="chinese, or a record's own",
+            help="For counting, ko and handicap points.",
+        ),
+    ] = None
     rollouts: Annotated[Policy, Option(help="The rollout policy.")] = Policy.HEAVY
     ponder: Annotated[bool, Option(help="Think on the opponent's time.")] = False
     resign: Annotated[bool, Option(help="Resign hopeless games.")] = True
 
-    def limits(self) -> tuple[int | None, float | None]:
+    @property
+    def rule_set(self) -> "Rules":
+        from optimistree.games.go.rules import RULES
+
+        return RULES[self.rules or RulesName.CHINESE]
+
+    def limits(self, *, on_a_clock: bool = False) -> tuple[int | None, float | None]:
         """The rollouts and the seconds for one move."""
         if self.playouts is not None:
             return self.playouts, self.seconds
         capped = self.level is not None and self.level < TOP_LEVEL
         playouts = LEVEL_PLAYOUTS[self.level - 1] if self.level and capped else None
-        return playouts, self.seconds or DEFAULT_SECONDS
+        return playouts, self.seconds or (None if on_a_clock else DEFAULT_SECONDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewOptions(GoOptions):
+    seconds: Annotated[
+        float | None,
+        Option(
+            callback=positive,
+            show_default="up to 1, and under a minute in all",
+            help="Time for each position.",
+        ),
+    ] = None
+
+
+def one_line(text: str | None) -> str | None:
+    if text is not None and not (text.strip() and text.isprintable()):
+        raise BadParameter("must be one line of text")
+    return text
+
+
+@dataclass(frozen=True, kw_only=True)
+class GtpOptions(GoOptions):
+    name: Annotated[str, Option(callback=one_line, help="The reply to `name`.")] = "optimistree"
+    version: Annotated[
+        str | None, Option(callback=one_line, show_default="ours", help="The reply to `version`.")
+    ] = None
+    log: Annotated[
+        Path | None, Option(dir_okay=False, help="A file to add all traffic and statistics to.")
+    ] = None
+    save_games: Annotated[
+        Path | None, Option(file_okay=False, help="A folder to keep each game in, as SGF.")
+    ] = None
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:

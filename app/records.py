@@ -1,18 +1,31 @@
-"""Games as SGF files."""
+"""A game with its names and result, to and from the main line of an SGF file."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sgfmill import sgf, sgf_grammar
+from sgfmill import sgf
 
 from optimistree.app.errors import UserError
-from optimistree.games.go.game import Game, IllegalMoveError
-from optimistree.games.go.notation import SIDE_NAMES, Side, Vertex
+from optimistree.app.sgf_files import SgfFile, parse_sgf, read_bytes, text_of
+from optimistree.games.go.game import Edit, Game
+from optimistree.games.go.notation import SIDE_NAMES, Move, Side, Vertex, parse_move
+from optimistree.games.go.rules import CHINESE, Rules, rules_named
 
-MAX_BYTES = 10 * 2**20
 # Fox and other servers write komi in hundredths, of a point or of a Chinese stone.
 SCALED_KOMI = {50: 0.5, 275: 5.5, 550: 5.5, 325: 6.5, 650: 6.5, 350: 7, 700: 7, 375: 7.5, 750: 7.5}
+SETUP = {"AE": 0, "AB": 1, "AW": -1}
+MAX_EDITS = 1000  # nodes with setup stones, each of which builds the board anew
+
+
+class BadMoveError(UserError):
+    """A record that is sound up to some move."""
+
+    def __init__(self, message: str, sound: int) -> None:
+        super().__init__(message)
+        self.sound = sound
 
 
 @dataclass
@@ -26,91 +39,118 @@ class Record:
     def to_sgf(self) -> bytes:
         game = self.game
         tree = sgf.Sgf_game(game.size)
-        root = tree.get_root()
+        node = root = tree.get_root()
         root.set("KM", game.komi)
-        root.set("RU", "Chinese")
-        root.set_setup_stones(game.setup["b"], game.setup["w"])
+        root.set("RU", game.rules.name)
         optional = {"HA": game.handicap, "PB": self.names.get("b"), "PW": self.names.get("w")}
-        optional |= {"RE": self.result, "DT": self.date, "C": self.comment}
-        for name, value in (optional | {"PL": game.first == "w" and "w"}).items():
+        for name, value in (
+            optional | {"RE": self.result, "DT": self.date, "C": self.comment}
+        ).items():
             if value:
                 root.set(name, value)
-        for side, move in game.moves:
-            node = tree.extend_main_sequence()
-            if move is None:
-                node.set_raw(side.upper(), b"")
-            else:
-                node.set_move(side, move)
+        if 0 in game.edits:
+            _write_edit(root, game.edits[0])
+        for number, (side, move) in enumerate(game.moves, 1):
+            set_move(node := node.new_child(), side, move)
+            if number in game.edits:
+                _write_edit(node := node.new_child(), game.edits[number])
         return bytes(tree.serialise(wrap=None))
 
 
-def read_record(path: Path) -> Record:
-    """The main line of the first game in a file."""
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise UserError(f"{path} is over {MAX_BYTES // 2**20} MB, the limit for an SGF file")
-    try:
-        tree = sgf.Sgf_game.from_bytes(content, override_encoding="utf-8")
-    except ValueError as error:
-        raise UserError(f"{path} cannot be read as SGF: {error}") from None
-    try:
-        game = _replay(tree)
-    except ValueError as error:
-        raise UserError(f"{path}, {error}") from None
-    root = tree.get_root()
-    names: dict[Side, str] = {"b": _text(root, "PB"), "w": _text(root, "PW")}
-    return Record(game, names, _text(root, "RE"), _text(root, "DT"))
+def set_move(node: Any, side: Side, move: Move) -> None:
+    if move is None:
+        node.set_raw(side.upper(), b"")
+    else:
+        node.set_move(side, move)
 
 
-def _replay(tree: Any) -> Game:
-    root = tree.get_root()
-    if _value(root, "GM", 1) != 1:
-        raise ValueError("GM says that this is not a game of Go")
-    komi = _value(root, "KM", 0.0)
-    game = Game(tree.get_size(), SCALED_KOMI.get(komi, komi))
-    nodes = list(tree.main_sequence_iter())
-    moves = [i for i, node in enumerate(nodes) if node.has_property("B") or node.has_property("W")]
-    opening = moves[0] + 1 if moves else len(nodes)
-    _set_up(game, nodes[:opening], _value(root, "HA", 0))
-    for index, node in enumerate(nodes):
-        where = f"move {len(game.moves) + 1}"
-        if index >= opening and node.has_setup_stones():
-            raise ValueError(f"{where}: stones are set up in the middle of the game")
-        for side in SIDE_NAMES:
+def _write_edit(node: Any, edit: Edit) -> None:
+    node.set_setup_stones(
+        *([v for v, s in edit.stones.items() if s == sign] for sign in (1, -1, 0))
+    )
+    if edit.to_move:
+        node.set("PL", edit.to_move)
+
+
+def read_record(path: Path, until: int | None = None, rules: Rules = CHINESE) -> Record:
+    return record_of(parse_sgf(read_bytes(path), str(path)), str(path), until, rules)
+
+
+def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules = CHINESE) -> Record:
+    """The first game's main line, for `until` moves at most. `rules` serve if it names none."""
+    root = file.game.get_root()
+    try:
+        if _value(root, "GM", 1) != 1:
+            raise ValueError("GM says that this is not a game of Go")
+        game = Game(file.game.get_size(), _komi(root), rules_named(text_of(root, "RU")) or rules)
+        handicap = _value(root, "HA", 0)
+    except ValueError as error:
+        raise UserError(f"{name}, {error}") from None
+    game.placed_handicap = handicap if 2 <= handicap < game.size**2 else 0
+    try:
+        _replay(file.game.main_sequence_iter(), game, until)
+    except ValueError as error:
+        raise BadMoveError(f"{name}, {error}", len(game.moves)) from None
+    names: dict[Side, str] = {"b": text_of(root, "PB"), "w": text_of(root, "PW")}
+    return Record(game, names, text_of(root, "RE"), text_of(root, "DT"))
+
+
+def move_nodes(file: SgfFile) -> Iterator[Any]:
+    """The node of each move of the main line."""
+    for node in file.game.get_main_sequence():
+        yield from (node for side in "BW" if node.has_property(side))
+
+
+def _replay(nodes: Iterator[Any], game: Game, until: int | None) -> None:
+    edits = 0
+    for node in nodes:
+        if node.has_setup_stones() or node.has_property("PL"):
+            if (edits := edits + 1) > MAX_EDITS:
+                raise ValueError(f"stones may be set up in {MAX_EDITS} nodes at most")
+            _set_up(game, node)
+        for side in (side for side in SIDE_NAMES if node.has_property(side.upper())):
+            if len(game.moves) == until:
+                return None if side == game.to_move else game.edit({}, side)
             try:
-                if node.has_property(side.upper()):
-                    game.play(side, _value(node, side.upper(), None))
+                game.play(side, _move(node, side.upper(), game.size), recorded=True)
             except ValueError as error:
-                raise ValueError(f"{where}, by {SIDE_NAMES[side]}: {error}") from None
-    return game
+                where = f"move {len(game.moves) + 1}, by {SIDE_NAMES[side]}"
+                raise ValueError(f"{where}: {error}") from None
 
 
-def _set_up(game: Game, nodes: list[Any], handicap: int) -> None:
-    stones: dict[Vertex, str] = {}
-    for node in nodes:
-        for name in ("AB", "AW", "AE"):
-            stones |= dict.fromkeys(_value(node, name, ()), name)
-    black, white = (sorted(v for v in stones if stones[v] == name) for name in ("AB", "AW"))
+def _set_up(game: Game, node: Any) -> None:
     try:
-        game.set_up(black, white)
-    except IllegalMoveError as error:
-        raise ValueError(f"setup stones: {error}") from None
-    if handicap >= 2:
-        game.handicap, game.first = handicap, "w" if black else "b"
-    for node in nodes:
-        game.first = _value(node, "PL", game.first)
+        stones: dict[Vertex, int] = {}
+        for name, sign in SETUP.items():
+            stones |= dict.fromkeys(sorted(_value(node, name, ())), sign)
+        is_handicap = game.placed_handicap and not game.moves and 1 in stones.values()
+        turn = {"1": "b", "b": "b", "2": "w", "w": "w"}.get(text_of(node, "PL").strip().lower())
+        game.edit(stones, turn or ("w" if is_handicap else None))  # type: ignore[arg-type]
+    except ValueError as error:
+        raise ValueError(f"setup stones before move {len(game.moves) + 1}: {error}") from None
+
+
+def _move(node: Any, name: str, size: int) -> Move:
+    text = text_of(node, name).strip()
+    if re.fullmatch(
+        r"(?i)[a-z]\d+|pass", text
+    ):  # GTP's spelling, which GoGui reads and people type
+        return parse_move(text, size)
+    move: Move = _value(node, name, None)
+    return move
+
+
+def _komi(root: Any) -> float:
+    text = text_of(root, "KM").strip()
+    with_comma = re.fullmatch(r"-?\d+,\d\d?", text)
+    komi: Any = float(text.replace(",", ".")) if with_comma else _value(root, "KM", 0.0)
+    return float(SCALED_KOMI.get(komi, komi))
 
 
 def _value(node: Any, name: str, default: Any) -> Any:
-    if not node.has_property(name) or (default is not None and not node.get_raw(name).strip()):
+    if not text_of(node, name).strip():
         return default
     try:
         return node.get(name)
     except ValueError:
-        raise ValueError(f"{name}[{_text(node, name)[:20]}] is not a valid value") from None
-
-
-def _text(node: Any, name: str) -> str:
-    raw = node.get_raw(name) if node.has_property(name) else b""
-    return str(sgf_grammar.simpletext_value(raw).decode(errors="replace"))
+        raise ValueError(f"{name}[{text_of(node, name)[:20]}] is not a valid value") from None

@@ -2,8 +2,10 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import Any
 
 import loky
@@ -14,8 +16,9 @@ from optimistree.app.options import PoolOptions, SearchOptions
 from optimistree.engine import UCT, Budget, Settings, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.endgame import assess
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 from optimistree.workers import InlinePool, Pins, RayPool, ThreadPool, WorkerError
 
 # A root can make only about a thousand calls to Ray a second, so actors should be few.
@@ -79,6 +82,38 @@ def open_go_pool(options: PoolOptions) -> Iterator[Pool]:
     with open_pool(options) as pool:
         exercise(pool)
         yield pool
+
+
+@contextlib.contextmanager
+def start_go_pool(options: PoolOptions) -> Iterator[Future[Pool]]:
+    """The same, with Ray starting in the background. If it could not, leaving raises the error."""
+    starting, leaving = Future[Pool](), threading.Event()
+    if not options.on_ray:
+        with open_go_pool(options) as pool:
+            starting.set_result(pool)
+            yield starting
+        return
+
+    def hold() -> None:
+        """Ray's processes die with the thread that started them, so this one stays."""
+        try:
+            with open_pool(options) as pool:
+                exercise(pool)
+                starting.set_result(pool)
+                leaving.wait()
+        except Exception as error:
+            if not starting.done():
+                starting.set_exception(error)
+
+    load_kernels()
+    holder = threading.Thread(target=hold, name="pool")
+    holder.start()
+    try:
+        yield starting
+    finally:
+        leaving.set()
+        holder.join()
+    starting.result()
 
 
 def pins_of(options: PoolOptions) -> Pins:

@@ -17,8 +17,9 @@ from optimistree.engine.models.environment import Task, examine
 from optimistree.engine.planning.episodes import EpisodeEvaluator
 from optimistree.engine.protocol import Arrays, Pool, Problem, Search
 from optimistree.games import Pendulum
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 from optimistree.games.random_game import RandomGame
 
 WARM_UP_SECONDS = 0.5

@@ -16,8 +16,9 @@ from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress, open_pool
 from optimistree.engine import UCT, Budget, InlinePool, Settings, drive, plan, search
 from optimistree.games import ConnectFour, Hex, Pendulum, RandomMdp, from_openspiel
-from optimistree.games.go.evaluator import Go, position_of
+from optimistree.games.go.evaluator import Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 
 Work = Callable[[], int]  # returns the simulations or model calls made
 Case = tuple[str, Work, str, Work]

@@ -10,8 +10,9 @@ from optimistree.app.options import SearchOptions
 from optimistree.app.startup import pinned
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.protocol import Arrays, Batch, Pool
-from optimistree.games.go.evaluator import SETTINGS, Go, position_of
+from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
+from optimistree.games.go.position import position_of
 
 PEER_TIMEOUT = 3600
 

@@ -1,42 +1,48 @@
-"""The commands that need no board. They answer at once, before the engine is even imported."""
+"""The list of commands, and those that need no board: they answer before the engine is imported."""
 
 import contextlib
 import functools
 import inspect
 from collections.abc import Callable
 from importlib import metadata
-from typing import TYPE_CHECKING
+from typing import Any
 
-from optimistree.app.options import GoOptions
+from optimistree.app.gtp.arguments import GtpError
+from optimistree.app.gtp.channel import Channel
+from optimistree.app.options import GtpOptions
 
-if TYPE_CHECKING:
-    from optimistree.app.gtp.go_commands import GoCommands
-
-INSTANT = ("protocol_version", "name", "version", "known_command", "list_commands", "quit")
-GO = (
-    *("boardsize", "clear_board", "komi", "play", "genmove", "reg_genmove", "undo", "showboard"),
-    *("final_score", "final_status_list"),
-    *("fixed_handicap", "place_free_handicap", "set_free_handicap"),
-)
-
-
-class GtpError(Exception):
-    """A `?` reply."""
+# Each command is the method of its name, with `_` for `-`, in one of these groups.
+GROUPS = {
+    "instant": """protocol_version name version known_command list_commands quit cputime
+        gogui-interrupt gogui-analyze_commands kata-list_time_settings""",
+    "board": """boardsize clear_board komi play undo showboard final_score final_status_list
+        fixed_handicap place_free_handicap set_free_handicap loadsgf printsgf kgs-rules
+        kgs-game_over""",
+    "clock": "time_settings time_left kgs-time_settings kata-time_settings",
+    "search": """genmove reg_genmove kgs-genmove_cleanup kata-analyze lz-analyze
+        kata-genmove_analyze lz-genmove_analyze optimistree-ownership optimistree-moves
+        optimistree-line optimistree-score""",
+}
+GROUP_OF = {name: group for group, names in GROUPS.items() for name in names.split()}
+GOGUI_MENU = """gfx/Best moves/optimistree-moves %m
+var/Best line/optimistree-line %m
+dboard/Ownership/optimistree-ownership %m
+string/Win rate and score/optimistree-score %m
+plist/Dead stones/final_status_list dead
+string/Final score/final_score"""
 
 
 class Commands:
-    """Each command is the method of that name, here or in `GoCommands`."""
-
-    def __init__(self, options: GoOptions) -> None:
+    def __init__(self, options: GtpOptions, channel: Channel, stack: contextlib.ExitStack) -> None:
         self.quitting = False
-        self._options = options
-        self._resources = contextlib.ExitStack()
+        self._options, self._channel, self._stack = options, channel, stack
 
     def run(self, words: list[str]) -> str:
         name, *arguments = words or [""]
-        if name not in INSTANT + GO:
+        if name not in GROUP_OF:
             raise GtpError("unknown command")
-        command: Callable[..., str | None] = getattr(self if name in INSTANT else self._go, name)
+        group = self if GROUP_OF[name] == "instant" else self._engine[GROUP_OF[name]]
+        command: Callable[..., str | None] = getattr(group, name.replace("-", "_"))
         signature = inspect.signature(command)
         try:
             signature.bind(*arguments)
@@ -45,30 +51,55 @@ class Commands:
             raise GtpError(f"syntax error: expected {usage}") from None
         return command(*arguments) or ""
 
-    def close(self) -> None:
-        self._resources.close()
+    def rest(self) -> None:
+        """Do what no reply should wait for."""
+        if "_engine" in vars(self):
+            self._engine["table"].rest()
 
     @functools.cached_property
-    def _go(self) -> "GoCommands":
-        from optimistree.app.gtp.go_commands import GoCommands
+    def _engine(self) -> dict[str, Any]:
+        from optimistree.app.gtp.board_commands import BoardCommands
+        from optimistree.app.gtp.clock_commands import ClockCommands
+        from optimistree.app.gtp.search_commands import SearchCommands
+        from optimistree.app.gtp.table import Table
         from optimistree.app.player import open_player
 
-        return GoCommands(self._resources.enter_context(open_player(self._options)))
+        player = self._stack.enter_context(open_player(self._options, failed=self._channel.end))
+        table = Table(player, self._options, self._channel)
+        self._stack.callback(table.save)
+        groups = {"board": BoardCommands, "clock": ClockCommands, "search": SearchCommands}
+        return {"table": table} | {name: group(table) for name, group in groups.items()}
 
     def protocol_version(self) -> str:
         return "2"
 
     def name(self) -> str:
-        return "optimistree"
+        return self._options.name
 
     def version(self) -> str:
-        return metadata.version("optimistree")
+        return self._options.version or metadata.version("optimistree")
 
     def known_command(self, command: str) -> str:
-        return "true" if command in INSTANT + GO else "false"
+        return "true" if command in GROUP_OF else "false"
 
     def list_commands(self) -> str:
-        return "\n".join(INSTANT + GO)
+        return "\n".join(GROUP_OF)
 
     def quit(self) -> None:
         self.quitting = True
+
+    def cputime(self) -> str:
+        import psutil
+
+        from optimistree.app.processes import cpu_seconds
+
+        return f"{cpu_seconds(psutil.Process()):.3f}"
+
+    def gogui_interrupt(self) -> None:
+        """Listing it is what tells GoGui that `# interrupt` works."""
+
+    def gogui_analyze_commands(self) -> str:
+        return GOGUI_MENU
+
+    def kata_list_time_settings(self) -> str:
+        return "none absolute byoyomi canadian fischer fischer-capped"

@@ -17,7 +17,7 @@ from optimistree.games.go.notation import (
     other,
     parse_move,
 )
-from optimistree.games.go.scoring import judge, lead
+from optimistree.games.go.scoring import judge, recount
 
 MOVES_PER_POINT = 5  # a game that is still going then is counted as it stands
 
@@ -115,4 +115,4 @@ class Referee:
             except (RefusalError, ValueError):
                 return None
         dead = np.isin(self.game.points, [self.game.point_of(move) for move in moves])
-        return lead(self.game, dead)
+        return recount(self.game, judge(self.game), dead).lead

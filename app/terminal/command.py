@@ -6,14 +6,16 @@ from rich.console import Console
 
 from optimistree.app.options import TOP_LEVEL, GoOptions
 from optimistree.app.player import open_player
+from optimistree.app.saves import Sitting
 from optimistree.app.startup import open_pool
 from optimistree.app.terminal.go import GoDialogue
 from optimistree.app.terminal.others import OtherDialogue, Table
-from optimistree.app.terminal.saves import Sitting
 
 
 def run_go(options: GoOptions, sitting: Sitting) -> None:
     sitting.seat(options.level or sitting.level or TOP_LEVEL)
+    if options.rules:
+        sitting.record.game.rules = options.rule_set
     options = dataclasses.replace(options, level=sitting.level)
     with open_player(options, sitting.record.game) as player:
         GoDialogue(sitting, player, Console()).run()

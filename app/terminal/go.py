@@ -8,8 +8,8 @@ from rich.text import Text
 
 from optimistree.app.files import write_whole
 from optimistree.app.player import Player
+from optimistree.app.saves import Sitting
 from optimistree.app.terminal.dialogue import Dialogue
-from optimistree.app.terminal.saves import Sitting
 from optimistree.app.terminal.view import board_with_panel, has_colour, win_rate_bar
 from optimistree.games.go.notation import (
     SIDE_NAMES,
@@ -68,6 +68,8 @@ class GoDialogue(Dialogue):
                 self._show()
             with self._console.status("Thinking"):
                 decision = self._player.move(self._engine)
+            if not decision.resigns:
+                self._player.ponder()
             self._win_rates[len(game.moves)] = decision.win_rate
             name = SIDE_NAMES[self._engine]
             if decision.resigns:
@@ -146,7 +148,7 @@ class GoDialogue(Dialogue):
             panel.append(f"{name}{letter}", "bold").append(f": {who}\n")
             panel.append(f"  captures {game.captures[side]}\n")
         handicap = f", handicap {game.handicap}" if game.handicap else ""
-        panel.append(f"Komi {game.komi:g}{handicap}\n")
+        panel.append(f"Komi {game.komi:g}{handicap}, {game.rules.name} rules\n")
         if game.moves:
             side, move = game.moves[-1]
             panel.append(f"Move {len(game.moves)}: {SIDE_NAMES[side]} {format_move(move)}\n")

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from optimistree.app.diagram import diagram, last_stone
 from optimistree.games.go.game import Game
-from optimistree.games.go.handicap import fixed_handicap, most_fixed_stones
+from optimistree.games.go.handicap import star_points
 from optimistree.games.go.notation import COLUMNS, Vertex
 from optimistree.games.go.scoring import Verdict
 
@@ -42,7 +42,7 @@ def win_rate_bar(win_rate: float, width: int = 20) -> Text:
 
 
 def _coloured_board(game: Game, verdict: Verdict | None, hint: Vertex | None) -> Text:
-    size, stones, stars = game.size, game.stones, _star_points(game.size)
+    size, stones, stars = game.size, game.stones, star_points(game.size)
     marks = {last_stone(game): LAST_MOVE, hint: HINT}
     letters = Text(f"    {' '.join(COLUMNS[:size])}    ")
     lines = [letters]
@@ -72,8 +72,3 @@ def _coloured_board(game: Game, verdict: Verdict | None, hint: Vertex | None) ->
 def _crossing(size: int, point: Vertex) -> str:
     row, column = (0 if line == 0 else 2 if line == size - 1 else 1 for line in point)
     return ("└┴┘", "├┼┤", "┌┬┐")[row][column]
-
-
-def _star_points(size: int) -> list[Vertex]:
-    most = most_fixed_stones(size)
-    return fixed_handicap(size, most if size > 13 else min(most, 5)) if most else []

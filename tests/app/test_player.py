@@ -2,11 +2,14 @@ import pytest
 from boards import diagram, play, where
 from programs import wait_until
 
+from optimistree.app.clock import Clock, Lag, TimeControl
 from optimistree.app.options import GoOptions
-from optimistree.app.player import Player
+from optimistree.app.player import Player, Request
 from optimistree.engine import InlinePool
 from optimistree.games.go.game import Game
+from optimistree.games.go.handicap import free_handicap
 from optimistree.games.go.scoring import judge
+from optimistree.workers import SimulatedPool
 
 SETTLED = """
     . . X O . O .
@@ -120,6 +123,7 @@ def test_the_tree_is_dropped_when_it_no_longer_fits_the_game(change):
 def test_pondering_grows_the_tree_for_the_next_move():
     player = player_of(Game(9), ponder=True)
     player.move("b")
+    player.ponder()
     wait_until(lambda: player._search.finished > 2000)
     player.stop_pondering()
     player.game.play("w", player.game.move_at(player._search.choices()[0].action))
@@ -129,3 +133,40 @@ def test_pondering_grows_the_tree_for_the_next_move():
 
 def test_there_is_a_move_however_short_the_time():
     assert player_of(Game(19), playouts=None, seconds=1e-9).think("b").move is not None
+
+
+@pytest.mark.parametrize(("rules", "cleanup"), [("tromp-taylor", False), ("chinese", True)])
+def test_captures_dead_stones_before_passing_where_they_would_count(rules, cleanup):
+    player = player_of(diagram(SETTLED, -20, rules), playouts=200)
+    while not player.game.over:
+        player.game.play("w", None)
+        player.move("b", Request(cleanup=cleanup))
+    assert not player.game.stones[where(SETTLED, "o")[0]]
+    assert len(player.game.moves) <= 8
+
+
+def test_leaves_its_own_territory_alone_while_a_person_passes():
+    game = play(diagram(SETTLED, rules="japanese"), "w pass")
+    assert player_of(game).think("b").move is None
+
+
+def test_never_passes_or_resigns_among_free_handicap_stones():
+    player = player_of(Game(5), playouts=300)
+    assert None not in [player.move("b").move for _ in range(9)]
+
+
+def test_does_not_resign_at_once_when_a_position_arrives_as_moves():
+    game = Game(9)
+    for vertex in free_handicap(9, 30):
+        game.play("b", vertex)
+    assert not player_of(game, playouts=500).think("w").resigns
+
+
+def test_on_a_clock_a_clear_move_is_made_early_unless_the_time_would_be_lost():
+    def seconds(control):
+        player = Player(GoOptions(seed=1), pool := SimulatedPool(1), diagram(ONE_DAME))
+        player.think("b", Request(clock=Clock(control, Lag())))
+        return pool.now()
+
+    assert seconds(TimeControl(10)) < 0.75 * Clock(TimeControl(10), Lag()).allow(17, 49).usual
+    assert 0.8 < seconds(TimeControl(0, 1, periods=3)) < 1

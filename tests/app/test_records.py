@@ -2,7 +2,8 @@ import pytest
 from boards import names, random_game
 
 from optimistree.app.errors import UserError
-from optimistree.app.records import MAX_BYTES, Record, read_record
+from optimistree.app.records import Record, read_record
+from optimistree.app.sgf_files import MAX_BYTES
 
 
 @pytest.fixture
@@ -28,7 +29,12 @@ def test_a_game_survives_being_written(read, size):
         b"\xef\xbb\xbf(;SZ[9]KM[7.5]\r\n;B[ee]\r\n;W[]\r\n)\r\n",
         b"From: a friend\n\n(;SZ[9]KM[375]PB[J\xf6rg](;B[ee](;W[tt])))",
         b"(;SZ[9]KM[7.50]HA[];B[ee];C[thinking];W[])(;SZ[19])",
+        b"(\r\nSZ[9:9]KM[7,5];B[E5];W[Pass]))",
+        b"(;SiZe[9]KoMi[750]Black[ee];White[])",
+        "(;SZ[9]KM[7.5];B[ee];W[])".encode("utf-16"),
+        b"(;SZ[9]KM[7.5]" + b"(;C[x]" * 5000 + b";B[ee];W[]" + b")" * 5001,
     ],
+    ids=range(7),
 )
 def test_files_as_they_are_really_saved(read, content):
     game = read(content).game
@@ -49,7 +55,10 @@ def test_handicap_stones_may_follow_the_root(read):
         (b"(;SZ[9]KM[lots])", r"KM\[lots\]"),
         (b"(;SZ[21])", "must be 2 to 19"),
         (b"(;GM[2])", "not a game of Go"),
-        (b"(;SZ[9];B[ee];AW[aa])", "move 2: stones are set up"),
+        (b"(;SZ[4];B[ba];W[ca];B[ab];W[db];B[bc];W[cc];B[cb];W[bb];B[cb])", "move 9, by Black.*ko"),
+        (b"\\HS\n\\[GAMEINFO=(x)\\]\nSTO 0 2 1 3 3", "no game starts"),
+        (b"(;SZ[9];B[ee]", "unexpected end"),
+        (b"(;" + b";AE[aa]" * 1001 + b")", "1000 nodes at most"),
         (b"(;SZ[2]AB[aa]AW[ab][ba])", "no liberty"),
         (b"(;" + b";B[]" * 10_001 + b")", "10000 moves at most"),
         (b" " * (MAX_BYTES + 1), "over 10 MB"),
@@ -59,3 +68,33 @@ def test_handicap_stones_may_follow_the_root(read):
 def test_a_bad_file_gets_a_message_that_names_the_cause(read, content, why):
     with pytest.raises(UserError, match=why):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declared", "name", "comment"),
+    [
+        ("gbk", "GB2312", "古力", ""),
+        ("latin-1", "ISO-8859-1", "Jörg", ""),
+        ("cp1251", "windows-1251", "Иван", ""),
+        ("utf-8", "ISO-8859-1", "Jörg", ""),
+        # The second byte of the name's last character is a backslash.
+        ("cp932", "", "山田能", "黒の三手目は、この定石では珍しい手です。白は隅を守りました。"),
+        ("cp949", "UTF-8", "이세돌", "흑의 세 번째 수는 이 정석에서 드문 수입니다."),
+    ],
+)
+def test_text_in_other_encodings(read, encoding, declared, name, comment):
+    text = f"(;PB[{name}]CA[{declared}]C[{comment}];B[pd])"
+    record = read(text.encode(encoding))
+    assert (record.names["b"], len(record.game.moves)) == (name, 1)
+
+
+def test_stones_set_up_in_mid_game_are_kept_written_and_undone(read):
+    first = read(b"(;SZ[9];B[ee];W[cc];AE[ee]AW[aa]PL[W];W[gg])")
+    game = read(first.to_sgf()).game
+    assert (names(game.stones == -1), names(game.stones == 1)) == ({"A9", "C7", "G3"}, set())
+    assert (game.at(2).to_move, names(game.at(1).stones)) == ("w", {"E5"})
+
+
+def test_a_record_brings_its_rules(read):
+    assert read(b"(;RU[Tromp/Taylor])").game.rules.name == "Tromp-Taylor"
+    assert read(b"(;RU[house rules])").game.rules.name == "Chinese"

@@ -60,7 +60,7 @@ def play(hosts, faults):
     lateness, rollouts, games = [], [], 0
     options = GoOptions(address=ADDRESS, seconds=SECONDS)
     with open_player(options, Game(9)) as player, ThreadPoolExecutor() as executor:
-        injecting = executor.submit(inject, hosts, player._pool, faults)
+        injecting = executor.submit(inject, hosts, player.pool(), faults)
         while not injecting.done():
             player._follow(player.game.to_move)
             kept, start = player._search.finished, time.perf_counter()

@@ -1,25 +1,12 @@
-import io
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scripts import replies, transcript
 
-from optimistree.app.gtp.commands import GO, INSTANT
-from optimistree.app.gtp.server import MAX_LINE, serve
-from optimistree.app.options import GoOptions
+from optimistree.app.gtp.channel import MAX_LINE
+from optimistree.app.gtp.commands import GROUP_OF
 
 REQUIRED = "protocol_version name version known_command list_commands quit boardsize clear_board"
-
-
-def transcript(text, **options):
-    replies = io.StringIO()
-    options = GoOptions(**{"playouts": 50, "workers": 1, "seed": 1, "memory": 2**22, **options})
-    serve(options, io.StringIO(text, newline="\n"), replies)
-    return replies.getvalue()
-
-
-def replies(script, **options):
-    return [r.strip() for r in transcript(script.replace("; ", "\n"), **options).split("\n\n")[:-1]]
 
 
 def test_lexical_rules():
@@ -99,10 +86,25 @@ def test_a_seeded_game_repeats_and_another_seed_differs():
 
 
 ARGUMENTS = st.sampled_from(
-    ["b", "W", "a1", "B2", "pass", "dead", "2", "3", "-1", "1e999", "9" * 5000]
+    [
+        "b",
+        "W",
+        "a1",
+        "B2",
+        "pass",
+        "dead",
+        "2",
+        "3",
+        "-1",
+        "1e999",
+        "9" * 5000,
+        "0",
+        "fischer",
+        "avoid",
+    ]
 )
 LINES = st.tuples(
-    st.sampled_from([name for name in GO + INSTANT if name != "quit"]),
+    st.sampled_from([name for name in GROUP_OF if name not in ("quit", "printsgf", "loadsgf")]),
     st.lists(ARGUMENTS | st.text(st.characters(exclude_characters="\n"), max_size=3), max_size=3),
 )
 

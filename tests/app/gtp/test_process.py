@@ -31,6 +31,7 @@ def test_a_script_saved_on_windows_works():
 def test_a_whole_game_on_ray_actors():
     with start("gtp", "--backend=ray", "--workers=2", "--playouts=1000", "--no-resign") as process:
         ask(process, "boardsize 7")
+        ask(process, "reg_genmove b")  # with no clock, this waits for Ray
         family = process.children(recursive=True)
         actors = [member for member in family if member.name().startswith("ray::Actor")]
         before = [actor.cpu_times().user for actor in actors]
@@ -54,9 +55,9 @@ def test_a_whole_game_on_ray_actors():
 def test_a_signal_during_a_search_stops_ray(number):
     with start("gtp", "--backend=ray", "--workers=1", "--seconds=600") as process:
         ask(process, "boardsize 9")
-        family, idle = process.children(recursive=True), process.cpu_times().user
         print("genmove b", file=process.stdin, flush=True)
-        wait_until(lambda: process.cpu_times().user > idle + 0.1)
+        wait_until(lambda: any(p.name().startswith("ray::Actor") for p in process.children(True)))
+        family = process.children(recursive=True)
         process.send_signal(number)
         output, errors = process.communicate(timeout=60)
     assert (output, "Traceback" in errors) == ("", False)

@@ -11,6 +11,7 @@ from optimistree.app.records import Record, read_record
 from optimistree.games.go.game import Game
 from optimistree.games.go.handicap import free_handicap
 from optimistree.games.go.notation import Side, other
+from optimistree.games.go.rules import Rules
 
 _ENGINE_NAME = re.compile(r"optimistree level ([1-9]|10)")
 
@@ -33,12 +34,13 @@ class Sitting:
         write_whole(self.path, self.record.to_sgf())
 
 
-def new_sitting(size: int, handicap: int, komi: float | None, human: Side) -> Sitting:
+def new_sitting(size: int, handicap: int, komi: float | None, human: Side, rules: Rules) -> Sitting:
     """A handicap of 1 is the first move with no komi to speak of."""
-    game = Game(size, komi if komi is not None else 0.5 if handicap else 7.5)
+    usual = 6.5 if rules.territory else 7.5
+    game = Game(size, komi if komi is not None else 0.5 if handicap else usual, rules)
     if handicap > 1:
         game.place_handicap(free_handicap(size, handicap))
-    return Sitting(Record(game, date=datetime.date.today().isoformat()), human, None, _new_path())
+    return Sitting(Record(game, date=datetime.date.today().isoformat()), human, None, new_path())
 
 
 def resume_sitting(path: Path | None, human: Side | None) -> Sitting:
@@ -48,7 +50,7 @@ def resume_sitting(path: Path | None, human: Side | None) -> Sitting:
     """
     path = path or _latest_unfinished()
     record = read_record(path)
-    sitting = Sitting(record, human or record.game.to_move, None, _new_path())
+    sitting = Sitting(record, human or record.game.to_move, None, new_path())
     for side, name in record.names.items():
         if engine := _ENGINE_NAME.fullmatch(name):
             sitting.human, sitting.level = human or other(side), int(engine[1])
@@ -58,7 +60,7 @@ def resume_sitting(path: Path | None, human: Side | None) -> Sitting:
     return sitting
 
 
-def _new_path() -> Path:
+def new_path() -> Path:
     return new_name("games").with_suffix(".sgf")
 
 

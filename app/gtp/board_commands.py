@@ -1,0 +1,133 @@
+"""The commands that set up, change or count the game. One that fails has changed nothing."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from optimistree.app.diagram import diagram
+from optimistree.app.files import write_whole
+from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
+from optimistree.app.gtp.table import Table
+from optimistree.app.records import read_record
+from optimistree.games.go.game import Game
+from optimistree.games.go.handicap import fixed_handicap, free_handicap
+from optimistree.games.go.notation import (
+    SIDE_NAMES,
+    Vertex,
+    format_move,
+    format_score,
+    parse_move,
+    parse_side,
+)
+from optimistree.games.go.rules import RULES, rules_named
+from optimistree.games.go.scoring import judge, vertices
+
+
+class BoardCommands:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._rules = table.options.rule_set  # for new games; a record's own end with it
+        self._printed: set[Path] = set()
+
+    @property
+    def _game(self) -> Game:
+        return self._table.game
+
+    def boardsize(self, size: str) -> None:
+        with refusing("unacceptable size"):
+            self._table.start(Game(whole_number(size), self._game.komi, self._rules))
+
+    def clear_board(self) -> None:
+        self._table.start(Game(self._game.size, self._game.komi, self._rules))
+
+    def komi(self, points: str) -> None:
+        with refusing("unacceptable komi"):
+            self._game.komi = number(points)
+
+    def kgs_rules(self, name: str) -> None:
+        if (rules := rules_named(name)) is None:
+            raise GtpError(f"unknown rules: {name!r} is not one of {', '.join(RULES)}")
+        self._game.rules = self._rules = rules
+
+    def kgs_game_over(self) -> None:
+        self._table.player.stop_pondering()
+
+    def play(self, colour: str, vertex: str) -> None:
+        with refusing("syntax error"):
+            side = parse_side(colour)
+        if vertex.lower() == "resign":  # some referees pass it on
+            self._table.resignation = self._game.moves.copy(), f"{'W' if side == 'b' else 'B'}+R"
+            return
+        with refusing("illegal move"):
+            self._game.play(side, parse_move(vertex, self._game.size))
+
+    def undo(self) -> None:
+        with refusing("cannot undo"):
+            self._game.undo()
+
+    def loadsgf(self, file: str, *more: str) -> str:
+        """The position before a move, if the last word is its number. The reply is who moves."""
+        words, until = [file, *more], None
+        if more and more[-1].isdecimal():
+            until = max(0, count(words.pop()) - 1)
+        with refusing("cannot load file"):
+            game = read_record(Path(" ".join(words)), until, self._rules).game
+        if self._table.options.rules:
+            game.rules = self._rules
+        self._table.start(game)
+        return SIDE_NAMES[game.to_move].lower()
+
+    def printsgf(self, *file: str) -> str | None:
+        content = self._table.record().to_sgf()
+        if file in ((), ("-",)):
+            return content.decode().strip()
+        with refusing("cannot write file"):
+            path = Path(" ".join(file))
+            if path.exists() and path.stat().st_size and path not in self._printed:
+                raise ValueError(f"{path} exists already; choose another name")
+            write_whole(path, content)
+        self._printed.add(path)
+        return None
+
+    def showboard(self) -> str:
+        captures = "Captures: Black (X) {b}, White (O) {w}".format(**self._game.captures)
+        return f"\n{diagram(self._game)}\n{captures}"
+
+    def final_score(self) -> str:
+        return format_score(judge(self._game).lead)
+
+    def final_status_list(self, status: str) -> str:
+        verdict, chains = judge(self._game), self._game.chains
+        alive = (chains != 0) & ~verdict.dead & ~verdict.seki
+        stones = {"alive": alive, "dead": verdict.dead, "seki": verdict.seki}.get(status.lower())
+        if stones is None:
+            raise GtpError(f"syntax error: {status!r} is not alive, dead or seki")
+        groups = sorted(vertices(chains == chain) for chain in np.unique(chains[stones]))
+        return "\n".join(" ".join(map(format_move, group)) for group in groups)
+
+    def fixed_handicap(self, stones: str) -> str:
+        return self._choose_handicap(fixed_handicap, stones)
+
+    def place_free_handicap(self, stones: str) -> str:
+        return self._choose_handicap(free_handicap, stones)
+
+    def set_free_handicap(self, *vertices: str) -> None:
+        with refusing("bad vertex list"):
+            moves = [parse_move(vertex, self._game.size) for vertex in vertices]
+            stones = [move for move in moves if move is not None]
+            if len(set(stones)) != len(moves) or not 2 <= len(stones) < self._game.size**2:
+                raise ValueError("give two or more different points, no pass, and leave one empty")
+        self._place_handicap(stones)
+
+    def _choose_handicap(self, layout: Callable[[int, int], list[Vertex]], text: str) -> str:
+        with refusing("invalid number of stones"):
+            stones = layout(self._game.size, whole_number(text))
+        self._place_handicap(stones)
+        return " ".join(map(format_move, stones))
+
+    def _place_handicap(self, stones: list[Vertex]) -> None:
+        try:
+            self._game.place_handicap(stones)
+        except ValueError as error:
+            raise GtpError(error) from None

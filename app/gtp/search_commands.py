@@ -1,0 +1,130 @@
+"""The commands that search: for a move, for a stream of analysis, or for GoGui's menu."""
+
+import time
+
+from optimistree.app.analysis import Analysis
+from optimistree.app.gtp.arguments import refusing
+from optimistree.app.gtp.streams import Reporter, Terms, read_terms
+from optimistree.app.gtp.table import Table
+from optimistree.app.player import Decision, Request
+from optimistree.engine import Budget
+from optimistree.games.go.notation import Side, format_move, format_score, other, parse_side
+
+
+class SearchCommands:
+    def __init__(self, table: Table) -> None:
+        self._table, self._player, self._channel = table, table.player, table.channel
+
+    def genmove(self, colour: str) -> str:
+        return self._move(Terms(_side(colour)))
+
+    def kgs_genmove_cleanup(self, colour: str) -> str:
+        return self._move(Terms(_side(colour)), cleanup=True)
+
+    def reg_genmove(self, colour: str) -> str:
+        side = _side(colour)
+        return _reply(self._player.think(side, self._request(Terms(side))))
+
+    def lz_genmove_analyze(self, *arguments: str) -> str:
+        return self._move_aloud(arguments, kata=False)
+
+    def kata_genmove_analyze(self, *arguments: str) -> str:
+        return self._move_aloud(arguments, kata=True)
+
+    def lz_analyze(self, *arguments: str) -> None:
+        self._analyse(arguments, kata=False)
+
+    def kata_analyze(self, *arguments: str) -> None:
+        self._analyse(arguments, kata=True)
+
+    def optimistree_moves(self, colour: str) -> str:
+        analysis = self._study(colour)
+        labels = (
+            f"{format_move(o.move)} {100 * o.win_rate:.0f}" for o in analysis.options if o.move
+        )
+        best = f"\nCIRCLE {format_move(analysis.best.move)}" if analysis.best.move else ""
+        return f"LABEL {' '.join(labels)}{best}\nTEXT {_summary(analysis)}"
+
+    def optimistree_line(self, colour: str) -> str:
+        return " ".join(map(format_move, self._study(colour).best.line))
+
+    def optimistree_ownership(self, colour: str) -> str:
+        rows = self._study(colour).ownership[::-1]
+        return "\n".join(" ".join(f"{share:.2f}" for share in row) for row in rows)
+
+    def optimistree_score(self, colour: str) -> str:
+        return _summary(self._study(colour))
+
+    def _request(
+        self, terms: Terms, cleanup: bool = False, reporter: Reporter | None = None
+    ) -> Request:
+        def watch() -> bool:
+            if reporter:
+                reporter.tick()
+            return self._channel.interrupted
+
+        clock, began = self._table.clocks.get(terms.side), self._channel.arrived
+        # A script's commands arrive all at once, but each move's time starts when its turn comes.
+        began = max(began, self._channel.replied)
+        return Request(clock=clock, began=began, cleanup=cleanup, bars=terms.bars, watch=watch)
+
+    def _move(self, terms: Terms, cleanup: bool = False, reporter: Reporter | None = None) -> str:
+        table, side, request = self._table, terms.side, self._request(terms, cleanup, reporter)
+        with refusing("cannot move"):
+            decision = self._player.move(side, request)
+        if reporter:
+            reporter.report()
+        seconds = time.perf_counter() - (request.began or 0)
+        if request.clock:
+            request.clock.spend(seconds)
+        if decision.resigns:
+            table.resignation = table.game.moves.copy(), f"{other(side).upper()}+R"
+        table.our_sides.add(side)
+        table.may_ponder = not decision.resigns
+        if table.options.log:
+            analysis = self._player.analysis(1)
+            self._channel.note(
+                f"# {side} {_reply(decision)}: {decision.rollouts} rollouts in {seconds:.3f} s on "
+                f"{self._player.pool().workers} workers; {_summary(analysis)}; "
+                f"line {' '.join(map(format_move, analysis.best.line))}"
+            )
+        return _reply(decision)
+
+    def _move_aloud(self, arguments: tuple[str, ...], kata: bool) -> str:
+        terms = read_terms(arguments, self._table.game)
+        return (
+            f"play {self._move(terms, reporter=Reporter(self._player, self._channel, terms, kata))}"
+        )
+
+    def _analyse(self, arguments: tuple[str, ...], kata: bool) -> None:
+        terms = read_terms(arguments, self._table.game)
+        terms.interval = terms.interval if terms.interval < float("inf") else 1.0
+        reporter = Reporter(self._player, self._channel, terms, kata)
+
+        def watch() -> bool:
+            reporter.tick()
+            return self._channel.has_input
+
+        self._player.study(terms.side, Budget(watch=watch), terms.bars)
+        if not reporter.has_reported:
+            reporter.report()
+
+    def _study(self, colour: str) -> Analysis:
+        rollouts, seconds = self._player.options.limits()
+        budget = Budget(rollouts=rollouts, seconds=seconds, watch=lambda: self._channel.interrupted)
+        self._player.study(_side(colour), budget)
+        return self._player.analysis()
+
+
+def _side(colour: str) -> Side:
+    with refusing("syntax error"):
+        return parse_side(colour)
+
+
+def _reply(decision: Decision) -> str:
+    return "resign" if decision.resigns else format_move(decision.move)
+
+
+def _summary(analysis: Analysis) -> str:
+    score = format_score(round(analysis.black_lead, 1))
+    return f"Black wins {analysis.black_win_rate:.1%}, {score}, {analysis.visits} visits"

@@ -1,0 +1,72 @@
+"""What the groups of commands share: the player, the clocks, and the game's file."""
+
+import datetime
+import logging
+
+from optimistree.app.clock import Clock, Lag, TimeControl
+from optimistree.app.files import unique_name, write_whole
+from optimistree.app.gtp.channel import Channel
+from optimistree.app.options import GtpOptions
+from optimistree.app.player import Player
+from optimistree.app.records import Record
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import SIDE_NAMES, Side, format_score
+from optimistree.games.go.scoring import judge
+
+
+class Table:
+    def __init__(self, player: Player, options: GtpOptions, channel: Channel) -> None:
+        self.player, self.options, self.channel = player, options, channel
+        self.control: TimeControl | None = None
+        self.clocks: dict[Side, Clock] = {}
+        self.may_ponder = False  # after a move of our own
+        self._lag = Lag()  # it belongs to the connection, and so outlasts a game
+        self._saved: object = None
+        self._begin(player.game)
+
+    @property
+    def game(self) -> Game:
+        """To look at it or to change it, which ends any pondering."""
+        self.player.stop_pondering()
+        return self.player.game
+
+    def start(self, game: Game) -> None:
+        self.player.stop_pondering()
+        self.save()
+        self._begin(game)
+
+    def set_clocks(self, control: TimeControl | None) -> None:
+        self.control = control
+        self.clocks = {side: Clock(control, self._lag) for side in SIDE_NAMES} if control else {}
+
+    def record(self) -> Record:
+        game, today = self.player.game, datetime.date.today().isoformat()
+        moves, result = self.resignation
+        if moves != game.moves:
+            result = format_score(judge(game).lead) if game.over else ""
+        return Record(game, dict.fromkeys(self.our_sides, self.options.name), result, today)
+
+    def rest(self) -> None:
+        if not self.channel.has_input:
+            self.save()
+        if self.may_ponder:
+            self.may_ponder = False
+            self.player.ponder()
+
+    def save(self) -> None:
+        game, folder = self.player.game, self.options.save_games
+        state = self._file, game.moves.copy(), game.komi, game.rules, self.resignation
+        if folder is None or not game.moves or state == self._saved:
+            return
+        try:
+            write_whole(folder / self._file, self.record().to_sgf())
+            self._saved = state
+        except OSError as error:
+            logging.getLogger("optimistree").warning("Could not save the game: %s", error)
+
+    def _begin(self, game: Game) -> None:
+        self.player.game = game
+        self.our_sides: set[Side] = set()
+        self.resignation: tuple[object, str] = None, ""  # the moves before it, and the result
+        self._file = f"{unique_name()}.sgf"
+        self.set_clocks(self.control)

@@ -1,0 +1,53 @@
+"""Searching every position of a game, and then again, for longer, where a move looks bad."""
+
+import dataclasses
+from collections.abc import Iterator
+
+from optimistree.app.player import Player, Watch
+from optimistree.app.review.mistakes import Evaluation, Evaluations, worst_mistakes
+from optimistree.engine import Budget
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import Side
+
+FIRST_PASS_SECONDS, MOST_SECONDS = 36.0, 1.0  # by default, for a whole game and for a position
+SECOND_LOOK = 4  # times the budget; the worst of many noisy figures are mostly the noise
+SECOND_SHARE = 0.09  # of the positions, at most
+
+
+class Reviewer:
+    def __init__(self, player: Player, game: Game, watch: Watch | None = None) -> None:
+        self._player, self._game = player, game
+        options, positions = player.options, len(game.moves) + 1
+        usual = None if options.playouts else min(MOST_SECONDS, FIRST_PASS_SECONDS / positions)
+        self._budget = Budget(
+            rollouts=options.playouts, seconds=options.seconds or usual, watch=watch
+        )
+        self._second_looks = max(1, int(SECOND_SHARE * positions / 2))
+        self.steps = positions + 2 * self._second_looks  # at most
+        self.evaluations: Evaluations = {}
+
+    def run(self, colour: Side | None = None) -> Iterator[int]:
+        """Fill in `evaluations`, and yield each position's number as it is done."""
+        game, budget = self._game, self._budget
+        self._player.game = game.at(0)
+        for number in range(len(game.moves) + 1):
+            if number:
+                self._player.game.follow(game)
+            yield self._evaluate(budget)
+        longer = dataclasses.replace(
+            budget,
+            rollouts=budget.rollouts and SECOND_LOOK * budget.rollouts,
+            seconds=budget.seconds and SECOND_LOOK * budget.seconds,
+        )
+        suspects = worst_mistakes(game, self.evaluations, colour, self._second_looks)
+        for number in sorted({m.number - before for m in suspects for before in (0, 1)}):
+            self._player.game = game.at(number)
+            yield self._evaluate(longer)
+
+    def _evaluate(self, budget: Budget) -> int:
+        player, moves = self._player, self._game.moves
+        number = len(player.game.moves)
+        player.study(moves[number][0] if number < len(moves) else player.game.to_move, budget)
+        if not (budget.watch and budget.watch()):
+            self.evaluations[number] = Evaluation.of(player.analysis(1))
+        return number

@@ -1,0 +1,80 @@
+"""`optimistree web`: the server and the engine's thread, from start to stop."""
+
+import ipaddress
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from concurrent.futures import ThreadPoolExecutor
+
+import uvicorn
+
+from optimistree.app.errors import UserError
+from optimistree.app.options import TOP_LEVEL, GoOptions, RulesName
+from optimistree.app.player import open_player
+from optimistree.app.startup import load_kernels
+from optimistree.app.web import store
+from optimistree.app.web.guard import LOOPBACK_NAMES, Guard
+from optimistree.app.web.room import Room
+from optimistree.app.web.server import NewGame, make_app, new_table
+from optimistree.app.web.thinker import Thinker
+
+
+def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
+    load_kernels()
+    stop = threading.Event()
+    with (
+        _listen(host, port) as listener,
+        store.own_file() as path,
+        open_player(options, failed=stop.set) as player,
+        ThreadPoolExecutor(2) as threads,
+    ):
+        level, rules = options.level or TOP_LEVEL, options.rules or RulesName.CHINESE
+        first = NewGame(action="new", level=level, rules=rules)
+        room = Room(store.load(path) if path.exists() else new_table(first), path)
+        address, port = listener.getsockname()[:2]
+        token = None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(24)
+        app = Guard(make_app(room, options, stop.is_set), token, LOOPBACK_NAMES | {address})
+        config = uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=1)
+        server = uvicorn.Server(config)
+        running = threads.submit(Thinker(room, player).run), threads.submit(server.run, [listener])
+        try:
+            for future in running:
+                future.add_done_callback(lambda _: stop.set())
+            _announce(_url(address, port, token), browser)
+            while not stop.wait(0.2):  # on Windows, a wait with no end would not see Ctrl-C
+                pass
+        finally:
+            stop.set()
+            server.should_exit = True
+            room.close()
+        for future in running:
+            future.result()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"cannot listen on {host}, port {port}: {error}; try --port 0") from None
+    # Or a reply's body would wait 40 ms for its head to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(address: str, port: int, token: str | None) -> str:
+    if ipaddress.ip_address(address).is_unspecified:
+        address = socket.gethostname()
+    name = f"[{address}]" if ":" in address else address
+    return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+
+
+def _announce(url: str, browser: bool) -> None:
+    print(url, flush=True)
+    print(
+        "Open that address to play. Ctrl-C stops the server, and keeps the game.", file=sys.stderr
+    )
+    if browser and sys.stdout.isatty():
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

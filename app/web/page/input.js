@@ -1,0 +1,52 @@
+// Choosing a point on the board, by mouse, finger or keyboard.
+
+import { drawPointer, nameOf, pointAt } from "./board.js";
+import { $ } from "./dom.js";
+
+const FINGER = 30; // pixels; on a finer grid a tap only aims, and a second one plays
+const ARROWS = { ArrowUp: [1, 0], ArrowDown: [-1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+
+// Returns a function that redraws the pointer, for when the table has changed.
+export function listen({ table, canPlay, choose }) {
+  const board = $("board");
+  let [point, aimed, touched] = [null, false, false];
+
+  function aim(at, framed) {
+    [point, aimed] = [at?.every((line) => line < table().size) ? at : null, framed];
+    const free = point && canPlay() && !table().stones[point[0]][point[1]];
+    drawPointer(point, free ? table().to_move : null, aimed);
+  }
+
+  board.addEventListener("pointerdown", (event) => (touched = event.pointerType === "touch"));
+  board.addEventListener("pointermove", (event) => {
+    if (event.pointerType !== "touch") aim(pointAt(event), false);
+  });
+  board.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && aim(null, false));
+  board.addEventListener("blur", () => aim(null, false));
+
+  board.addEventListener("click", (event) => {
+    const at = pointAt(event);
+    const fine = touched && canPlay() && board.getScreenCTM().a < FINGER;
+    if (fine && String(at) !== String(point)) return aim(at, true);
+    aim(null, false);
+    if (at) choose(nameOf(at));
+  });
+
+  board.addEventListener("keydown", (event) => {
+    const { size, stones } = table();
+    if (event.key in ARROWS) {
+      const move = (line, i) => Math.min(Math.max(line + ARROWS[event.key][i], 0), size - 1);
+      aim(point ? point.map(move) : [size >> 1, size >> 1], true);
+      const content = ["white", "empty", "black"][stones[point[0]][point[1]] + 1];
+      $("spoken").textContent = `${nameOf(point)}, ${content}`;
+    } else if ((event.key === "Enter" || event.key === " ") && point) {
+      choose(nameOf(point));
+    } else {
+      return;
+    }
+    event.preventDefault();
+    event.stopPropagation();
+  });
+
+  return () => aim(point, aimed);
+}

@@ -1,0 +1,161 @@
+"""The page's requests. Each change is answered with the table, which also streams to every tab."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse, Response, StreamingResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from optimistree.app.errors import UserError
+from optimistree.app.options import TOP_LEVEL, GoOptions, RulesName
+from optimistree.app.saves import new_sitting
+from optimistree.app.sgf_files import MAX_BYTES
+from optimistree.app.web.room import Room, StaleError
+from optimistree.app.web.table import Table
+from optimistree.games.go.notation import Side, parse_move
+from optimistree.games.go.rules import RULES
+
+MAX_ACTION_BYTES = 4096
+LOOK_SECONDS = 0.02
+
+
+class NewGame(BaseModel):
+    action: Literal["new"]
+    size: int = 9
+    colour: Side = "b"
+    handicap: int = Field(default=0, ge=0)
+    komi: float | None = None
+    level: int = Field(default=TOP_LEVEL, ge=1, le=TOP_LEVEL)
+    rules: RulesName = RulesName.CHINESE
+
+    def apply(self, room: Room) -> None:
+        room.table = new_table(self)
+
+
+class AtPoint(BaseModel):
+    action: Literal["play", "toggle"]
+    edition: str
+    point: str
+
+    def apply(self, room: Room) -> None:
+        getattr(room.table, self.action)(parse_move(self.point, room.table.game.size))
+
+
+class Plain(BaseModel):
+    action: Literal["undo", "resign", "accept", "resume", "play_on"]
+    edition: str
+
+    def apply(self, room: Room) -> None:
+        getattr(room.table, self.action)()
+
+
+class GoTo(BaseModel):
+    action: Literal["go_to"]
+    number: int
+
+    def apply(self, room: Room) -> None:
+        room.table.go_to(self.number)
+
+
+class Switch(BaseModel):
+    action: Literal["analysing", "reviewing"]
+    on: bool
+
+    def apply(self, room: Room) -> None:
+        setattr(room.table, self.action, self.on)
+
+
+_ACTION: TypeAdapter[Any] = TypeAdapter(
+    Annotated[NewGame | AtPoint | Plain | GoTo | Switch, Field(discriminator="action")]
+)
+
+
+def new_table(terms: NewGame) -> Table:
+    sitting = new_sitting(terms.size, terms.handicap, terms.komi, terms.colour, RULES[terms.rules])
+    sitting.seat(terms.level)
+    return Table(sitting)
+
+
+def make_app(room: Room, options: GoOptions, is_closing: Callable[[], bool]) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+
+    @app.get("/api/table")
+    async def table() -> Response:
+        return JSONResponse(room.view)
+
+    @app.get("/api/events")
+    async def events() -> Response:
+        return StreamingResponse(_events(room, is_closing), media_type="text/event-stream")
+
+    @app.post("/api/act")
+    async def act(request: Request) -> Response:
+        body = await _read(request, MAX_ACTION_BYTES)
+        return await _answer(room, lambda: _act(room, body))
+
+    @app.post("/api/sgf")
+    async def open_sgf(request: Request, name: str = "the file") -> Response:
+        body = await _read(request, MAX_BYTES)
+        return await _answer(room, lambda: _open(room, body, name[:200], options))
+
+    @app.get("/api/sgf")
+    def save_sgf() -> Response:
+        with room.changed:
+            content, name = room.table.to_sgf(), room.table.sitting.path.name
+        saving = {"content-disposition": f'attachment; filename="{name}"'}
+        return Response(content, media_type="application/x-go-sgf", headers=saving)
+
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    return app
+
+
+def _act(room: Room, body: bytes) -> None:
+    action = _ACTION.validate_json(body)
+    with room.changing(getattr(action, "edition", None)):
+        action.apply(room)
+        room.table.notice = ""
+
+
+def _open(room: Room, body: bytes, name: str, options: GoOptions) -> None:
+    table = Table.opened(body, name, room.table.sitting.level or TOP_LEVEL, options.rule_set)
+    with room.changing():
+        room.table = table
+
+
+async def _answer(room: Room, change: Callable[[], None]) -> Response:
+    try:
+        await run_in_threadpool(change)
+    except StaleError:
+        raise HTTPException(409, "the game had moved on, so that was not done") from None
+    except ValidationError as error:
+        [first, *_] = error.errors()
+        raise HTTPException(400, f"{(first['loc'] or ['request'])[-1]}: {first['msg']}") from None
+    except (ValueError, UserError) as error:
+        raise HTTPException(400, str(error)) from None
+    return JSONResponse(room.view)
+
+
+async def _read(request: Request, most: int) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            size = f"{most // 2**20} MB" if most >= 2**20 else f"{most} bytes"
+            raise HTTPException(413, f"that is over {size}, the limit")
+    return bytes(body)
+
+
+async def _events(room: Room, is_closing: Callable[[], bool]) -> AsyncIterator[str]:
+    sent: dict[str, object] = {"table": None, "search": None}
+    yield "retry: 500\n\n"
+    while not is_closing():
+        for name, latest in (("table", room.view), ("search", room.search)):
+            if latest is not sent[name]:
+                sent[name] = latest
+                yield f"event: {name}\ndata: {json.dumps(latest)}\n\n"
+        await asyncio.sleep(LOOK_SECONDS)

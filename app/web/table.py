@@ -1,0 +1,172 @@
+"""The game that the page shows, and all that a person can do to it.
+
+A method that fails raises ValueError or UserError, and has changed nothing.
+"""
+
+import enum
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from optimistree.app.records import BadMoveError, Record, move_nodes, record_of
+from optimistree.app.review.mistakes import Evaluations, worst_mistakes
+from optimistree.app.review.notes import annotate
+from optimistree.app.saves import Sitting, new_path
+from optimistree.app.sgf_files import parse_sgf, text_of
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import Move, Side, Vertex, format_score, other
+from optimistree.games.go.rules import Rules
+from optimistree.games.go.scoring import Verdict, recount
+
+MISTAKES = 8
+
+
+class Phase(enum.StrEnum):
+    PLAYING = "playing"
+    SCORING = "scoring"
+    OVER = "over"  # a finished game, or a file that was opened
+
+
+@dataclass
+class Table:
+    sitting: Sitting
+    source: bytes | None = None  # the file, for as long as the game is the one in it
+    cursor: int = 0  # the moves that are on the board
+    evaluations: Evaluations = field(default_factory=dict)
+    toggled: set[Vertex] = field(default_factory=set)  # where the person overrules the engine
+    reviewed: bool = False
+    # These are not stored:
+    verdict: Verdict | None = None  # the engine's, once the game is over
+    analysing: bool = False
+    reviewing: bool = False
+    notice: str = ""
+    comments: dict[int, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.go_to(self.cursor)
+
+    @classmethod
+    def opened(cls, content: bytes, name: str, level: int, rules: Rules) -> "Table":
+        """A record that goes wrong is shown as far as it is sound."""
+        file, notice = parse_sgf(content, name), ""
+        try:
+            record = record_of(file, name, rules=rules)
+        except BadMoveError as error:
+            if not error.sound:
+                raise
+            record, notice = record_of(file, name, error.sound, rules), f"{error}."
+        nodes = [file.game.get_root(), *move_nodes(file)]
+        comments = {n: text for n, node in enumerate(nodes) if (text := text_of(node, "C"))}
+        sitting, end = Sitting(record, "b", level, new_path()), len(record.game.moves)
+        return cls(sitting, content, end, notice=notice, comments=comments)
+
+    @property
+    def game(self) -> Game:
+        return self.sitting.record.game
+
+    @property
+    def at_end(self) -> bool:
+        return self.cursor == len(self.game.moves)
+
+    @property
+    def phase(self) -> Phase:
+        if self.source is not None or self.sitting.record.result:
+            return Phase.OVER
+        return Phase.SCORING if self.game.over else Phase.PLAYING
+
+    @property
+    def engine_to_move(self) -> bool:
+        return self.phase == Phase.PLAYING and self.game.to_move != self.sitting.human
+
+    @property
+    def side_shown(self) -> Side:
+        return self.game.to_move if self.at_end else self.game.moves[self.cursor][0]
+
+    def count(self) -> Verdict | None:
+        """The engine's verdict with the person's changes, while the end of the game is shown."""
+        if self.verdict is None or not self.at_end:
+            return None
+        dead = self.verdict.dead.copy()
+        for vertex in self.toggled:
+            dead[vertex] ^= True
+        return recount(self.game, self.verdict, dead)
+
+    def go_to(self, number: int) -> None:
+        self.cursor = min(max(number, 0), len(self.game.moves))
+        self.shown = self.game if self.at_end else self.game.at(self.cursor)
+
+    def play(self, move: Move) -> None:
+        if self.phase != Phase.PLAYING or self.engine_to_move or not self.at_end:
+            raise ValueError("it is not your turn")
+        self.game.play(self.sitting.human, move)
+        self.go_to(len(self.game.moves))
+
+    def answer(self, move: Move, resigns: bool) -> None:
+        """The engine's move. A person who is looking back is left where they are."""
+        human, watching = self.sitting.human, self.at_end
+        if resigns:
+            self.sitting.record.result = f"{human.upper()}+R"
+        else:
+            self.game.play(other(human), move)
+        self.go_to(len(self.game.moves) if watching else self.cursor)
+
+    def undo(self) -> None:
+        """Take back the person's last move, and the answer to it."""
+        ours = [n for n, (side, _) in enumerate(self.game.moves) if side == self.sitting.human]
+        if self.phase == Phase.OVER or not ours:
+            raise ValueError("you have no move to undo")
+        self._cut(ours[-1])
+
+    def resign(self) -> None:
+        if self.phase == Phase.OVER:
+            raise ValueError("the game is over")
+        self.sitting.record.result = f"{other(self.sitting.human).upper()}+R"
+        self.verdict = None
+
+    def toggle(self, move: Move) -> None:
+        if self.phase != Phase.SCORING or move is None or not self.game.stones[move]:
+            raise ValueError("choose a stone, once both sides have passed")
+        if not self.game.rules.agreement:
+            raise ValueError("under these rules every stone on the board is alive")
+        chain = np.argwhere(self.game.chains == self.game.chains[move]).tolist()
+        self.toggled ^= {(row, column) for row, column in chain}
+
+    def accept(self) -> None:
+        if self.phase != Phase.SCORING or (count := self.count()) is None:
+            raise ValueError("there is no count to accept")
+        self.sitting.record.result = format_score(count.lead)
+
+    def resume(self) -> None:
+        """After a dispute: both passes are taken back, but for the engine's if it came first."""
+        if self.phase != Phase.SCORING:
+            raise ValueError("the game is not being counted")
+        self.undo()
+
+    def play_on(self) -> None:
+        """A new game from the position shown, with the person to move. The old one stays saved."""
+        side, level, game = self.side_shown, self.sitting.level, self.shown.copy()
+        while game.over:
+            game.undo()
+            side = game.to_move
+        if game.to_move != side:
+            game.edit({}, side)
+        self.sitting = Sitting(Record(game, date=self.sitting.record.date), side, level, new_path())
+        self.sitting.seat(level or 1)
+        self.source, self.comments = None, {}
+        self._cut(len(game.moves))
+
+    def to_sgf(self) -> bytes:
+        content = self.sitting.record.to_sgf() if self.source is None else self.source
+        if not self.reviewed:
+            return content
+        file = parse_sgf(content, "the game")
+        annotate(
+            file, self.evaluations, worst_mistakes(self.game, self.evaluations, None, MISTAKES)
+        )
+        return file.to_bytes()
+
+    def _cut(self, moves: int) -> None:
+        self.sitting.record.game = self.game.at(moves)
+        self.evaluations = {n: each for n, each in self.evaluations.items() if n <= moves}
+        self.verdict, self.toggled, self.reviewed, self.reviewing = None, set(), False, False
+        self.go_to(moves)

@@ -1,0 +1,127 @@
+"""The server's answers, with no engine behind it."""
+
+import pytest
+from fastapi.testclient import TestClient
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from optimistree.app.errors import UserError
+from optimistree.app.options import GoOptions
+from optimistree.app.web import store
+from optimistree.app.web.guard import Guard
+from optimistree.app.web.room import Room
+from optimistree.app.web.server import NewGame, make_app, new_table
+
+
+@pytest.fixture
+def room(tmp_path):
+    return Room(new_table(NewGame(action="new", size=5)), tmp_path / "state.json")
+
+
+def client(room, token=None, host="localhost:8361"):
+    app = Guard(make_app(room, GoOptions(), lambda: True), token)
+    return TestClient(app, base_url=f"http://{host}")
+
+
+def act(room, action, **details):
+    body = {"action": action, "edition": room.view["edition"], **details}
+    return client(room).post("/api/act", json=body)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"host": "[::1]:9", "origin": "http://[::1]:9"}, 200),
+        ({"host": "example.invalid:8361"}, 403),
+        ({"host": "localhost.example.invalid"}, 403),
+        ({"host": "example.invalid@localhost"}, 403),
+        ({"origin": "http://example.invalid"}, 403),
+        ({"origin": "http://localhost:9999"}, 403),
+        ({"origin": "null"}, 403),
+    ],
+)
+def test_foreign_hosts_and_origins_are_refused(room, headers, status):
+    assert client(room).get("/api/table", headers=headers).status_code == status
+    assert client(room).post("/api/sgf", content="(;SZ[3])", headers=headers).status_code == status
+    assert room.view["size"] == (3 if status == 200 else 5)
+
+
+def test_beyond_loopback_everything_needs_the_token(room):
+    visitor = client(room, "secret", "go.example.invalid")
+    for path in ("/", "/api/table", "/api/sgf", "/?token=", "/?token=wrong", "/?token=é"):
+        assert visitor.get(path).status_code == 401
+    assert "token" not in str(visitor.get("/?token=secret").url)
+    assert visitor.get("/api/table").status_code == 200
+
+
+def test_a_tab_that_has_fallen_behind_changes_nothing(room):
+    old = room.view["edition"]
+    assert act(room, "play", point="C3").status_code == 200
+    assert act(room, "undo", edition=old).status_code == 409
+    assert "not your turn" in act(room, "play", point="B2").text
+    assert room.view["moves"] == [["b", "C3"]]
+
+
+def test_a_bad_file_or_request_loses_nothing(room):
+    act(room, "play", point="C3")
+    for content, status in ((b"hello", 400), (b" " * (10 * 2**20 + 1), 413)):
+        assert client(room).post("/api/sgf", content=content).status_code == status
+    for terms in ({"size": 20}, {"level": 0}, {"komi": "nan"}, {"handicap": 81}, {"rules": "x"}):
+        assert act(room, "new", **terms).status_code == 400
+    assert room.view["moves"] == [["b", "C3"]]
+
+
+def test_a_record_that_goes_wrong_is_shown_up_to_there_and_saved_whole(room):
+    content = b"(;SZ[5];B[cc];W[bb](;B[bb])(;B[dd]))"
+    view = client(room).post("/api/sgf", content=content).json()
+    assert (view["cursor"], "move 3, by Black" in view["notice"]) == (2, True)
+    assert client(room).get("/api/sgf").content == content
+
+
+def test_a_damaged_state_file_is_left_alone(tmp_path):
+    (tmp_path / "1.json").write_text('{"format": 1}')
+    with pytest.raises(UserError, match="damaged"):
+        store.load(tmp_path / "1.json")
+
+
+def test_two_servers_keep_apart():
+    with store.own_file() as first, store.own_file() as second:
+        assert first != second
+
+
+STEPS = st.fixed_dictionaries(
+    {
+        "action": st.sampled_from(
+            [
+                "play",
+                "play",
+                "play",
+                "toggle",
+                "undo",
+                "resign",
+                "accept",
+                "resume",
+                "play_on",
+                "go_to",
+            ]
+        ),
+        "point": st.sampled_from(["A1", "B2", "C3", "pass", "pass", "Z9"]),
+        "number": st.integers(-1, 5),
+    }
+)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(steps=st.lists(STEPS, min_size=5, max_size=12), colour=st.sampled_from("bw"))
+def test_whatever_is_done_a_restart_shows_the_same(room, tmp_path, steps, colour):
+    visitor = client(room)
+    visitor.post("/api/act", json={"action": "new", "size": 3, "colour": colour})
+    for step in steps:
+        answer = visitor.post("/api/act", json=step | {"edition": room.view["edition"]})
+        assert answer.status_code in (200, 400)
+        if room.table.engine_to_move:
+            with room.changing() as table:
+                table.answer(None, resigns=False)
+        again = Room(store.load(tmp_path / "state.json"), tmp_path / "unused").view
+        assert again | {key: room.view[key] for key in ("run", "serial", "edition")} == room.view

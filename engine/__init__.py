@@ -1,11 +1,37 @@
 """The algorithms, and the loop that drives them. Nothing here knows a particular game."""
 
+from optimistree.engine.bandits import (
+    KLUCB,
+    MOSS,
+    UCB1,
+    UCBAIR,
+    UCBV,
+    EmpiricalKLUCB,
+    EpsilonGreedy,
+    Gittins,
+    PerturbedLeader,
+    Softmax,
+    Thompson,
+    simulate,
+)
 from optimistree.engine.driver import Budget, drive
 from optimistree.engine.inline import InlinePool
 from optimistree.engine.models.compiled_environment import CompiledEnvironment
 from optimistree.engine.models.compiled_game import CompiledGame
 from optimistree.engine.models.contract import CHANCE, ProblemError
 from optimistree.engine.models.copies import Simulator
+from optimistree.engine.optimize import (
+    DIRECT,
+    DOO,
+    HOO,
+    SOO,
+    Grid,
+    Optimum,
+    StoSOO,
+    Zooming,
+    maximize,
+    minimize,
+)
 from optimistree.engine.planning.op_mdp import OPMDP
 from optimistree.engine.planning.opd import OPD
 from optimistree.engine.planning.open_loop import KLOLOP, OLOP, HOOPlanner, UniformPlanner
@@ -18,26 +44,48 @@ from optimistree.engine.uct.settings import Settings
 
 __all__ = [
     "CHANCE",
+    "DIRECT",
+    "DOO",
+    "HOO",
     "KLOLOP",
+    "KLUCB",
+    "MOSS",
     "OLOP",
     "OPD",
     "OPMDP",
+    "SOO",
+    "UCB1",
+    "UCBAIR",
+    "UCBV",
     "UCT",
     "Budget",
     "Candidate",
     "Choice",
     "CompiledEnvironment",
     "CompiledGame",
+    "EmpiricalKLUCB",
+    "EpsilonGreedy",
     "GameSearch",
+    "Gittins",
+    "Grid",
     "HOOPlanner",
     "InlinePool",
+    "Optimum",
+    "PerturbedLeader",
     "ProblemError",
     "Result",
     "Settings",
     "Shape",
     "Simulator",
+    "Softmax",
+    "StoSOO",
+    "Thompson",
     "UniformPlanner",
+    "Zooming",
     "drive",
+    "maximize",
+    "minimize",
     "plan",
     "search",
+    "simulate",
 ]

@@ -28,17 +28,22 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @kernel
+def bits(dice: Dice) -> np.uint64:
+    """64 random bits."""
+    dice[0] += _STEP
+    return scramble(dice[0])
+
+
+@kernel
 def roll(dice: Dice, sides: int) -> np.uint32:
     """A uniform integer from 0 to `sides` - 1."""
-    dice[0] += _STEP
-    return np.uint32(((scramble(dice[0]) >> np.uint64(32)) * np.uint64(sides)) >> np.uint64(32))
+    return np.uint32(((bits(dice) >> np.uint64(32)) * np.uint64(sides)) >> np.uint64(32))
 
 
 @kernel
 def uniform(dice: Dice) -> float:
     """A uniform number in [0, 1)."""
-    dice[0] += _STEP
-    return float(scramble(dice[0]) >> np.uint64(11)) * 2.0**-53
+    return float(bits(dice) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel

@@ -94,6 +94,17 @@ def entry(function: F) -> F:
         numba.config.CACHE_DIR = theirs
 
 
+def bind(
+    function: Callable[..., T], *arguments: Any, then: tuple[Any, ...] = ()
+) -> Callable[..., T]:
+    """Fix an entry's first arguments, and the types of the others by the examples in `then`.
+
+    Numba takes microseconds to find the type of a tuple of arrays, and would on every call.
+    """
+    types = tuple(numba.typeof(each) for each in (*arguments, *then))
+    return functools.partial(cast(Any, function).compile(types), *arguments)
+
+
 def cache_root() -> Path:
     default = platformdirs.user_cache_path("optimistree", appauthor=False)
     return Path(os.environ.get(CACHE_VARIABLE, default))

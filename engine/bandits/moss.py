@@ -1,0 +1,34 @@
+"""MOSS (Audibert and Bubeck 2009).
+
+With K arms and n rounds in all, play the largest m + √(max(0, ln(n / (K T))) / T). An arm that has
+had its share of n / K pulls gets no bonus. On any problem the regret is O(√(K n)), the least
+possible, where UCB1's has a further factor of √(ln n).
+"""
+
+import math
+
+from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, pull
+from optimistree.engine.bandits.indices import ucb1
+from optimistree.engine.bandits.policy import Policy
+from optimistree.engine.checks import whole
+from optimistree.engine.jit import entry, kernel
+
+
+@kernel
+def index(arm: Arm, _: Bandit, share: float) -> float:
+    return ucb1(arm.mean, arm.pulls, math.log(max(share / arm.pulls, 1.0)) / 2)
+
+
+@entry
+def choose(bandit: Bandit) -> int:
+    return pull(bandit, best_arm(index, bandit, bandit.state[0].first, True))
+
+
+class MOSS(Policy):
+    """`horizon` is the number of rounds that will be played."""
+
+    CHOOSE = choose
+
+    def __init__(self, arms: int, *, horizon: int, seed: int | None = None) -> None:
+        super().__init__(arms, seed=seed)
+        self._set_constants(whole("horizon", horizon) / self.arms)

@@ -1,0 +1,69 @@
+"""Simultaneous optimistic optimisation (Munos 2011).
+
+Split each leaf that DOO would for some smoothness. Sweep down the depths, to √t after t splits, and
+split a depth's best leaf if it beats all that this sweep has split. Only the order of the values
+matters. If the near-optimality dimension is 0 for any semi-metric at all, in which cells shrink as
+c γ^h, the loss after n splits is c γ^(√n / C - 1) at most.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from optimistree.engine.checks import between
+from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.optimize.optimizer import Optimizer
+from optimistree.engine.optimize.shelves import is_empty, put, take, top
+from optimistree.engine.optimize.spaces import Domain
+from optimistree.engine.optimize.tree import Tree, add_value, inherit, request, split, step
+
+
+class Rule(NamedTuple):
+    reach: float
+
+
+@kernel
+def shelve(tree: Tree, index: int) -> None:
+    cell = tree.cells[index]
+    if cell.width:
+        put(tree, as_int(cell.depth), cell.total, index)
+
+
+@kernel
+def learn(tree: Tree, _: Rule, index: int, value: float) -> None:
+    add_value(tree.cells[index], value)
+    shelve(tree, index)
+
+
+@kernel
+def plan(tree: Tree, rule: Rule) -> bool:
+    """One sweep. Its first leaf is split whatever its depth and value, or a search could stall."""
+    state, begun, best = tree.state[0], False, -math.inf
+    for depth in range(state.depth + 1):
+        if begun and depth * depth > rule.reach**2 * state.splits:
+            break
+        if not is_empty(tree, depth) and (not begun or top(tree, depth) > best):
+            begun, best = True, top(tree, depth)
+            for child in range(*split(tree, take(tree, depth))):
+                shelve(tree, child) if inherit(tree, child) else request(tree, child)
+    return begun
+
+
+@entry
+def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
+    return step(learn, plan, tree, rule, start, end, wanted)
+
+
+class SOO(Optimizer):
+    """A sweep goes down to `reach` · √t. A larger reach refines the best points sooner.
+
+    It takes D splits to shrink a cell on all of D axes, so the default is √D.
+    """
+
+    STEP = advance
+
+    def __init__(self, domain: Domain, *, reach: float | None = None, **options: Any) -> None:
+        self._reach = None if reach is None else between("reach", reach, 0)
+        super().__init__(domain, **options)
+
+    def _rule(self) -> Rule:
+        return Rule(math.sqrt(self.space.axes or 1) if self._reach is None else self._reach)

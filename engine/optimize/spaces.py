@@ -1,0 +1,137 @@
+"""Where the points are: in a box, or in a partition of the user's own."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from optimistree.engine.checks import between
+from optimistree.engine.optimize.tree import ROOT, Floats, Tree
+
+
+class Partition(Protocol):
+    """Nested cells, which may be any objects. DOO, HOO and Zooming also call `diameter(cell)`."""
+
+    @property
+    def root(self) -> Any:
+        """The whole space."""
+
+    def split(self, cell: Any) -> Sequence[Any]:
+        """The cells that it falls into; none, if it is a single point."""
+
+    def point(self, cell: Any) -> Any:
+        """The point that stands for the cell, as the function takes it."""
+
+
+Domain: TypeAlias = ArrayLike | Partition
+
+
+class Smoothness(NamedTuple):
+    """The user's promise that f* - f(x) ≤ factor · distance(x, x*)^power."""
+
+    factor: float
+    power: float
+
+    @classmethod
+    def of(cls, given: Any) -> "Smoothness":
+        terms = (given, 1) if np.ndim(given) == 0 else given
+        if given is None or len(terms) != 2:
+            raise ValueError(
+                "this method needs smoothness=(c, power), such that the function is within "
+                "c * distance**power of its optimum. If you know none, use soo, direct or stosoo"
+            )
+        return cls(between("smoothness", terms[0], 0), between("smoothness's power", terms[1], 0))
+
+    def delta(self, diameter: Any) -> Any:
+        return self.factor * diameter**self.power
+
+
+class Box:
+    """Cells are cut into equal slices, and their points are their centres."""
+
+    def __init__(self, bounds: Any) -> None:
+        if hasattr(bounds, "lb"):  # SciPy's Bounds
+            bounds = np.column_stack([bounds.lb, bounds.ub])
+        try:
+            self.bounds: Floats = np.array(bounds, np.float64, order="C")
+        except (TypeError, ValueError):
+            self.bounds = np.zeros(0)
+        if self.bounds.shape[1:] != (2,) or not len(self.bounds):
+            raise ValueError(
+                "bounds must be a (low, high) pair for each axis, such as [(0, 1)], "
+                f"or a partition with root, split and point; not {bounds!r}"
+            )
+        for axis, (low, high) in enumerate(self.bounds.tolist()):
+            if not 0 < high - low < math.inf:
+                raise ValueError(
+                    f"the bounds of axis {axis} must be finite, and the low one below the high "
+                    f"one, not ({low}, {high})"
+                )
+        self.axes, self.spans = len(self.bounds), self.bounds[:, 1] - self.bounds[:, 0]
+
+    def cuts(self, arity: int) -> NDArray[np.int64]:
+        """[level, axis]: the slices of each cut, until floating point can hardly part them."""
+        grains = (self.spans / np.spacing(np.abs(self.bounds).max(axis=1))).min()
+        return np.full((int(math.log(max(grains / 2, 1), arity)), self.axes), arity)
+
+    def sides(self, cuts: NDArray[np.int64]) -> Floats:
+        return self.spans / cuts.cumprod(axis=0, dtype=np.float64)
+
+    def reader(self, tree: Tree) -> Callable[[int], Any]:
+        """A function from a cell to its point, which the caller may keep or change."""
+        centres = tree.centres
+        return lambda index: centres[index].copy()
+
+    def points(self, tree: Tree, indices: NDArray[np.int32]) -> Any:
+        return tree.centres.take(indices, axis=0)
+
+
+def diagonals(spans: Floats, sides: Floats) -> Floats:
+    """Of a box's cells, by depth. Within a level, the axes are cut one after another."""
+    unit = spans.max()  # or the squares might overflow
+    squares = (np.vstack([spans, sides]) / unit) ** 2
+    changes = np.diff(squares, axis=0).cumsum(axis=1)
+    later = squares[:-1].sum(axis=1, keepdims=True) + changes
+    return np.asarray(unit * np.sqrt(np.append(squares[0].sum(), later)))
+
+
+class Cells:
+    """A user's partition. A cell is looked into when its point is first wanted."""
+
+    axes = 0
+    bounds = np.zeros((0, 2))
+
+    def __init__(self, partition: Any, smoothness: Smoothness | None) -> None:
+        for name in ("root", "split", "point", *(["diameter"] if smoothness else [])):
+            if not hasattr(partition, name):
+                raise ValueError(f"for this method, a partition needs `{name}`")
+        self._partition, self._smoothness = partition, smoothness
+        self._seen: dict[int, tuple[Any, list[Any]]] = {}  # each cell, and its parts
+
+    def reader(self, tree: Tree) -> Callable[[int], Any]:
+        return lambda index: self._partition.point(self._cell(tree, index))
+
+    def points(self, tree: Tree, indices: NDArray[np.int32]) -> Any:
+        return list(map(self.reader(tree), indices.tolist()))
+
+    def _cell(self, tree: Tree, index: int) -> Any:
+        if index not in self._seen:
+            cell, record = self._partition.root, tree.cells[index]
+            if index != ROOT:
+                parent = int(record["parent"])
+                cell = self._seen[parent][1][index - tree.cells[parent]["child"]]
+            parts = list(self._partition.split(cell))
+            record["width"] = len(parts)
+            if self._smoothness:
+                diameter = between("a diameter", self._partition.diameter(cell), 0)
+                record["delta"] = self._smoothness.delta(diameter)
+            self._seen[index] = cell, parts
+        return self._seen[index][0]
+
+
+def space_of(domain: Domain, smoothness: Smoothness | None) -> Box | Cells:
+    if any(hasattr(domain, name) for name in ("root", "point")):
+        return Cells(domain, smoothness)
+    return Box(domain)

@@ -1,0 +1,94 @@
+"""Stochastic SOO (Valko, Carpentier and Munos 2013).
+
+Sweep as SOO does, on the bounds b = m + √(ln(n k / η) / (2 T)). A chosen leaf is sampled once more
+until it has k values, and only then split. Return the best mean among the deepest split cells.
+With k = n / ln³ n, η = 1 / √n and depths to √(n / k), the expected loss is O(ln² n / √n) if the
+near-optimality dimension is 0 for any semi-metric: nearly that of a HOO which knows the right one.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.engine.bandits.indices import ucb1
+from optimistree.engine.checks import between, whole
+from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.optimize.optimizer import Optimizer
+from optimistree.engine.optimize.shelves import is_empty, put, take, top
+from optimistree.engine.optimize.spaces import Domain
+from optimistree.engine.optimize.tree import Tree, add_value, inherit, mean, request, split, step
+
+
+class Rule(NamedTuple):
+    samples: int  # k
+    deepest: float
+    threshold: float
+
+
+@kernel
+def shelve(tree: Tree, rule: Rule, index: int) -> None:
+    cell = tree.cells[index]
+    if cell.width or cell.count < rule.samples:
+        b = ucb1(mean(cell), cell.count, rule.threshold) if cell.count else math.inf
+        put(tree, as_int(cell.depth), b, index)
+
+
+@kernel
+def learn(tree: Tree, rule: Rule, index: int, value: float) -> None:
+    add_value(tree.cells[index], value)
+    shelve(tree, rule, index)
+
+
+@kernel
+def plan(tree: Tree, rule: Rule) -> bool:
+    """One sweep. As in SOO, its first leaf is taken at any depth."""
+    begun, best = False, -math.inf
+    for depth in range(tree.state[0].depth + 1):
+        if begun and depth > rule.deepest:
+            break
+        if is_empty(tree, depth) or top(tree, depth) < best:
+            continue
+        begun, b, leaf = True, top(tree, depth), take(tree, depth)
+        if tree.cells[leaf].count < rule.samples:
+            request(tree, leaf)
+            continue
+        best = b
+        for child in range(*split(tree, leaf)):
+            inherit(tree, child)
+            shelve(tree, rule, child)
+    return begun
+
+
+@entry
+def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
+    return step(learn, plan, tree, rule, start, end, wanted)
+
+
+class StoSOO(Optimizer):
+    """`noise` is the width of the range that a point's values lie in, and `samples` is k."""
+
+    STEP = advance
+
+    def __init__(
+        self, domain: Domain, *, noise: float = 1.0, samples: int | None = None, **options: Any
+    ) -> None:
+        self._noise = between("noise", noise, 0)
+        self.samples = 0 if samples is None else whole("samples", samples)
+        super().__init__(domain, **options)
+
+    def _rule(self) -> Rule:
+        n = self.budget
+        self.samples = k = self.samples or math.ceil(n / max(math.log(n), 2) ** 3)
+        return Rule(k, math.sqrt(n / k), self._noise**2 * math.log(n**1.5 * k) / 4)
+
+    def _recommend(self, cells: NDArray[Any]) -> int | None:
+        # A cell that cannot be split has passed the same test once it has all its values.
+        single = (cells["width"] == 0) & (cells["count"] >= self.samples)
+        [passed] = np.nonzero(((cells["child"] > 0) | single) & ~cells["failed"])
+        if not len(passed):
+            return None if cells["failed"][0] else 0
+        depths = cells["depth"][passed]
+        deepest = passed[(depths == depths.max()) | single[passed]]
+        return int(deepest[cells["total"][deepest].argmax()])

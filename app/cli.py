@@ -201,6 +201,23 @@ def bench(
     run_bench(options, suites, sizes=size or [9, 19], repeats=repeats, peer=peer, as_json=as_json)
 
 
+@app.command()
+def reproduce(
+    name: Annotated[
+        str | None, Argument(show_default="all", help="One result; a wrong name lists them.")
+    ] = None,
+    output: Annotated[Path, Option(file_okay=False, help="The folder for the plots.")] = Path(
+        "reproduced"
+    ),
+    seed: Annotated[int, Option(min=0, help="For the random experiments.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Print the tutorial's figures beside ours, and draw its plots."""
+    from optimistree.app.reproduce.command import run_reproduce
+
+    run_reproduce(name, output=output, seed=seed, as_json=as_json)
+
+
 def main() -> None:
     # Leave by an exception, as Ctrl-C does, so that results are kept and child processes end.
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):

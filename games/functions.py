@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-TWO_SINES_BEST = 0.975599143811575  # at x = 0.86752620825133
+TWO_SINES_AT, TWO_SINES_BEST = 0.86752620825133, 0.975599143811575  # its maximum
 
 
 def two_sines(point: ArrayLike) -> Any:
@@ -18,7 +18,7 @@ def two_sines(point: ArrayLike) -> Any:
 def two_envelopes(point: ArrayLike) -> Any:
     """It swings ever faster between 1 - √x and 1 - x², towards its maximum of 1 at 0.
 
-    No semi-metric fits both envelopes, so its near-optimality dimension is 3/2 at least.
+    No semi-metric fits both envelopes, so its near-optimality dimension is above 0 for all of them.
     """
     x = np.asarray(point)[..., 0]
     swing = (np.sin(1 / np.maximum(x, 1e-100) ** 2) + 1) / 2

@@ -1,4 +1,4 @@
-"""`search` and `plan` as Python programs call them, beside the libraries that do the same."""
+"""The engine as Python programs call it, beside the libraries that do the same."""
 
 import functools
 import statistics
@@ -9,8 +9,9 @@ from typing import Any
 from rich import box
 from rich.table import Column, Table
 
-from optimistree.app.bench import peers
+from optimistree.app.bench import peers, tutorial
 from optimistree.app.bench.subjects import Cart, SlowCart
+from optimistree.app.bench.tutorial import Case, Work
 from optimistree.app.options import SearchOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress, open_pool
@@ -19,29 +20,45 @@ from optimistree.games import ConnectFour, Hex, Pendulum, RandomMdp, from_opensp
 from optimistree.games.go.evaluator import Go, position_of
 from optimistree.games.go.game import Game
 
-Work = Callable[[], int]  # returns the simulations or model calls made
-Case = tuple[str, Work, str, Work]
-
 PLAIN = Settings(expand_after=1, solve=True)  # as in OpenSpiel
 BUDGET, GAMMA = 10_000, 0.8
+USUAL = 100_000  # playouts; the other sizes follow from it
 
 
 def run(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:
     """Add a row for each case. On Ray, the cases are those of a costly model instead."""
     with open_pool(options, compiled=False) as pool:
-        cases = list(_on_ray(pool) if options.on_ray else _on_one_core(options))
-        with compile_progress():
-            for _, ours, _, _ in () if options.on_ray else cases:
-                _rate(ours)
-        with progress_bar() as bar:
-            for name, ours, other_name, other in bar.track(cases, description="library"):
-                runs = [(_rate(ours), _rate(other)) for _ in range(repeats)]
-                ratios = [a / b if a and b else None for a, b in runs]
-                figures = map(_median, (*zip(*runs, strict=True), ratios))
-                keys = "per_second", "other_per_second", "ratio"
-                rows.append(
-                    {"case": name, "other": other_name, **dict(zip(keys, figures, strict=True))}
-                )
+        if options.on_ray:
+            _compare(rows, list(_on_ray(pool)), repeats)
+            return
+        _compare(rows, _warmed(_on_one_core(options)), repeats)
+    run_tutorial(rows, options, repeats)
+
+
+def run_tutorial(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:
+    """The rows for the optimisers and the bandits alone."""
+    tutorial.load_peers()
+    _compare(rows, _warmed(tutorial.cases(options.playouts or USUAL)), repeats)
+
+
+def _warmed(cases: Iterator[Case]) -> list[Case]:
+    listed = list(cases)
+    with compile_progress():
+        for _, ours, _, _ in listed:
+            _rate(ours)
+    return listed
+
+
+def _compare(rows: list[dict[str, Any]], cases: list[Case], repeats: int) -> None:
+    with progress_bar() as bar:
+        for name, ours, other_name, other in bar.track(cases, description="library"):
+            runs = [(_rate(ours), _rate(other)) for _ in range(repeats)]
+            ratios = [a / b if a and b else None for a, b in runs]
+            figures = map(_median, (*zip(*runs, strict=True), ratios))
+            keys = "per_second", "other_per_second", "ratio"
+            rows.append(
+                {"case": name, "other": other_name, **dict(zip(keys, figures, strict=True))}
+            )
 
 
 def table(rows: list[dict[str, Any]]) -> Table:
@@ -71,7 +88,7 @@ def _on_one_core(options: SearchOptions) -> Iterator[Case]:
     def bot(name: str, playouts: int, **language: bool) -> Work:
         return functools.partial(peers.openspiel_bot, name, playouts, **language)
 
-    many = options.playouts or 100_000
+    many = options.playouts or USUAL
     few, native = max(1, many // 5), "OpenSpiel, C++"
     yield "Connect Four", searching(ConnectFour, many), native, bot("connect_four", many)
     yield "Hex 11", searching(Hex, few), native, bot("hex(board_size=11)", few)

@@ -2,6 +2,25 @@
 
 import math
 import time
+from typing import Any
+
+import numpy as np
+
+ARM_MEANS = [0.05 + arm / 10 for arm in range(10)]
+
+
+def ripple(x: Any) -> float:
+    """The tutorial's two sines, as cheaply as Python can."""
+    return (math.sin(13 * x[0]) * math.sin(27 * x[0]) + 1) / 2
+
+
+def ripples(x: Any) -> float:
+    return math.sin(13 * x[0]) * math.sin(27 * x[1]) + x[0] * x[1]
+
+
+def many_ripples(x: Any) -> Any:
+    """`ripples`, for a point in each row."""
+    return np.sin(13 * x[:, 0]) * np.sin(27 * x[:, 1]) + x[:, 0] * x[:, 1]
 
 
 class Cart:

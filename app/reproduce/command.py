@@ -1,0 +1,82 @@
+"""`optimistree reproduce`: run the experiments, print their tables and save their plots."""
+
+import importlib
+import io
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from typer import BadParameter
+
+from optimistree.app.files import write_whole
+from optimistree.app.progress import progress_bar
+
+if TYPE_CHECKING:
+    from optimistree.app.reproduce.report import Report
+
+# In the tutorial's order. Each names a module, whose `run(seed)` returns a `Report`.
+NAMES = (
+    "regret",
+    "many-arms",
+    "collapse",
+    "trees",
+    "losses",
+    "envelopes",
+    "smoothness",
+    "planning",
+)
+
+
+def run_reproduce(name: str | None, *, output: Path, seed: int, as_json: bool) -> None:
+    if name is not None and name not in NAMES:
+        raise BadParameter(f"{name!r} is not one of {', '.join(NAMES)}", param_hint="NAME")
+    output.mkdir(parents=True, exist_ok=True)
+    names, finished = [name] if name else NAMES, {}
+    try:
+        for done, each in enumerate(names):
+            with progress_bar() as bar:
+                bar.add_task(each, total=len(names), completed=done)
+                module = importlib.import_module(f"{__package__}.{each.replace('-', '_')}")
+                report, plot = module.run(seed), output / f"{each}.png"
+                _save(report, plot)
+            finished[each] = {
+                "title": report.title,
+                "rows": report.rows,
+                "note": report.note,
+                "plot": str(plot),
+            }
+            if not as_json:
+                _print(report, plot)
+    finally:
+        if as_json and finished:
+            print(json.dumps(finished, indent=2))
+
+
+def _save(report: "Report", path: Path) -> None:
+    picture = io.BytesIO()
+    report.figure.savefig(picture, format="png", dpi=90)
+    write_whole(path, picture.getvalue())
+
+
+def _print(report: "Report", plot: Path) -> None:
+    columns = [
+        Column(name, justify="left" if isinstance(value, str) else "right", overflow="fold")
+        for name, value in report.rows[0].items()
+    ]
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in report.rows:
+        table.add_row(*map(_show, row.values()))
+    console = Console(markup=False, highlight=False)
+    console.print(report.title, style="bold")
+    console.print(table, report.note, f"Plot: {plot}", sep="\n", end="\n\n")
+
+
+def _show(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or "-"
+    if isinstance(value, int) or abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.2e}" if 0 < abs(value) < 0.1 else f"{value:.3g}"

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from optimistree.engine.dice import Dice, bits, uniform
-from optimistree.engine.jit import kernel, routine
+from optimistree.engine.jit import kernel, likely, routine
 
 LAYERS, TAIL = 1024, 4.038849846109504  # with this tail, the top layer ends at the peak
 
@@ -40,7 +40,7 @@ def _normal_and_uniform(dice: Dice) -> tuple[float, float]:
         word = bits(dice)
         layer, spare = word & np.uint64(LAYERS - 1), (np.int64(word) >> 10 & 0xFFFFFF) * 2.0**-24
         x = float((np.int64(word) >> 34) * 2.0**-29 * EDGES[layer])
-        if abs(x) < EDGES[layer + np.uint64(1)]:
+        if likely(abs(x) < EDGES[layer + np.uint64(1)]):
             return x, float(spare)
         x = _at_the_edge(dice, layer, x)
         if not math.isnan(x):
@@ -73,13 +73,13 @@ def gamma(dice: Dice, shape: float) -> float:
         z, u = _normal_and_uniform(dice)
         # The first term of the exact test's series settles nearly every case, with no division.
         surely = (z * z) * (z * z) < 12 * u * root * (root + min(z, 0.0))
-        if surely or _is_accepted(d, z / root, u):
+        if likely(surely) or _is_accepted(d, z / root, u):
             return (root + z) ** 3 / (9 * root)
 
 
 @routine
 def _is_accepted(d: float, t: float, u: float) -> bool:
-    return t > -1 and math.log(1 - u) < 3 * d * (math.log1p(t) - t + t * t / 2 - t * t * t / 3)
+    return t > -1 and math.log(1 - u) < 3 * d * (math.log(1 + t) - t + t * t / 2 - t * t * t / 3)
 
 
 @kernel

@@ -16,7 +16,7 @@ from optimistree.engine.jit import bind
 
 
 class Policy:
-    """Arms are numbered from 0, and rewards lie in [0, 1]. A policy can be copied and pickled."""
+    """Arms are numbered from 0, and rewards lie in [0, 1]. A policy can be pickled."""
 
     CHOOSE: ClassVar[Any]  # an entry that takes the `Bandit`, pulls an arm and returns its number
 

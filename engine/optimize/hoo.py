@@ -91,19 +91,30 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 
 
 class HOO(Optimizer):
-    """`smoothness` is as for DOO. `noise` is the width of the range of a point's values."""
+    """`smoothness` is as for DOO. `noise` is the width of the range of a point's values.
+
+    Without `truncate`, each evaluation adds a cell to the tree, however small.
+    """
 
     STEP, ARITY = advance, 2
 
     def __init__(
-        self, domain: Domain, *, smoothness: Any = None, noise: float = 1.0, **options: Any
+        self,
+        domain: Domain,
+        *,
+        smoothness: Any = None,
+        noise: float = 1.0,
+        truncate: bool = True,
+        **options: Any,
     ) -> None:
         self.smoothness, self._noise = Smoothness.of(smoothness), between("noise", noise, 0)
+        self._truncate = truncate
         super().__init__(domain, **options)
         self.tree.cells["pulls"][ROOT] = 1
 
     def _rule(self) -> Rule:
-        return Rule(self._noise**2 * math.log(self.budget), self._noise / math.sqrt(self.budget))
+        finest = self._noise / math.sqrt(self.budget) if self._truncate else 0.0
+        return Rule(self._noise**2 * math.log(self.budget), finest)
 
     def _recommend(self, cells: NDArray[Any]) -> int | None:
         """Follow the most sampled child, and in a tie the better one, while there are values."""

@@ -62,7 +62,7 @@ class PointSearch:
 
     def ask(self, rollouts: int) -> Batch | None:
         trials = self._optimizer.ask(rollouts)
-        return trials and replace(trials.batch, jobs=pack(trials.points))
+        return None if trials is None else replace(trials.batch, jobs=pack(trials.points))
 
     def tell(self, batch: Batch, results: Arrays) -> int:
         if len(results[0]) < batch.rollouts:  # it was stopped

@@ -5,7 +5,7 @@ import reprlib
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -111,7 +111,8 @@ class Optimizer:
         This is ask and tell in whole rounds, with one compiled call for each.
         """
         step, point = self._step, self.space.reader(self.tree)
-        cells, values = memoryview(self._cells), memoryview(self._values)
+        # Python reaches one element of a memoryview sooner than one of an array.
+        cells, values = cast(Any, self._cells.data), cast(Any, self._values.data)
         start = end = self._asked  # the tickets with values that the tree has yet to learn
         try:
             while (drawn := step(start, end, end + 1)) > end:
@@ -170,11 +171,13 @@ class Optimizer:
             self.space.points(self.tree, self._cells[self._asked : drawn])
             self._asked, drawn = drawn, self._step(0, 0, drawn + 1)
         self._asked = min(drawn, end)
-        if self._asked == start and not self._ledger.rollouts:
+        if self._asked == start:
             self._note_the_end()
         return range(start, self._asked)
 
     def _note_the_end(self) -> None:
+        if self._ledger.rollouts or self._returned:
+            return
         state, tickets = self.tree.state[0], len(self.tree.tickets)
         full = state["full"] or state["tickets"] == tickets
         self._ended = "the tree has filled its memory" if full else "no cell is left to evaluate"

@@ -22,6 +22,12 @@ def top(tree: Tree, shelf: int) -> float:
     return float(-tree.entries[tree.layers[shelf].start].key)
 
 
+@kernel
+def peek(tree: Tree, shelf: int) -> int:
+    """The cell of that score."""
+    return as_int(-tree.entries[tree.layers[shelf].start].item)
+
+
 @routine
 def put(tree: Tree, shelf: int, score: float, cell: int) -> None:
     layer, state = tree.layers[shelf], tree.state[0]

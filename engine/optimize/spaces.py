@@ -22,7 +22,7 @@ class Partition(Protocol):
         """The cells that it falls into; none, if it is a single point."""
 
     def point(self, cell: Any) -> Any:
-        """The point that stands for the cell, as the function takes it."""
+        """The point that stands for the cell, as the function takes it; the same each time."""
 
 
 Domain: TypeAlias = ArrayLike | Partition
@@ -77,7 +77,7 @@ class Box:
         return np.full((int(math.log(max(grains / 2, 1), arity)), self.axes), arity)
 
     def sides(self, cuts: NDArray[np.int64]) -> Floats:
-        return self.spans / cuts.cumprod(axis=0, dtype=np.float64)
+        return np.asarray(self.spans / cuts.cumprod(axis=0, dtype=np.float64))
 
     def reader(self, tree: Tree) -> Callable[[int], Any]:
         """A function from a cell to its point, which the caller may keep or change."""

@@ -16,7 +16,7 @@ from optimistree.engine.bandits.indices import ucb1
 from optimistree.engine.checks import between, whole
 from optimistree.engine.jit import as_int, entry, kernel
 from optimistree.engine.optimize.optimizer import Optimizer
-from optimistree.engine.optimize.shelves import is_empty, put, take, top
+from optimistree.engine.optimize.shelves import is_empty, peek, put, take, top
 from optimistree.engine.optimize.spaces import Domain
 from optimistree.engine.optimize.tree import Tree, add_value, inherit, mean, request, split, step
 
@@ -37,6 +37,7 @@ def shelve(tree: Tree, rule: Rule, index: int) -> None:
 
 @kernel
 def learn(tree: Tree, rule: Rule, index: int, value: float) -> None:
+    tree.layers[tree.cells[index].depth].awaited -= 1
     add_value(tree.cells[index], value)
     shelve(tree, rule, index)
 
@@ -50,14 +51,18 @@ def plan(tree: Tree, rule: Rule) -> bool:
             break
         if is_empty(tree, depth) or top(tree, depth) < best:
             continue
-        begun, b, leaf = True, top(tree, depth), take(tree, depth)
-        if tree.cells[leaf].count < rule.samples:
-            request(tree, leaf)
+        layer = tree.layers[depth]
+        if tree.cells[peek(tree, depth)].count < rule.samples:
+            request(tree, take(tree, depth))
+            begun, layer.awaited = True, layer.awaited + 1
             continue
-        best = b
-        for child in range(*split(tree, leaf)):
-            inherit(tree, child)
-            shelve(tree, rule, child)
+        best = top(tree, depth)
+        # A split is a step towards being recommended, so it must not win by its rivals' absence.
+        if not layer.awaited:
+            begun = True
+            for child in range(*split(tree, take(tree, depth))):
+                inherit(tree, child)
+                shelve(tree, rule, child)
     return begun
 
 
@@ -77,6 +82,7 @@ class StoSOO(Optimizer):
         self._noise = between("noise", noise, 0)
         self.samples = 0 if samples is None else whole("samples", samples)
         super().__init__(domain, **options)
+        self.tree.layers["awaited"][0] = 1  # the root
 
     def _rule(self) -> Rule:
         n = self.budget

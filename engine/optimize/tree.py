@@ -36,9 +36,15 @@ CELL = np.dtype(
     ],
     align=True,
 )
-# What the cells of one depth have in common in a box, and where that depth's shelf is.
-LAYER = np.dtype(
-    [("delta", "f8"), ("width", "i8"), ("start", "i8"), ("size", "i8"), ("room", "i8")]
+LAYER = np.dtype(  # one for each depth
+    [
+        ("delta", np.float64),  # of a box's cells,
+        ("width", np.int64),  # and their width
+        ("awaited", np.int64),  # StoSOO's leaves that are out to be sampled
+        ("start", np.int64),  # the shelf's place in `entries`
+        ("size", np.int64),
+        ("room", np.int64),
+    ]
 )
 TICKET = np.dtype([("value", np.float64), ("cell", np.int32), ("told", np.bool_)], align=True)
 STATE = np.dtype(

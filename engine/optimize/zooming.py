@@ -10,6 +10,7 @@ played again. The paper's phases of 2^i rounds serve an unknown budget; a known 
 """
 
 import math
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ from optimistree.engine.optimize.tree import (
     step,
 )
 
+UNCOVERED = sys.float_info.max  # as a score: after the new points, and before all others
+
 
 class Rule(NamedTuple):
     phase: int  # i
@@ -50,8 +53,8 @@ def is_uncovered(cell: Cell, rule: Rule) -> bool:
 @kernel
 def shelve(tree: Tree, rule: Rule, index: int) -> None:
     cell = tree.cells[index]
-    urgent = not cell.count or is_uncovered(cell, rule)
-    put(tree, 0, math.inf if urgent else mean(cell) + 2 * radius(cell, rule), index)
+    score = UNCOVERED if is_uncovered(cell, rule) else mean(cell) + 2 * radius(cell, rule)
+    put(tree, 0, score if cell.count else math.inf, index)
 
 
 @kernel

@@ -14,7 +14,7 @@ def ripple(x: Any) -> float:
     return (math.sin(13 * x[0]) * math.sin(27 * x[0]) + 1) / 2
 
 
-def ripples(x: Any) -> float:
+def ripples(x: Any) -> Any:
     return math.sin(13 * x[0]) * math.sin(27 * x[1]) + x[0] * x[1]
 
 

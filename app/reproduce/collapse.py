@@ -51,11 +51,11 @@ def run(seed: int, deepest: int = 12, limit: int = 30_000) -> Report:
         rows.append({"D": depth, "2^D": 2**depth, "UCT": plain_uct(depth, limit), **found})
     figure, [axes] = panels(1)
     depths = [row["D"] for row in rows]
-    for name in ("UCT", *PLANNERS):
+    for place, name in enumerate(("UCT", *PLANNERS)):
         counts = [row[name] or float("nan") for row in rows]
-        [line] = axes.semilogy(depths, counts, "o-", label=name, markersize=4)
+        [line] = axes.semilogy(depths, counts, "x--" if name == "uniform" else "o-", label=name)
         lost = [row["D"] for row in rows if row[name] is None]
-        axes.plot(lost, [limit * 1.5] * len(lost), "^", color=line.get_color())
+        axes.plot(lost, [limit * 2 / 1.4**place] * len(lost), "^", color=line.get_color())
     axes.plot(depths, [row["2^D"] for row in rows], "k:", label="$2^D$")
     title = f"Triangles: not found in {limit:,} episodes"
     axes.set(xlabel="depth D", ylabel="episodes to the best leaf", title=title)

@@ -35,7 +35,7 @@ def run(seed: int) -> Report:
             )
     axes.set(xlabel="evaluations", ylabel="loss", title="Ours as lines, the tutorial's as circles")
     axes.legend()
-    others = [f"{row['method']} at {row['n']}" for row in rows if row["verdict"] != "matches"]
+    others = [f"{row['method']} at n = {row['n']}" for row in rows if row["verdict"] != "matches"]
     note = (
         f"{len(rows) - len(others)} of {len(rows)} cells match to 1%. These differ: "
         f"{'; '.join(others) or 'none'}. The grid is the points i/n."

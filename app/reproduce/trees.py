@@ -1,5 +1,6 @@
 """The trees that DOO, SOO and HOO grow on the two sines."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,12 +31,13 @@ def draw_tree(axes: Any, optimizer: Optimizer) -> int:
 
 def run(seed: int) -> Report:
     noisy = with_noise(two_sines, 1, seed=seed)
+    hoo = partial(HOO, UNIT, smoothness=(222, 2), truncate=False)
     searches = [
         ("DOO, 14|x-y|", DOO(UNIT, smoothness=14, budget=150), two_sines),
         ("DOO, 222|x-y|²", DOO(UNIT, smoothness=(222, 2), budget=150), two_sines),
         ("SOO", SOO(UNIT, budget=150), two_sines),
-        ("HOO, with noise", HOO(UNIT, smoothness=(222, 2), budget=1000), noisy),
-        ("HOO, with noise", HOO(UNIT, smoothness=(222, 2), budget=10_000), noisy),
+        ("HOO, with noise", hoo(budget=1000), noisy),
+        ("HOO, with noise", hoo(budget=10_000), noisy),
     ]
     figure, [first, *others] = panels(3, 2, sharex=True)
     x = np.linspace(0, 1, 500)
@@ -53,6 +55,6 @@ def run(seed: int) -> Report:
         )
     note = (
         "The tutorial has these as pictures, with no figures. Near means within "
-        f"{NEAR} of the maximum. HOO's noise is uniform, in a range of 1."
+        f"{NEAR} of the maximum. HOO has 222|x-y|², no truncation, and noise in a range of 1."
     )
     return Report("The trees that the optimisers grow", rows, note, figure)

@@ -176,6 +176,10 @@ def match(
     games: Annotated[int, Option(min=1, max=100_000, help="How many; colours alternate.")] = 100,
     size: Annotated[int, Option(min=2, max=19, help="Board size.")] = 9,
     komi: Annotated[float, Option(callback=valid_komi, help="For White.")] = 7.5,
+    clock: Annotated[
+        int | None,
+        Option(min=1, max=10**6, show_default="none", help="Each side's seconds for a whole game."),
+    ] = None,
     parallel: Annotated[int, Option(min=1, max=1024, help="Games at once.")] = loky.cpu_count(),
     timeout: Annotated[
         float, Option(callback=positive, help="The seconds of silence that lose a game.")
@@ -205,7 +209,7 @@ def match(
     from optimistree.app.match.folder import Terms
 
     run_match(
-        Terms(command_a, command_b, size, komi),
+        Terms(command_a, command_b, size, komi, clock),
         games=games,
         parallel=parallel,
         timeout=timeout,

@@ -40,7 +40,7 @@ from optimistree.engine.result import Candidate, Result
 from optimistree.engine.uct.game_search import GameSearch, search
 from optimistree.engine.uct.jobs import Shape
 from optimistree.engine.uct.search import UCT, Choice
-from optimistree.engine.uct.settings import Settings
+from optimistree.engine.uct.settings import Settings, TreePolicy
 
 __all__ = [
     "CHANCE",
@@ -80,6 +80,7 @@ __all__ = [
     "Softmax",
     "StoSOO",
     "Thompson",
+    "TreePolicy",
     "UniformPlanner",
     "Zooming",
     "drive",

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
@@ -37,3 +38,16 @@ def copy_bytes(_: Any, target: Any, source: Any, count: Any) -> Any:
         cgutils.raw_memcpy(builder, *arguments, itemsize=1)
 
     return types.void(target, source, types.int64), emit
+
+
+@intrinsic
+def likely(_: Any, condition: Any) -> Any:
+    """The condition. It keeps a rare branch's calls from costing the usual one its registers."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        bit = arguments[0].type
+        kind = ir.FunctionType(bit, [bit, bit])
+        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [arguments[0], cgutils.true_bit])
+
+    return types.boolean(types.boolean), emit

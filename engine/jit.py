@@ -13,12 +13,8 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 import platformdirs
-from llvmlite import ir
 from numba import extending
-from numba.core import cgutils
 from numba.core.registry import CPUDispatcher
-
-from optimistree.engine.intrinsics import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -96,21 +92,6 @@ def entry(function: F) -> F:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = theirs
-
-
-@intrinsic
-def _expect(_: Any, condition: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        bit = arguments[0].type
-        kind = ir.FunctionType(bit, [bit, bit])
-        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
-        return builder.call(expect, [arguments[0], cgutils.true_bit])
-
-    return numba.boolean(numba.boolean), emit
-
-
-# In a kernel, `if likely(x)` keeps a rare branch's calls from costing the usual one its registers.
-likely = cast(Callable[[Any], bool], _expect)
 
 
 def bind(

@@ -9,6 +9,7 @@ from optimistree.games.functions import two_envelopes, two_sines, with_noise
 from optimistree.games.gymnasium_adapter import from_gymnasium
 from optimistree.games.hex import Hex
 from optimistree.games.openspiel_adapter import from_openspiel
+from optimistree.games.random_game import RandomGame
 
 __all__ = [
     "ConnectFour",
@@ -16,6 +17,7 @@ __all__ = [
     "GridWorld",
     "Hex",
     "Pendulum",
+    "RandomGame",
     "RandomMdp",
     "RandomTree",
     "TabularMdp",

@@ -147,6 +147,13 @@ def library(options: SearchOptions, repeats: Repeats = 3, as_json: Json = False)
 
 @bench.command()
 @with_options
+def tutorial(options: SearchOptions, repeats: Repeats = 3, as_json: Json = False) -> None:
+    """The part of the library suite that times the optimisers and the bandits."""
+    _time(options, ["tutorial"], None, repeats, None, as_json)
+
+
+@bench.command()
+@with_options
 def cluster(
     options: SweepOptions,
     problem: Annotated[

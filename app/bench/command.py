@@ -12,7 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optimistree.app.bench import in_flight, library, rollouts, search
+from optimistree.app.bench import bbob, in_flight, library, rollouts, search
 from optimistree.app.bench.measure import Row, environment
 from optimistree.app.options import DEFAULT_SECONDS, SearchOptions
 from optimistree.app.progress import progress_bar
@@ -33,10 +33,8 @@ def run_bench(
     report: dict[str, Any] = {"setting": _setting(options, repeats, peer)}
     try:
         for suite in suites:
-            if suite == "library":
-                library.run(report.setdefault(suite, []), options, repeats)
-                if not options.on_ray:
-                    report["in_flight"] = in_flight.measure(50 * repeats)
+            if suite in ("library", "tutorial"):
+                _time_library(report, suite, options, repeats)
                 continue
             load_kernels()
             with contextlib.ExitStack() as stack:
@@ -53,6 +51,17 @@ def run_bench(
     finally:
         if len(report) > 1:
             print(json.dumps(report, indent=2)) if as_json else _print_tables(report)
+
+
+def _time_library(report: dict[str, Any], suite: str, options: SearchOptions, repeats: int) -> None:
+    rows = report.setdefault("library", [])
+    if suite == "library":
+        library.run(rows, options, repeats)
+        if options.on_ray:
+            return
+        report["in_flight"] = in_flight.measure(50 * repeats)
+    library.run_tutorial(rows, options, repeats)
+    report["bbob"] = bbob.measure(repeats)
 
 
 def _setting(options: SearchOptions, repeats: int, peer: str | None) -> dict[str, Any]:
@@ -79,5 +88,7 @@ def _print_tables(report: dict[str, Any]) -> None:
         console.print(library.table(report["library"]))
     if "in_flight" in report:
         console.print(in_flight.describe(report["in_flight"]), end="\n\n")
+    if "bbob" in report:
+        console.print(bbob.describe(report["bbob"]), end="\n\n")
     setting = (f"{name} {value}" for name, value in report["setting"].items() if value is not None)
     console.print(f"Medians; {', '.join(setting)}")

@@ -31,9 +31,8 @@ def run(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> Non
     with open_pool(options, compiled=False) as pool:
         if options.on_ray:
             _compare(rows, list(_on_ray(pool)), repeats)
-            return
-        _compare(rows, _warmed(_on_one_core(options)), repeats)
-    run_tutorial(rows, options, repeats)
+        else:
+            _compare(rows, _warmed(_on_one_core(options)), repeats)
 
 
 def run_tutorial(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:

@@ -18,6 +18,7 @@ class Terms:
     b: str
     size: int
     komi: float
+    clock: int | None = None  # each side's seconds for a whole game
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Outcome:
     note: str
     moves: dict[str, int]  # by "a" and "b"
     cpu_seconds: dict[str, float]
+    thinking_seconds: dict[str, float]  # by the referee's clock
     digest: str  # of the moves, to find games that repeat
 
 

@@ -1,6 +1,7 @@
 """One game between two programs."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -31,13 +32,14 @@ class Ending:
 
 
 class _ForfeitError(Exception):
-    def __init__(self, side: Side, reason: str) -> None:
-        self.ending = Ending(other(side), f"{other(side).upper()}+F", "forfeit", reason)
+    def __init__(self, side: Side, reason: str, mark: str = "F") -> None:
+        self.ending = Ending(other(side), f"{other(side).upper()}+{mark}", "forfeit", reason)
 
 
 class Referee:
-    def __init__(self, game: Game, programs: dict[Side, GtpClient]) -> None:
-        self.game, self._programs = game, programs
+    def __init__(self, game: Game, programs: dict[Side, GtpClient], clock: int | None) -> None:
+        self.game, self._programs, self._clock = game, programs, clock
+        self.thinking: dict[Side, float] = {"b": 0.0, "w": 0.0}
         self._started: dict[Side, float] = {}
         self.cpu: dict[Side, float] = {"b": 0.0, "w": 0.0}  # from the first move to the last
 
@@ -72,6 +74,8 @@ class Referee:
                     program.send(f"boardsize {self.game.size}")
                     program.send("clear_board")
                     program.send(f"komi {self.game.komi:g}")
+                    if self._clock:
+                        program.send(f"time_settings {self._clock} 0 0")
                 except RefusalError as error:
                     raise UserError(f"the program playing {SIDE_NAMES[side]} {error}") from None
         self._started = {side: program.cpu_seconds() for side, program in self._programs.items()}
@@ -82,7 +86,7 @@ class Referee:
         while not game.over and len(game.moves) < MOVES_PER_POINT * game.size**2:
             side = game.to_move
             with self._blaming(side) as program:
-                reply = program.send(f"genmove {side}")
+                reply = self._ask_for_move(side, program)
                 if reply.lower() == "resign":
                     return side
                 move = parse_move(reply, game.size)
@@ -90,6 +94,16 @@ class Referee:
             with self._blaming(other(side)) as program:
                 program.send(f"play {side} {format_move(move)}")
         return None
+
+    def _ask_for_move(self, side: Side, program: GtpClient) -> str:
+        if self._clock:
+            program.send(f"time_left {side} {int(self._clock - self.thinking[side])} 0")
+        began = time.perf_counter()
+        reply = program.send(f"genmove {side}")
+        self.thinking[side] += time.perf_counter() - began
+        if self._clock and self.thinking[side] > self._clock:
+            raise _ForfeitError(side, f"ran out of time at move {len(self.game.moves) + 1}", "T")
+        return reply
 
     def _count(self) -> Ending:
         """By the players' own dead stones if those name one winner, and else by rollouts."""

@@ -46,11 +46,13 @@ def summarise(folder: MatchFolder, sprt: tuple[float, float] | None) -> dict[str
 def _side(command: str, outcomes: list[Outcome], name: str) -> dict[str, Any]:
     wins = [outcome for outcome in outcomes if outcome.points == (name == "a")]
     seconds = sum(outcome.cpu_seconds[name] for outcome in outcomes)
+    thinking = sum(outcome.thinking_seconds[name] for outcome in outcomes)
     return {
         "command": command,
         "wins": len(wins),
         "wins_as_black": sum(outcome.number % 2 == (name == "a") for outcome in wins),
         "cpu_seconds": seconds,
+        "thinking_seconds_per_game": thinking / max(1, len(outcomes)),
         "cpu_seconds_per_move": seconds / max(1, sum(outcome.moves[name] for outcome in outcomes)),
     }
 
@@ -62,7 +64,8 @@ def describe(summary: dict[str, Any]) -> str:
         lines += [
             f"{name.upper()}: {side['command']}",
             f"   won {side['wins']} ({side['wins_as_black']} as Black); "
-            f"CPU {side['cpu_seconds']:.1f} s, {side['cpu_seconds_per_move']:.3f} s a move",
+            f"CPU {side['cpu_seconds']:.1f} s, {side['cpu_seconds_per_move']:.3f} s a move; "
+            f"thought {side['thinking_seconds_per_game']:.1f} s a game",
         ]
     if summary["games"]:
         lines += _strength(summary)

@@ -62,7 +62,7 @@ class Series:
         }
         game = Game(terms.size, terms.komi)
         with self._program(commands["b"]) as black, self._program(commands["w"]) as white:
-            referee = Referee(game, {"b": black, "w": white})
+            referee = Referee(game, {"b": black, "w": white}, terms.clock)
             ending = referee.run()
         points = 0.5 if ending.winner is None else float(ending.winner == sides["a"])
         loser = "B" if points else "A"
@@ -75,6 +75,7 @@ class Series:
             note=note,
             moves={name: sum(s == side for s, _ in game.moves) for name, side in sides.items()},
             cpu_seconds={name: round(referee.cpu[side], 3) for name, side in sides.items()},
+            thinking_seconds={name: round(referee.thinking[s], 3) for name, s in sides.items()},
             digest=hashlib.sha256(repr((number % 2, game.moves)).encode()).hexdigest()[:16],
         )
         record = Record(game, commands, ending.result, datetime.date.today().isoformat(), note)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from optimistree.engine.dice import Dice, bits, uniform
-from optimistree.engine.jit import kernel, likely, routine
+from optimistree.engine.intrinsics import likely
+from optimistree.engine.jit import kernel, routine
 
 LAYERS, TAIL = 1024, 4.038849846109504  # with this tail, the top layer ends at the peak
 

@@ -11,7 +11,7 @@ from optimistree.engine.jit import kernel
 @kernel
 def ucb1(mean: float, pulls: float, threshold: float) -> float:
     """Hoeffding's bound, with the constant of Auer, Cesa-Bianchi and Fischer (2002)."""
-    return mean + math.sqrt(2 * threshold / pulls)
+    return mean + math.sqrt((threshold + threshold) / pulls)  # a 2 would widen UCT's float32
 
 
 @kernel

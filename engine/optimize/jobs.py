@@ -60,6 +60,10 @@ class PointSearch:
         self.largest_batch = max(1, MESSAGE_BYTES // 4 // (8 * optimizer.space.axes or 256))
         self._optimizer, self._callback = optimizer, callback
 
+    @property
+    def room(self) -> int:
+        return self._optimizer.budget - self.finished
+
     def ask(self, rollouts: int) -> Batch | None:
         trials = self._optimizer.ask(rollouts)
         return None if trials is None else replace(trials.batch, jobs=pack(trials.points))

@@ -12,7 +12,7 @@ from optimistree.engine.uct import backup, select
 from optimistree.engine.uct.jobs import MAX_ACTIONS, Jobs, Results, Shape, blank_jobs, blank_results
 from optimistree.engine.uct.recycle import recycle, reroot
 from optimistree.engine.uct.serial import Serial
-from optimistree.engine.uct.settings import Settings, alone, typed
+from optimistree.engine.uct.settings import Settings, TreePolicy, alone, typed
 from optimistree.engine.uct.tree import (
     AWAITED,
     EDGE_BYTES,
@@ -60,6 +60,10 @@ class UCT:
             raise ValueError("RAVE needs a problem that reports the moves of its rollouts")
         if not 0 <= settings.virtual_loss <= 1:
             raise ValueError("virtual_loss must be from 0 to 1")
+        if settings.policy not in list(TreePolicy):
+            raise ValueError(f"policy must be a TreePolicy, not {settings.policy!r}")
+        if settings.policy != TreePolicy.UCB1 and shape.rewards:
+            raise ValueError("only UCB1 takes sums of rewards, which may lie outside [0, 1]")
         self.shape = shape
         self.settings = typed(settings)
         self.tree = new_tree(shape.actions, memory, settings.solve)

@@ -7,6 +7,7 @@ From a node with N visits, take the edge with the largest
 where n is the edge's visits. With the first two terms alone, the root's values converge to minimax,
 though no useful bound says how soon. The third is a progressive bias (Chaslot et al. 2008). RAVE
 (Gelly and Silver 2011) blends into the mean each rollout in which the player made the move later.
+Another bandit's index can take the place of the first two terms, which are UCB1's.
 
 A rollout counts as a visit from the moment it is asked for, with a poor value until its own comes
 back. That virtual loss (Chaslot, Winands and van den Herik 2008) steers the next jobs elsewhere.
@@ -14,15 +15,20 @@ The value is only a little under the edge's mean: with many in flight, whole los
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy import float32
 
+from optimistree.engine.bandits.draws import beta
+from optimistree.engine.bandits.indices import kl_ucb, ucb1, ucb_v
 from optimistree.engine.dice import scramble
-from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.jit import entry, generic, kernel, routine
 from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
-from optimistree.engine.uct.settings import Settings
+from optimistree.engine.uct.settings import Settings, TreePolicy
 from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Steps, Tree, is_solved
+
+Index = Callable[..., float32]
 
 PRIOR_VISITS = float32(30)  # how slowly the bias fades; fitted to 9x9 Go self-play
 # A job of many rollouts is a poor fit for one edge of a young node, which gets this many itself.
@@ -50,26 +56,49 @@ def open_width(settings: Settings, node: Node, visits: int) -> np.uint64:
     return np.uint64(min(node.width, settings.first_width + settings.widening * math.sqrt(visits)))
 
 
+@kernel
+def hoeffding(_: Tree, __: Settings, mean: float32, n: float32, threshold: float32) -> float32:
+    return float32(ucb1(mean, n + TINY, threshold)) if threshold else mean  # type: ignore[arg-type]
+
+
 @routine
-def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
-    """Which of a node's edges has the highest score; the first, in a tie."""
-    explore = float32(settings.exploration * math.sqrt(math.log(max(visits, 1))))
+def other_index(tree: Tree, settings: Settings, mean: float, n: float, threshold: float) -> float32:
+    mean = min(max(mean, 0.0), 1.0)
+    if n == 0:
+        return 1 / TINY
+    if settings.policy == TreePolicy.THOMPSON.value:
+        return float32(beta(tree.dice, 1 + n * mean, 1 + n * (1 - mean)))
+    if settings.policy == TreePolicy.KL_UCB.value:
+        return float32(kl_ucb(mean, n, threshold))
+    # The variance of wins and losses, which no other values in [0, 1] exceed.
+    return float32(ucb_v(mean, mean * (1 - mean), n, threshold))
+
+
+@generic
+def best_by(index: Index, tree: Tree, settings: Settings, node: Node, visits: int) -> int:
+    threshold = float32(settings.exploration**2 / 2 * math.log(max(visits, 1)))
     lean = float32(settings.prior_weight * math.sqrt(PRIOR_VISITS))
     rave_bias = float32(1 / settings.rave if settings.rave else 0)
     best = np.int64(-(2**32))
     for slot in range(open_width(settings, node, visits)):
         edge = np.uint64(node.first) + np.uint64(slot)
         n = float32(tree.visits[edge])
-        score = blended_mean(tree, edge, rave_bias)
+        score = index(tree, settings, blended_mean(tree, edge, rave_bias), n, threshold)
         if lean:
             score += lean * np.sqrt(tree.prior[edge] / (PRIOR_VISITS + n))
-        if explore:
-            score += explore / np.sqrt(n + TINY)
         if settings.solve:
             exact = abs(float32(node.mover) - tree.exact[edge])
             score = score if np.isnan(exact) else exact
         best = max(best, ranked(score, np.uint64(slot)))
     return int(-best & 0xFFFF)
+
+
+@routine
+def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
+    """Which of a node's edges has the highest score; the first, in a tie."""
+    if settings.policy == TreePolicy.UCB1.value:  # in a loop of its own, which vectorises
+        return best_by(hoeffding, tree, settings, node, visits)
+    return best_by(other_index, tree, settings, node, visits)
 
 
 @kernel
@@ -129,6 +158,7 @@ def ask(
     rows = 0
     for job in range(count):
         jobs.seed[job] = scramble(seed + np.uint64(tree.visits[ROOT]))
+        tree.dice[0] = ~jobs.seed[job]
         jobs.rollouts[job], jobs.row[job] = rollouts, NO_ROW
         leaf = descend(tree, settings, jobs, steps, job)
         ripe = leaf == ROOT or tree.visits[leaf] > settings.expand_after

@@ -1,5 +1,6 @@
 """The constants of the selection rule in `select.py`."""
 
+import enum
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,10 +8,19 @@ from typing import NamedTuple
 from optimistree.engine.uct.jobs import MAX_ACTIONS
 
 
+class TreePolicy(enum.IntEnum):
+    """The bandit at each node."""
+
+    UCB1 = 0
+    UCB_V = 1
+    KL_UCB = 2
+    THOMPSON = 3
+
+
 class Settings(NamedTuple):
     """The defaults are plain UCT."""
 
-    exploration: float = math.sqrt(2)  # the weight of UCB1's bonus
+    exploration: float = math.sqrt(2)  # c, for a confidence threshold of c² ln N / 2
     rave: float = 0.0  # the most real visits that RAVE's evidence can be worth; 0 turns it off
     prior_weight: float = 0.0  # the weight of the bonus for priors
     expand_after: int = 0  # the visits that a leaf needs before a job may expand it
@@ -19,6 +29,7 @@ class Settings(NamedTuple):
     discount: float = 1.0  # on each edge, where there are rewards
     solve: bool = False  # prove values, which needs exact payoffs and no rewards
     virtual_loss: float = 0.1  # the share of an edge's mean that a rollout in flight forfeits
+    policy: int = TreePolicy.UCB1.value
 
 
 def typed(values: Iterable[float]) -> Settings:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from optimistree.engine.dice import Dice, new_dice
 from optimistree.engine.jit import entry, kernel
 from optimistree.engine.uct.jobs import MAX_DEPTH, Results
 
@@ -56,6 +57,7 @@ class Tree(NamedTuple):
     trail: NDArray[np.uint32]  # scratch: the edges of one path
     credit: NDArray[np.int8]  # scratch: the RAVE credit of one node's edges
     slot_of: NDArray[np.uint16]  # scratch: where each action is among them
+    dice: Dice  # for Thompson sampling
 
 
 def new_tree(actions: int, memory: int, solve: bool) -> Tree:
@@ -80,6 +82,7 @@ def new_tree(actions: int, memory: int, solve: bool) -> Tree:
         trail=np.zeros(MAX_DEPTH + 1, np.uint32),
         credit=np.zeros(actions, np.int8),
         slot_of=np.zeros(actions, np.uint16),
+        dice=new_dice(),
     )
     empty_tree(tree)
     return tree

@@ -18,6 +18,9 @@ for line in sys.stdin:
             sys.exit("out of ideas")
         if move == "hang":
             time.sleep(600)
+        if move == "dawdle":
+            time.sleep(1.1)
+            move = "pass"
         while move == "work" and time.process_time() < 0.5:
             pass
         reply = "hello" if move == "babble" else reply + move.replace("work", "pass")

@@ -65,6 +65,13 @@ def test_cpu_time_goes_to_the_side_that_used_it():
     assert (report["draws"], report["win_rate"]) == (2, 0.5)
 
 
+def test_a_side_that_overruns_its_clock_loses_on_time():
+    report = match(scripted("dawdle"), scripted(), "--games=1", "--komi=-5", "--clock=1")
+    assert report["b"]["wins"] == 1
+    assert report["incidents"][0]["note"] == "A ran out of time at move 1"
+    assert report["a"]["thinking_seconds_per_game"] > 1
+
+
 def test_a_sequential_test_stops_a_one_sided_match():
     report = match(scripted("A1"), scripted("resign"), "--games=500", "--sprt", 0, 200)
     assert (report["sprt"]["accepted"], report["sprt"]["games"]) == (200, 8)

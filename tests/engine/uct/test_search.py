@@ -3,9 +3,11 @@ import random
 from collections import Counter
 
 import pytest
+from scipy.optimize import brentq
+from scipy.special import rel_entr
 from toys import NOWHERE, RandomGame, TicTacToe, assert_at_rest, position
 
-from optimistree.engine import UCT, Budget, InlinePool, Settings, Shape, drive
+from optimistree.engine import UCT, Budget, InlinePool, Settings, Shape, TreePolicy, drive
 from optimistree.engine.protocol import new_flag
 from optimistree.engine.uct.jobs import DECISION, MAX_DEPTH, TERMINAL
 
@@ -20,7 +22,7 @@ def searched(toy, rollouts, state=(), **options):
     return search
 
 
-@pytest.mark.parametrize("settings", [Settings(), RAVE], ids=["plain", "rave"])
+@pytest.mark.parametrize("settings", [RAVE, *(Settings(policy=each) for each in TreePolicy)])
 @pytest.mark.parametrize("seed", range(8))
 def test_finds_a_minimax_move_in_tic_tac_toe(settings, seed):
     toy, state = TicTacToe(), tuple(random.Random(seed).sample(range(9), 1 + seed % 4))
@@ -37,19 +39,42 @@ def test_values_converge_with_chance_rewards_and_repeated_movers(seed):
     assert value == pytest.approx(toy.minimax(()), abs=0.02)
 
 
-def test_plain_uct_is_ucb1_at_the_root():
-    means = [0.31, 0.62, 0.55, 0.18]
+MEANS = [0.31, 0.62, 0.55, 0.18]
 
-    class Bandit(TicTacToe):
-        def describe(self, state):
-            if state:
-                return TERMINAL, 0, means[state[0]], {}
-            return DECISION, 0, 0.0, dict.fromkeys(range(4), 0.25)
 
+class Bandit(TicTacToe):
+    def describe(self, state):
+        if state:
+            return TERMINAL, 0, MEANS[state[0]], {}
+        return DECISION, 0, 0.0, dict.fromkeys(range(4), 0.25)
+
+
+def kl_bound(mean, level):
+    return brentq(lambda q: rel_entr([mean, 1 - mean], [q, 1 - q]).sum() - level, mean, 1 - 1e-15)
+
+
+@pytest.mark.parametrize(
+    ("policy", "index"),
+    [
+        (TreePolicy.UCB1, lambda m, level: m + math.sqrt(2 * level)),
+        (TreePolicy.UCB_V, lambda m, level: m + math.sqrt(2 * m * (1 - m) * level) + 3 * level),
+        (TreePolicy.KL_UCB, kl_bound),
+    ],
+)
+def test_the_root_is_the_tree_policys_bandit(policy, index):
     pulls = Counter(range(4))
     for done in range(5, 500):
-        pulls[max(pulls, key=lambda a: means[a] + math.sqrt(2 * math.log(done) / pulls[a]))] += 1
-    assert {choice.action: choice.visits for choice in searched(Bandit(), 500).choices()} == pulls
+        pulls[max(pulls, key=lambda a: index(MEANS[a], math.log(done) / pulls[a]))] += 1
+    choices = searched(Bandit(), 500, settings=Settings(policy=policy)).choices()
+    assert {choice.action: choice.visits for choice in choices} == pulls
+
+
+def test_thompson_sampling_draws_by_its_seed_and_settles_on_the_best_move():
+    settings = Settings(policy=TreePolicy.THOMPSON)
+    runs = [searched(Bandit(), 1000, settings=settings, seed=seed).choices() for seed in (1, 1, 2)]
+    assert runs[0] == runs[1] != runs[2]
+    assert all([choice.action for choice in run[:2]] == [1, 2] for run in runs)
+    assert all(0 < run[-1].visits < 30 for run in runs)
 
 
 def test_priors_decide_between_equal_moves():

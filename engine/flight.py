@@ -8,6 +8,7 @@ from optimistree.engine.pacing import Demand, Pace
 from optimistree.engine.protocol import Batch, DeepSearch, Pool, Reply, Search
 
 LAST_SHARE = 0.85  # of the time left, the most that a batch is planned to take
+MOST_MARGIN = 0.25  # of a search's time, so that one slow reply cannot leave none to work in
 GRACE_SECONDS = 0.05  # how late a batch may be before its crew counts as stalled
 
 
@@ -16,6 +17,7 @@ class _Crew:
     name: Hashable
     threads: int
     batches: int = 0
+    started: bool = False  # whether all its threads have had work
     due: float = 0.0  # when it should have finished them
     slowness: float = 1.0  # its time for a rollout, against the pool's average
 
@@ -25,6 +27,7 @@ class _Sortie(NamedTuple):
     crew: _Crew
     sent: float
     lasts: float  # the seconds that it should take
+    queued: bool  # behind another
     root_seconds: float  # that it has cost so far
 
 
@@ -90,14 +93,13 @@ class Flight:
         """False if there is nothing to ask for. A crew that has no time left is passed over."""
         pacer, pool, began = self._pacer, self._pool, self._pool.busy()
         now, cost = pool.now(), (pacer.rollout_seconds or 0.0) * crew.slowness
-        start = max(now + pacer.round_trip / 2, crew.due if crew.batches else 0.0)
+        round_trip = min(pacer.round_trip, MOST_MARGIN * self._budget[1])
+        start = max(now + round_trip / 2, crew.due if crew.batches else 0.0)
         # The last replies all come at once, and the root must have the time to read them.
-        cutoff = (
-            deadline
-            - pacer.round_trip
-            - min(len(self._crews), pace.batches) * pacer.call_seconds / 2
-        )
-        share = pace.share / (1 if pacer.pins.in_flight else crew.slowness)
+        reading = min(len(self._crews), pace.batches) * pacer.call_seconds / 2
+        cutoff = deadline - round_trip - reading
+        share = pace.share if crew.started else min(pace.share, pace.opening)
+        share /= 1 if pacer.pins.in_flight else crew.slowness
         if cost:
             share = min(share, LAST_SHARE * (cutoff - start) / cost)
         if share < min(pace.share / 8, 1) and self._out:
@@ -108,9 +110,9 @@ class Flight:
         if (batch := self._ask(rollouts, crew.threads, pace.job)) is None:
             return False
         lasts = cost * batch.rollouts / min(batch.size, crew.threads)
-        self._out[batch.id] = sortie = _Sortie(batch, crew, now, lasts, 0.0)
+        self._out[batch.id] = sortie = _Sortie(batch, crew, now, lasts, crew.batches > 0, 0.0)
         self.rollouts += batch.rollouts
-        crew.due = start + lasts
+        crew.due, crew.started = start + lasts, crew.started or batch.size >= crew.threads
         self._count_batch(crew, 1)
         pool.submit(batch, crew.name, max(cutoff - now, (deadline - now) / 2))
         self._out[batch.id] = sortie._replace(root_seconds=pool.busy() - began)
@@ -131,7 +133,10 @@ class Flight:
     def _time_crew(self, sortie: _Sortie, reply: Reply, made: int) -> None:
         pacer, crew, now = self._pacer, sortie.crew, self._pool.now()
         running = reply.seconds / min(sortie.batch.size, crew.threads)
-        pacer.record_worker(made, reply.seconds, now - sortie.sent - running)
+        pacer.record_worker(made, reply.seconds)
+        # Waking every thread is part of a round trip, and waiting behind another batch is not.
+        if sortie.batch.size >= crew.threads and not sortie.queued:
+            pacer.record_delay(now - sortie.sent - running)
         if average := pacer.rollout_seconds:
             crew.slowness += (min(max(reply.seconds / made / average, 0.25), 4) - crew.slowness) / 4
         # Its other batch, if it has one, began as this one ended.

@@ -13,6 +13,7 @@ import numpy as np
 
 SHORTEST_BATCH = 0.008  # seconds; below this, Python's share of a batch begins to show
 LONGEST_BATCH = 0.08  # unless the root cannot make calls that often
+OPENING_BATCH = 0.03
 WORK_PER_ROUND_TRIP = 40  # a batch should outlast its round trip this many times
 LEAST_WORK = 8  # and this many even in a young tree
 BLIND_SHARE = 1 / 10  # rollouts in flight, as a share of those finished
@@ -56,6 +57,7 @@ class Pace(NamedTuple):
     in_flight: int  # the most rollouts
     share: float  # a batch's rollouts for each thread of its crew
     job: int  # the most rollouts in a job
+    opening: float  # the share of a crew's first batch, which is short to get all crews going
 
 
 class Pacer:
@@ -65,7 +67,7 @@ class Pacer:
         self.pins = pins
         self.round_trip = 0.0
         self.job_seconds, self.call_seconds = JOB_SECONDS, 0.0  # of the root's time
-        self._delays: deque[float] = deque(maxlen=64)
+        self._delays: deque[float] = deque(maxlen=16)
         self._moments = np.zeros(5)
         self._problem: object = None
         self._seconds = self._rollouts = 0.0
@@ -79,11 +81,13 @@ class Pacer:
             self._seconds = self._rollouts = 0.0
         self._problem = problem
 
-    def record_worker(self, rollouts: int, working: float, delay: float) -> None:
-        """Note a batch that took `working` seconds of a crew's threads, and `delay` besides."""
+    def record_worker(self, rollouts: int, working: float) -> None:
+        """Note a batch that took `working` seconds of a crew's threads."""
         self._seconds = MEMORY * self._seconds + working
         self._rollouts = MEMORY * self._rollouts + rollouts
-        # Most batches also wait behind another, so only the least delay shows the round trip.
+
+    def record_delay(self, delay: float) -> None:
+        """Note what a batch took beyond its work. The root may have read it late, so least wins."""
         self._delays.append(max(delay, 0.0))
         self.round_trip = min(self._delays)
 
@@ -109,9 +113,13 @@ class Pacer:
             share = 1
         else:
             # Young trees get short batches, but never so short that cores wait for the root.
-            affordable = max(self._shortest(demand), LEAST_WORK * self.round_trip) / cost
+            least = min(LEAST_WORK * self.round_trip, LONGEST_BATCH)
+            affordable = max(self._shortest(demand), least, cost) / cost
             share = min(max(min(duration / cost, blind / slots), affordable), in_flight / slots)
-        return Pace(batches, in_flight, share, self._job(demand, share))
+        opening = share
+        if cost and not pins.in_flight:
+            opening = min(share, max(OPENING_BATCH, self._shortest(demand), cost) / cost)
+        return Pace(batches, in_flight, share, self._job(demand, share), opening)
 
     def _within_reach(self, demand: Demand) -> Demand:
         """Leave crews idle, sooner than give each so long a batch that the tree never learns."""

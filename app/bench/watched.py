@@ -16,7 +16,7 @@ from optimistree.engine.protocol import (
 )
 from optimistree.engine.uct.jobs import Jobs
 
-NAP_SECONDS = 0.02  # the longest sleep between looks at the stop flag
+NAP_SECONDS = 0.2  # the longest sleep between looks at the stop flag
 
 
 class WatchedPool(Pool):

@@ -52,6 +52,19 @@ def test_the_pacer_learns_the_costs():
     assert pool.pacer.call_seconds == pytest.approx(0.002, rel=0.3)
 
 
+def test_the_round_trip_leaves_out_the_wait_behind_another_batch():
+    pool = SimulatedPool(4, costs=Costs(rollout=0.002, round_trip=0.003))
+    run(pool, moves=1, seconds=20)
+    assert 0.003 <= pool.pacer.round_trip < 0.005
+
+
+def test_one_reply_that_took_longer_than_a_move_is_soon_forgotten():
+    pool = SimulatedPool(64, costs=Costs(rollout=0.001))
+    pool.pacer.record_delay(5)
+    made, _, _ = run(pool, moves=1, seconds=1)
+    assert made > 0.9 * 64_000
+
+
 def test_nobody_waits_for_stragglers():
     costs = Costs(rollout=0.002, stragglers=0.05)
     made, seconds, _ = run(SimulatedPool(256, costs=costs, seed=0), seconds=2)

@@ -99,7 +99,7 @@ def test_a_whole_game_by_mouse_to_a_count_that_the_player_changes(visit):
             expect(page.locator("#status")).to_have_text(re.compile("Your move|wins by"))
         expect(page.locator("#status")).to_contain_text("White wins by 49.5")
         page.mouse.click(*spot(page, *np.argwhere(np.array(table(page)["stones"]) < 0)[0].tolist()))
-        expect(page.locator("#status")).not_to_contain_text("White wins by 49.5")
+        expect(page.locator(".stone.w.dead").first).to_be_visible()
         changed = table(page)["count"]["result"]
         page.click("#accept")
         expect(page.locator("#play_on")).to_be_visible()

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import loky
 from typer import BadParameter, Option
 
+from optimistree.app.levels import LEVELS, TOP_LEVEL, Level
 from optimistree.app.machine import usable_memory
 
 if TYPE_CHECKING:
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
 
 DEFAULT_SECONDS = 2.0
 DEFAULT_BUDGET = 10_000
-# The most playouts a move at levels 1 to 9. The top level has no limit but time.
-LEVEL_PLAYOUTS = (4, 12, 30, 80, 200, 500, 1500, 5000, 20_000)
-TOP_LEVEL = len(LEVEL_PLAYOUTS) + 1
 MAX_PLAYOUTS = 10**9
 MAX_WORKERS = 65_536
 MEGABYTE = 2**20
@@ -203,6 +201,16 @@ class GoOptions(SearchOptions):
         ),
     ] = None
     rollouts: Annotated[Policy, Option(help="The rollout policy.")] = Policy.HEAVY
+    weights: Annotated[
+        Path | None,
+        Option(
+            exists=True,
+            dir_okay=False,
+            resolve_path=True,
+            show_default="the shipped ones",
+            help="Priors from `train`. On a cluster, each node needs this path.",
+        ),
+    ] = None
     ponder: Annotated[bool, Option(help="Think on the opponent's time.")] = False
     resign: Annotated[bool, Option(help="Resign hopeless games.")] = True
 
@@ -212,13 +220,15 @@ class GoOptions(SearchOptions):
 
         return RULES[self.rules or RulesName.CHINESE]
 
+    @property
+    def strength(self) -> Level:
+        return LEVELS[(self.level or TOP_LEVEL) - 1]
+
     def limits(self, *, on_a_clock: bool = False) -> tuple[int | None, float | None]:
         """The rollouts and the seconds for one move."""
         if self.playouts is not None:
             return self.playouts, self.seconds
-        capped = self.level is not None and self.level < TOP_LEVEL
-        playouts = LEVEL_PLAYOUTS[self.level - 1] if self.level and capped else None
-        return playouts, self.seconds or (None if on_a_clock else DEFAULT_SECONDS)
+        return self.strength.playouts, self.seconds or (None if on_a_clock else DEFAULT_SECONDS)
 
 
 @dataclass(frozen=True, kw_only=True)

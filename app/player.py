@@ -7,18 +7,22 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+import numpy as np
+
 from optimistree.app.analysis import Analysis, analyse
 from optimistree.app.clock import Allowance, Clock
+from optimistree.app.errors import UserError
 from optimistree.app.options import GoOptions, Policy
 from optimistree.app.startup import pinned, start_go_pool
 from optimistree.app.timekeeper import Timekeeper
-from optimistree.engine import UCT, Budget, InlinePool, drive
+from optimistree.engine import UCT, Budget, Choice, InlinePool, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go import endgame
 from optimistree.games.go.evaluator import SETTINGS, Go, win_rate
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Move, Side, other
 from optimistree.games.go.position import Bar, Position, area_komi, position_of
+from optimistree.games.go.weights import SHIPPED, load_weights
 
 PONDER_SECONDS = 60.0  # an opponent who has left should not keep the cores busy
 COUNTING_POINTS_A_SECOND = 400_000  # on a clock, the rollouts of a count, times the board's points
@@ -157,7 +161,7 @@ class Player:
     ) -> Decision:
         game, choices = self.game, self._search.choices()
         choice = endgame.pick(
-            choices, ending, endgame.may_pass(game, side, ending, cleanup=cleanup)
+            self._on_a_whim(choices), ending, endgame.may_pass(game, side, ending, cleanup=cleanup)
         )
         # A game that has reached its end is counted, not resigned.
         counted = disputed or (ending is not None and ending.finished)
@@ -165,8 +169,16 @@ class Player:
         chance = win_rate(choice.value) if choice.visits else None
         return Decision(game.move_at(choice.action), resigns, chance, made)
 
+    def _on_a_whim(self, choices: list[Choice]) -> list[Choice]:
+        """A low level's order of preference. Gumbel noise draws it by a power of the priors."""
+        if not (whim := self.options.strength.whim):
+            return choices
+        noise = np.random.default_rng([self._seed, len(self.game.moves)]).gumbel(size=len(choices))
+        merit = np.log([choice.prior for choice in choices]) + whim * noise
+        return [choices[i] for i in np.argsort(-merit)]
+
     def _new_search(self) -> None:
-        self._go = Go(self.game.size, heavy=self.options.rollouts == Policy.HEAVY)
+        self._go = Go(self.game.size, self.options.rollouts == Policy.HEAVY, self.options.weights)
         settings = pinned(SETTINGS, self.options)
         self._search = UCT(self._go.shape, settings=settings, memory=self.options.memory)
 
@@ -205,6 +217,10 @@ def open_player(
     With `failed`, Ray starts in the background, and that is called if it cannot. Leaving the block
     then raises the error.
     """
+    try:
+        load_weights(options.weights or SHIPPED)
+    except ValueError as error:
+        raise UserError(error) from None
     with start_go_pool(options) as starting:
         if failed is None:
             starting.result()

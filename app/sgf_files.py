@@ -38,12 +38,9 @@ def read_bytes(path: Path) -> bytes:
 def parse_sgf(content: bytes, name: str) -> SgfFile:
     if len(content) > MAX_BYTES:
         raise UserError(f"{name} is over {MAX_BYTES // 2**20} MB, the limit for an SGF file")
-    # Decoding comes first, for in Shift-JIS and GBK half of a character can be `]` or `\`.
-    text = _decode(content)
-    if not (start := _START.search(text)):
-        raise UserError(f"{name} cannot be read as SGF: no game starts anywhere in it")
+    content = as_utf8(content, name)
     try:
-        first, *others = sgf_grammar.parse_sgf_collection(f"(;{text[start.end() :]}".encode())
+        first, *others = sgf_grammar.parse_sgf_collection(content)
         for root in (tree.sequence[0] for tree in (first, *others)):
             root["CA"] = [b"UTF-8"]
         root = first.sequence[0]
@@ -52,6 +49,14 @@ def parse_sgf(content: bytes, name: str) -> SgfFile:
         return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others)
     except ValueError as error:
         raise UserError(f"{name} cannot be read as SGF: {error}") from None
+
+
+def as_utf8(content: bytes, name: str) -> bytes:
+    """From the first game on. In Shift-JIS and GBK, half of a character could be `]` or `\\`."""
+    text = _decode(content)
+    if not (start := _START.search(text)):
+        raise UserError(f"{name} cannot be read as SGF: no game starts anywhere in it")
+    return f"(;{text[start.end() :]}".encode()
 
 
 def text_of(node: Any, name: str) -> str:

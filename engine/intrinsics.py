@@ -51,3 +51,30 @@ def likely(_: Any, condition: Any) -> Any:
         return builder.call(expect, [arguments[0], cgutils.true_bit])
 
     return types.boolean(types.boolean), emit
+
+
+@intrinsic
+def sum_rows(_: Any, total: Any, table: Any, rows: Any, count: Any) -> Any:
+    """Set a record's array of float32 to the sum of some rows of a table, in vector registers.
+
+    Numba would keep the sum in memory, and unroll so short a loop instead of vectorising it.
+    """
+    width, is_float = total.shape[0], isinstance(table.dtype, types.Float)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target, source, indices = (
+            context.make_array(kind)(context, builder, value).data
+            for kind, value in zip(signature.args[:3], arguments, strict=False)
+        )
+        floats = ir.VectorType(ir.FloatType(), width)
+        row_type = ir.VectorType(context.get_data_type(table.dtype), width)
+        source = builder.bitcast(source, row_type.as_pointer())
+        running = cgutils.alloca_once_value(builder, ir.Constant(floats, None))
+        with cgutils.for_range(builder, arguments[3]) as loop:
+            index = builder.load(builder.gep(indices, [loop.index]))
+            row = builder.load(builder.gep(source, [index]), align=1)
+            row = row if is_float else builder.sitofp(row, floats)
+            builder.store(builder.fadd(builder.load(running), row), running)
+        builder.store(builder.load(running), builder.bitcast(target, floats.as_pointer()), align=4)
+
+    return types.void(total, table, rows, types.int64), emit

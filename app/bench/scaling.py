@@ -21,6 +21,8 @@ from optimistree.games.go.scoring import judge
 from optimistree.games.random_game import RandomGame
 from optimistree.workers import SimulatedPool
 
+SETTLED = 0.85  # a game ends when three searches running give one side this win rate
+
 
 class ScalingStudy(Study):
     NAME = "scaling"
@@ -74,13 +76,17 @@ class ScalingStudy(Study):
     def _play(self, pool: Pool, repeat: int) -> dict[str, Any]:
         game, ours = Game(self.options.size), ("b", "w")[repeat % 2]
         players = self._players(game, pool, ours, repeat)  # type: ignore[arg-type]
-        rollouts, lead = [], None
+        rollouts, lead, blacks = [], None, [0.5]
         while lead is None:
             side = game.to_move
             decision = players[side].move(side)
             rollouts += [decision.rollouts] * (side == ours)
+            chance = 0.5 if decision.win_rate is None else decision.win_rate
+            blacks.append(chance if side == "b" else 1 - chance)
             if decision.resigns:
                 lead = -1.0 if side == "b" else 1.0
+            elif min(blacks[-3:]) > SETTLED or max(blacks[-3:]) < 1 - SETTLED:
+                lead = blacks[-1] - 0.5
             elif game.over or len(game.moves) >= MOVES_PER_POINT * game.size**2:
                 lead = judge(game).lead
         return {"score": float((lead > 0) == (ours == "b")), "rollouts": statistics.fmean(rollouts)}

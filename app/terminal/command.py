@@ -4,7 +4,8 @@ import dataclasses
 
 from rich.console import Console
 
-from optimistree.app.options import TOP_LEVEL, GoOptions
+from optimistree.app.levels import TOP_LEVEL
+from optimistree.app.options import GoOptions
 from optimistree.app.player import open_player
 from optimistree.app.saves import Sitting
 from optimistree.app.startup import open_pool

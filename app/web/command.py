@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import uvicorn
 
 from optimistree.app.errors import UserError
-from optimistree.app.options import TOP_LEVEL, GoOptions, RulesName
+from optimistree.app.levels import TOP_LEVEL
+from optimistree.app.options import GoOptions, RulesName
 from optimistree.app.player import open_player
 from optimistree.app.startup import load_kernels
 from optimistree.app.web import store

@@ -13,7 +13,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from optimistree.app.errors import UserError
-from optimistree.app.options import TOP_LEVEL, GoOptions, RulesName
+from optimistree.app.levels import TOP_LEVEL
+from optimistree.app.options import GoOptions, RulesName
 from optimistree.app.saves import new_sitting
 from optimistree.app.sgf_files import MAX_BYTES
 from optimistree.app.web.room import Room, StaleError

@@ -3,11 +3,13 @@
 From a node with N visits, take the edge with the largest
 
     mean  +  exploration * sqrt(ln N / n)  +  prior_weight * sqrt(prior / (1 + n / 30))
+          +  puct * prior * sqrt(N) / (3 + n)
 
 where n is the edge's visits. With the first two terms alone, the root's values converge to minimax,
-though no useful bound says how soon. The third is a progressive bias (Chaslot et al. 2008). RAVE
-(Gelly and Silver 2011) blends into the mean each rollout in which the player made the move later.
-Another bandit's index can take the place of the first two terms, which are UCB1's.
+though no useful bound says how soon. They are UCB1, and another bandit's index can take their
+place. The third is a progressive bias (Chaslot et al. 2008), and the fourth comes back to likely
+moves for as long as the search runs (Silver et al. 2016). RAVE (Gelly and Silver 2011) blends into
+the mean each rollout in which the player made the move later.
 
 A rollout counts as a visit from the moment it is asked for, with a poor value until its own comes
 back. That virtual loss (Chaslot, Winands and van den Herik 2008) steers the next jobs elsewhere.
@@ -78,6 +80,7 @@ def other_index(tree: Tree, settings: Settings, mean: float, n: float, threshold
 def best_by(index: Index, tree: Tree, settings: Settings, node: Node, visits: int) -> int:
     threshold = float32(settings.exploration**2 / 2 * math.log(max(visits, 1)))
     lean = float32(settings.prior_weight * math.sqrt(PRIOR_VISITS))
+    revisit = float32(settings.puct * math.sqrt(visits))
     rave_bias = float32(1 / settings.rave if settings.rave else 0)
     best = np.int64(-(2**32))
     for slot in range(open_width(settings, node, visits)):
@@ -86,6 +89,8 @@ def best_by(index: Index, tree: Tree, settings: Settings, node: Node, visits: in
         score = index(tree, settings, blended_mean(tree, edge, rave_bias), n, threshold)
         if lean:
             score += lean * np.sqrt(tree.prior[edge] / (PRIOR_VISITS + n))
+        if revisit:
+            score += revisit * tree.prior[edge] / (float32(3) + n)
         if settings.solve:
             exact = abs(float32(node.mover) - tree.exact[edge])
             score = score if np.isnan(exact) else exact

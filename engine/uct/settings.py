@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     exploration: float = math.sqrt(2)  # c, for a confidence threshold of c² ln N / 2
     rave: float = 0.0  # the most real visits that RAVE's evidence can be worth; 0 turns it off
     prior_weight: float = 0.0  # the weight of the bonus for priors
+    puct: float = 0.0  # and of a second one, which grows with the node's visits
     expand_after: int = 0  # the visits that a leaf needs before a job may expand it
     first_width: int = MAX_ACTIONS  # a new node tries only this many actions, the first listed,
     widening: float = 0.0  # and this many more, times the square root of its visits

@@ -33,6 +33,8 @@ BOARD = np.dtype(
         ("words", np.uint16),  # the length of one set of liberties
         ("ko", np.uint16),  # the point that `turn` may not play, or PASS
         ("last", np.uint16),
+        ("second_last", np.uint16),
+        ("third_last", np.uint16),
         ("last_captured", np.uint16),  # how many stones the last move took
         ("empties", np.uint16),
         ("passes", np.uint16),  # in a row
@@ -82,6 +84,12 @@ def new_board(size: int) -> NDArray[Any]:
     board["empty"][: len(points)] = points
     board["empty_at"][points] = range(len(points))
     return boards
+
+
+def forget_moves(boards: NDArray[Any]) -> None:
+    """Leave the stones, with no move to answer and no ko."""
+    for field in ("last", "second_last", "third_last", "last_captured", "ko"):
+        boards[0][field] = 0
 
 
 @kernel
@@ -263,6 +271,7 @@ def place_stone(board: Board, point: Point, colour: Colour) -> None:
 def play(board: Board, point: Point) -> None:
     """Make a move, which may be PASS, that the caller knows to be legal for `board.turn`."""
     colour = board.turn
+    board.second_last, board.third_last = board.last, board.second_last
     board.turn, board.last, board.last_captured, board.ko = opponent(colour), point, 0, PASS
     if point == PASS:
         board.passes += 1

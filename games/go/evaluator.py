@@ -1,12 +1,14 @@
 """Go as a worker sees it: replay a path, list the leaf's moves, and roll out."""
 
+import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.dice import Dice, new_dice, roll
+from optimistree.engine.dice import Dice, new_dice
 from optimistree.engine.jit import as_int, entry, kernel, routine
 from optimistree.engine.protocol import Arrays, Flag
 from optimistree.engine.uct.below import Scout, run_jobs
@@ -37,24 +39,28 @@ from optimistree.games.go.board import (
     play,
 )
 from optimistree.games.go.position import Position
-from optimistree.games.go.priors import prior_weight
+from optimistree.games.go.priors.features import look_at
+from optimistree.games.go.priors.model import SCORER, Model, score_move
 from optimistree.games.go.rollout import count_area, roll_out
 from optimistree.games.go.superko import History, key_of, repeats
 from optimistree.games.go.tactics import is_own_eye
 from optimistree.games.go.tally import NO_MOVE, ROWS, add_lead
+from optimistree.games.go.weights import SHIPPED, load_weights
 
-# All but the widening and the virtual loss come from logistic fits to some 2,000 self-play games
-# with random settings, on 9x9 at 1,500 to 2,000 playouts.
+# From a quadratic logistic fit, as in CLOP, to 358 games between random settings, on 9x9 at 1,000
+# playouts. Expanding sooner still is a little stronger for each playout, and costs more time.
 SETTINGS = Settings(
     exploration=0.0,
     rave=1500.0,
-    prior_weight=0.33,
-    expand_after=12,
-    first_width=64,
-    widening=1.0,
+    prior_weight=0.44,
+    puct=0.3,
+    expand_after=3,
+    first_width=16,
+    widening=0.3,
     virtual_loss=0.5,
 )
 MARGIN_SHARE = 0.03  # of a value; enough to make a decided game's moves sensible
+FLOOR, PASSING = 0.02, 0.1  # added to each move's prior, and the pass's, in even shares
 
 
 class Context(NamedTuple):
@@ -66,6 +72,9 @@ class Context(NamedTuple):
     focus: NDArray[np.float32]
     barred: NDArray[np.int32]
     heavy: bool
+    model: Model
+    scorer: NDArray[Any]  # one record of SCORER
+    chances: NDArray[np.float64]  # [point] scratch
     dice: Dice
 
 
@@ -75,6 +84,7 @@ class Go:
 
     size: int
     heavy: bool = True
+    weights: Path | None = None  # in place of the shipped ones; each worker reads it
 
     @property
     def shape(self) -> Shape:
@@ -87,7 +97,8 @@ class Go:
 
 class GoEvaluator:
     def __init__(self, problem: Go) -> None:
-        self._heavy, self._shape = problem.heavy, problem.shape
+        self._model, self._heavy = load_weights(problem.weights or SHIPPED), problem.heavy
+        self._shape, self._scorer = problem.shape, np.zeros(1, SCORER)
         self._position: Arrays | None = None
         self._scout = Scout(problem.shape)
 
@@ -114,6 +125,9 @@ class GoEvaluator:
                 focus=focus,
                 barred=barred,
                 heavy=self._heavy,
+                model=self._model,
+                scorer=self._scorer,
+                chances=np.zeros(self._shape.actions),
                 dice=new_dice(),
             )
             self._position = position
@@ -141,22 +155,35 @@ def is_candidate(context: Context, board: Board, point: Point, depth: int) -> bo
     )
 
 
+@kernel
+def weigh_moves(context: Context, board: Board, depth: int) -> float:
+    """Put each candidate's odds in `context.chances`, and 0 for the rest. Return their sum."""
+    barred, scorer, total = context.barred[board.turn - 1], context.scorer[0], 0.0
+    look_at(scorer.seen, board)
+    for i in range(board.empties):
+        point, odds = board.empty[i], 0.0
+        if depth >= barred[point] and is_candidate(context, board, point, depth):
+            odds = math.exp(min(max(score_move(context.model, scorer, board, point), -200), 200))
+        context.chances[point], total = odds, total + odds
+    return total
+
+
 @routine
 def describe(context: Context, board: Board, depth: int, results: Results, row: int) -> None:
     """List the legal moves that fill no own eye, and a pass, with their priors."""
     over = board.passes >= 2
     results.kind[row], results.mover[row] = TERMINAL if over else DECISION, board.turn - 1
-    barred, results.width[row] = context.barred[board.turn - 1], 0
-    for i in range(0 if over else board.empties + 1):
-        point = board.empty[i] if i < board.empties else PASS
-        if point == PASS:
-            listed = depth >= barred[PASS] or results.width[row] == 0
-        else:
-            listed = depth >= barred[point] and is_candidate(context, board, point, depth)
-        if listed:
-            jitter = 1 + roll(context.dice, 1000) * 1e-5  # or widening would favour one corner
-            weight = prior_weight(board, point) * context.focus[point] * jitter
+    results.width[row] = 0
+    if over:
+        return
+    total, even = weigh_moves(context, board, depth), 1 / (board.empties + 1)
+    for i in range(board.empties):
+        point = board.empty[i]
+        if context.chances[point]:
+            weight = (context.chances[point] / total + FLOOR * even) * context.focus[point]
             add_action(results, row, as_int(point), weight)
+    if depth >= context.barred[board.turn - 1, PASS] or not total:
+        add_action(results, row, as_int(PASS), PASSING * even * context.focus[PASS])
     normalise_priors(results, row)
 
 

@@ -18,6 +18,7 @@ from optimistree.games.go.board import (
     WHITE,
     Point,
     capture_chain,
+    forget_moves,
     grid_points,
     is_legal,
     new_board,
@@ -130,7 +131,7 @@ class Game:
                 raise IllegalMoveError(
                     f"{format_move((row, column))} leaves stones with no liberty"
                 )
-        board[0]["last"] = board[0]["ko"] = PASS
+        forget_moves(board)
         before = self.edits.get(len(self.moves), Edit({}))
         self.edits[len(self.moves)] = Edit({**before.stones, **stones}, to_move or before.to_move)
         self._board, self.history = board, [(int(board[0]["hash"]), to_move or self.to_move)]
@@ -199,8 +200,8 @@ def _copy_for(board: NDArray[Any], side: Side) -> NDArray[Any]:
     # As bytes, because NumPy copies a record field by field.
     twin = board.view(np.uint8).copy().view(board.dtype)
     if twin[0]["turn"] != COLOURS[side]:
-        twin[0]["turn"], twin[0]["ko"] = COLOURS[side], PASS
-        twin[0]["last"], twin[0]["passes"] = PASS, 0
+        twin[0]["turn"], twin[0]["passes"] = COLOURS[side], 0
+        forget_moves(twin)
     return twin
 
 

@@ -20,6 +20,7 @@ from optimistree.games.go.board import (
 )
 from optimistree.games.go.shapes import is_good_shape
 from optimistree.games.go.tactics import (
+    counter_capture,
     is_own_eye,
     is_pointless_sacrifice,
     is_sound,
@@ -51,20 +52,6 @@ def random_move(board: Board, dice: Dice, careful: bool) -> Point:
             return Point(point)
         swap_empties(board, drawn, np.uint32(left - 1))
     return PASS
-
-
-@routine
-def counter_capture(board: Board, chain: Point) -> Point:
-    """The move that captures a chain's largest neighbour in atari, or PASS."""
-    stone, enemy, best, most = chain, opponent(board.colour[chain]), PASS, 0
-    for _ in range(board.stones[chain]):
-        for neighbour in neighbours(board, stone):
-            other = board.chain[neighbour]
-            doomed = (board.colour[neighbour] == enemy) & (board.liberties[other] == 1)
-            if doomed & (board.stones[other] > most) and last_liberty(board, other) != board.ko:
-                best, most = last_liberty(board, other), board.stones[other]
-        stone = board.next[stone]
-    return best
 
 
 @kernel

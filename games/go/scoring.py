@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.games.go.board import PASS
+from optimistree.games.go.board import forget_moves
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Vertex
 from optimistree.games.go.survey import survey
@@ -39,7 +39,7 @@ def judge(game: Game) -> Verdict:
 def foresee(game: Game, rollouts: int = ROLLOUTS) -> Verdict:
     """The count once dead stones are gone, whether by agreement or by capture."""
     board, stones, chains = game.board("b"), game.stones, game.chains
-    board[0]["ko"] = board[0]["last"] = PASS
+    forget_moves(board)
     fate = survey(board, rollouts, alternate=True)
     dead = np.zeros(stones.shape, np.bool_)
     for chain in np.unique(chains[stones != 0]):

@@ -38,15 +38,18 @@ def is_own_eye(board: Board, point: Point) -> bool:
     return bool(is_enclosed_by(board, point, board.turn) & (flaws < 2))
 
 
-@kernel
-def stones_captured(board: Board, point: Point) -> int:
-    """How many stones a move takes. A chain that it touches twice counts twice."""
-    count = 0
-    for neighbour in neighbours(board, point):
-        chain = board.chain[neighbour]
-        doomed = (board.colour[neighbour] == opponent(board.turn)) & (board.liberties[chain] == 1)
-        count += doomed * board.stones[chain]
-    return count
+@routine
+def counter_capture(board: Board, chain: Point) -> Point:
+    """The move that captures a chain's largest neighbour in atari, or PASS."""
+    stone, enemy, best, most = chain, opponent(board.colour[chain]), PASS, 0
+    for _ in range(board.stones[chain]):
+        for neighbour in neighbours(board, stone):
+            other = board.chain[neighbour]
+            doomed = (board.colour[neighbour] == enemy) & (board.liberties[other] == 1)
+            if doomed & (board.stones[other] > most) and last_liberty(board, other) != board.ko:
+                best, most = last_liberty(board, other), board.stones[other]
+        stone = board.next[stone]
+    return best
 
 
 @routine

@@ -1,0 +1,1 @@
+"""`optimistree train`: Go's priors, from game records."""

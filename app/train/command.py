@@ -1,0 +1,86 @@
+"""`optimistree train`, from a folder of games to a file of weights."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from rich.progress import Progress
+
+from optimistree.app.errors import UserError
+from optimistree.app.files import write_whole
+from optimistree.app.gtp.client import GtpClient, ProgramError
+from optimistree.app.progress import progress_bar
+from optimistree.app.startup import compile_progress
+from optimistree.app.train import priors
+from optimistree.app.train.corpus import Played, read_games, shuffled
+from optimistree.app.train.teacher import Taught, Teacher, labelled
+from optimistree.games.go.weights import weights_to_bytes
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 1000
+KEY_GAMES = 6000  # that choose the features
+TEACHER_SIZE, TEACHER_ROUNDS, TEACHER_TIMEOUT = 9, 6, 120
+
+
+def run_train(
+    folder: Path,
+    output: Path,
+    *,
+    most: int | None,
+    teacher: str | None,
+    teacher_games: int,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Interrupted while it learns, it writes the weights as they stand."""
+    if output.exists() or not output.parent.is_dir():
+        raise UserError(f"{output} exists already, or its folder does not; choose another --output")
+    dice = np.random.default_rng(seed)
+    with progress_bar() as bar:
+        games = shuffled(list(bar.track(read_games(folder), description="Reading")), dice)
+        taught = list(_taught(teacher, teacher_games, dice, bar)) if teacher else []
+    held = min(int(np.ceil(HELD_OUT_SHARE * len(games))), MOST_HELD_OUT)
+    held_out, games = games[:held], games[held:]
+    if not games:
+        raise UserError(f"{folder} needs two or more games of Go, in .sgf or .sgf.xz files")
+    with compile_progress():
+        priors.compile_kernels()
+    # Features that are chosen on the very games that they then learn from look too good.
+    key_games = games[-KEY_GAMES:] + [labelled(game, dice) for game in taught]
+    lessons = games[:most] + [labelled(game, dice) for game in taught * TEACHER_ROUNDS]
+    with progress_bar() as bar:
+        fit = priors.new_fit(priors.choose_keys(bar.track(key_games, description="Choosing")), seed)
+        try:
+            _learn(fit, shuffled(lessons, dice), bar)
+        finally:
+            write_whole(output, weights_to_bytes(model := priors.rounded(fit.model)))
+        hits, moves = priors.count_hits(model, bar.track(held_out, description="Testing"))
+    _report(
+        {"games": len(lessons), "held_out": held, "moves": moves, "hits": hits}, output, as_json
+    )
+
+
+def _taught(command: str, games: int, dice: np.random.Generator, bar: Progress) -> Iterator[Taught]:
+    with contextlib.closing(GtpClient(command, TEACHER_TIMEOUT)) as program:
+        try:
+            for _ in bar.track(range(games), description="The teacher plays"):
+                yield Teacher(program, TEACHER_SIZE).play_itself(dice)
+        except ProgramError as error:
+            raise UserError(f"the teacher {error}") from None
+
+
+def _learn(fit: priors.Fit, games: list[Played], bar: Progress) -> None:
+    for done, game in enumerate(bar.track(games, description="Learning")):
+        priors.learn(fit, game, 1 - done / len(games))
+
+
+def _report(counts: dict[str, int], output: Path, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(counts | {"weights": str(output)}, indent=2))
+        return
+    print(
+        f"It names {counts['hits'] / max(counts['moves'], 1):.1%} of {counts['moves']:,} moves in "
+        f"{counts['held_out']:,} games that it did not learn from.\n"
+        f"To play with it, add: --weights {output}"
+    )

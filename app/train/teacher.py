@@ -1,0 +1,70 @@
+"""Model-labelled games, from a neural engine that answers KataGo's `kata-raw-nn`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.app.gtp.client import GtpClient, ProgramError
+from optimistree.app.train.corpus import TURN, Played
+from optimistree.games.go.board import count_points
+from optimistree.games.go.game import COLOURS, Game, IllegalMoveError
+from optimistree.games.go.notation import format_move
+
+SLIPS, SLIP_POWER = 0.1, 0.3  # a tree is full of poor moves, so some come from a flattened policy
+ANSWER_POWER = 1.5
+
+
+class Taught(NamedTuple):
+    game: Game
+    policies: list[NDArray[np.float64]]  # [point], before each move
+
+
+class Teacher:
+    """For one game."""
+
+    def __init__(self, program: GtpClient, size: int) -> None:
+        self._program, self._game = program, Game(size)
+        for command in (f"boardsize {size}", "clear_board", f"komi {self._game.komi}"):
+            program.send(command)
+
+    def play_itself(self, dice: np.random.Generator) -> Taught:
+        """By its policy, until it would sooner pass."""
+        game, taught = self._game, Taught(self._game, [])
+        while len(game.moves) < 2 * game.size**2:
+            policy, side = self._policy(int(dice.integers(8))), game.to_move
+            if policy.sum() < 0.5:
+                break
+            move = game.move_at(_draw(policy ** (SLIP_POWER if dice.random() < SLIPS else 1), dice))
+            try:
+                game.play(side, move, recorded=True)
+            except IllegalMoveError:  # its rules may allow suicide
+                break
+            self._program.send(f"play {side} {format_move(move)}")
+            taught.policies.append(policy)
+        return taught
+
+    def _policy(self, symmetry: int) -> NDArray[np.float64]:
+        words, game = self._program.send(f"kata-raw-nn {symmetry}").split(), self._game
+        policy = np.zeros(count_points(game.size))
+        try:
+            start = words.index("policy") + 1
+            grid = np.array(words[start : start + game.size**2], float)
+            policy[game.points[::-1].ravel()] = np.nan_to_num(grid)  # NaN marks an illegal move
+        except ValueError:
+            raise ProgramError("gave no policy for kata-raw-nn") from None
+        return policy
+
+
+def labelled(taught: Taught, dice: np.random.Generator) -> Played:
+    """Each call draws new answers, so that going over a game again still teaches something."""
+    game = taught.game
+    turns = [
+        (game.point_of(move), _draw(policy**ANSWER_POWER, dice), COLOURS[side])
+        for (side, move), policy in zip(game.moves, taught.policies, strict=True)
+    ]
+    return Played(game.size, np.array(turns, TURN))
+
+
+def _draw(weights: NDArray[np.float64], dice: np.random.Generator) -> int:
+    return int(dice.choice(len(weights), p=weights / weights.sum()))

@@ -1,0 +1,1 @@
+"""How promising each move looks before any rollout."""

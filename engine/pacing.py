@@ -19,8 +19,10 @@ LEAST_WORK = 8  # and this many even in a young tree
 BLIND_SHARE = 1 / 10  # rollouts in flight, as a share of those finished
 BUDGET_SHARE = 1 / 32  # or of a fixed budget, which idle cores do not make smaller
 ROUNDS = 10  # the fewest batches, one after another, that a timed search should have
+FEWEST_CREWS = 8  # a pool of this many is always used whole
 CALL_LOAD = 0.7  # the share of the root's time that calls may take
-JOB_LOAD = 1.5  # jobs of one rollout are kept until they would take this much of it
+JOB_LOAD = 0.65  # and that jobs of one rollout may take; a fuller root answers them late
+DEEP_LOAD = 2 * JOB_LOAD  # larger jobs learn less from a rollout, so they must bring twice as many
 SMALLEST_SEARCH = 32  # rollouts; a job with fewer learns too little below its leaf
 JOB_SECONDS, JOB_DOUBT = 1e-6, 100.0  # the root's cost for a job, until batches vary by this many
 MEMORY = 0.95  # the weight that measurements keep at each new one
@@ -100,31 +102,41 @@ class Pacer:
         self.call_seconds = y - x * self.job_seconds
 
     def pace(self, demand: Demand) -> Pace:
-        pins, cost = self.pins, self.rollout_seconds
-        whole, demand = demand.crews, self._within_reach(demand)
+        pins, cost, deep = self.pins, self.rollout_seconds, self._goes_deep(demand)
+        whole, demand = demand.crews, self._within_reach(demand, deep)
         duration = self._duration(demand)
         batches = demand.crews + self._spares(demand.crews, duration) * (demand.crews == whole)
         slots = demand.threads * batches / demand.crews
         blind = BLIND_SHARE * demand.finished
         in_flight = pins.in_flight or int(max(blind, BUDGET_SHARE * demand.budget, 4))
-        if pins.in_flight:
-            share = in_flight / slots
-        elif cost is None:
-            share = 1
+        if pins.in_flight or cost is None:
+            opening = share = in_flight / slots if pins.in_flight else 1
         else:
             # Young trees get short batches, but never so short that cores wait for the root.
-            least = min(LEAST_WORK * self.round_trip, LONGEST_BATCH)
-            affordable = max(self._shortest(demand), least, cost) / cost
+            least = max(self._shortest(demand) / cost, SMALLEST_SEARCH if deep else 1)
+            affordable = max(least, min(LEAST_WORK * self.round_trip, LONGEST_BATCH) / cost)
             share = min(max(min(duration / cost, blind / slots), affordable), in_flight / slots)
-        opening = share
-        if cost and not pins.in_flight:
-            opening = min(share, max(OPENING_BATCH, self._shortest(demand), cost) / cost)
-        return Pace(batches, in_flight, share, self._job(demand, share), opening)
+            opening = min(share, max(least, OPENING_BATCH / cost))
+        job = pins.job or (demand.largest_job if deep and share >= SMALLEST_SEARCH else 1)
+        return Pace(batches, in_flight, share, min(job, demand.largest_job), opening)
 
-    def _within_reach(self, demand: Demand) -> Demand:
-        """Leave crews idle, sooner than give each so long a batch that the tree never learns."""
-        most = max(8, demand.seconds / ROUNDS * CALL_LOAD / max(self.call_seconds, 1e-9))
-        if demand.crews <= most:
+    def _job_load(self, demand: Demand) -> float:
+        """The share of the root's time that jobs of one rollout would take, with all cores busy."""
+        rate = demand.threads / (self.rollout_seconds or math.inf)
+        return rate * (self.job_seconds + self.call_seconds / demand.largest_batch)
+
+    def _goes_deep(self, demand: Demand) -> bool:
+        """Whether each thread's share should be one job, which searches below its leaf."""
+        if self.pins.job or demand.largest_job == 1 or self._job_load(demand) <= DEEP_LOAD:
+            return False
+        return SMALLEST_SEARCH * (self.rollout_seconds or 0) * ROUNDS <= demand.seconds
+
+    def _within_reach(self, demand: Demand, deep: bool) -> Demand:
+        """Leave crews idle, sooner than have results take so long that the tree never learns."""
+        most = demand.seconds / ROUNDS * CALL_LOAD / max(self.call_seconds, 1e-9)
+        if not deep and not self.pins.job and (load := self._job_load(demand)):
+            most = min(most, demand.crews * JOB_LOAD / load)
+        if demand.crews <= (most := max(most, FEWEST_CREWS)):
             return demand
         return demand._replace(crews=int(most), threads=demand.threads * int(most) // demand.crews)
 
@@ -139,11 +151,3 @@ class Pacer:
         """Batches queued behind running ones. Many crews share them, for a queued batch ages."""
         needed = min(1, max(1 / 4, 4 * self.round_trip / duration))
         return max(min(crews, 8), math.ceil(needed * crews))
-
-    def _job(self, demand: Demand, share: float) -> int:
-        """One rollout, if the root can back up that many. If not, a thread's whole share."""
-        if self.pins.job:
-            return min(self.pins.job, demand.largest_job)
-        rate = demand.threads / (self.rollout_seconds or math.inf)
-        load = rate * (self.job_seconds + self.call_seconds / demand.largest_batch)
-        return demand.largest_job if load > JOB_LOAD and share >= SMALLEST_SEARCH else 1

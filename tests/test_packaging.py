@@ -50,7 +50,7 @@ def test_an_installed_copy_is_whole_and_plays(package, source, tmp_path):
     libraries = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
     done = subprocess.run(
         [sys.executable, "-S", "-m", "optimistree.app", "gtp", "--playouts=3000", "--seed=1"],
-        input="boardsize 3\nkomi 0.5\ngenmove b\n",
+        input="boardsize 3\nkomi 7.5\ngenmove b\n",
         cwd=home,
         env=os.environ | {"PYTHONPATH": libraries, "OPTIMISTREE_CACHE": str(tmp_path / "cache")},
         capture_output=True,

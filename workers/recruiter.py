@@ -44,7 +44,9 @@ class Recruiter:
         self._wanted, self._threads = wanted or sys.maxsize, threads
         self._arguments = environment, [str(Path(folder).absolute()) for folder in sys.path]
         # Two calls at once let the next batch start while the last jobs of one finish.
-        self._class: Any = ray.remote(max_concurrency=2, concurrency_groups={"control": 1})(Actor)
+        lanes = {"max_concurrency": 2, "concurrency_groups": {"control": 1}}
+        # Ray would otherwise keep some kilobytes about each call, for its dashboard.
+        self._class: Any = ray.remote(**lanes, enable_task_events=False)(Actor)
         self._held: set[Recruit] = set()
         self._starting: dict[Any, Recruit] = {}
         self._barred: dict[str, float] = {}  # nodes, and until when

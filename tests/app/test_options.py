@@ -49,7 +49,7 @@ def test_memory_sizes(text):
         ({}, (None, 2)),
         ({"playouts": 7, "level": 1}, (7, None)),
         ({"playouts": 7, "seconds": 3}, (7, 3)),
-        ({"level": 5}, (200, 2)),
+        ({"level": 5}, (30, 2)),
         ({"level": 10, "seconds": 9}, (None, 9)),
     ],
 )

@@ -4,8 +4,13 @@ import random
 
 import numpy as np
 
+from optimistree.engine import UCT
+from optimistree.engine.protocol import new_flag
+from optimistree.engine.uct.jobs import Results
+from optimistree.games.go.evaluator import Go
 from optimistree.games.go.game import Game, IllegalMoveError
 from optimistree.games.go.notation import format_move, parse_move
+from optimistree.games.go.position import position_of
 from optimistree.games.go.rules import RULES
 
 
@@ -54,3 +59,14 @@ def random_game(size, moves, seed):
             if dice.random() < 0.1:
                 game.play(game.to_move, None)
     return game
+
+
+def expansion(game, side, path=(), weights=None):
+    """The priors of the moves after a path."""
+    go = Go(game.size, weights=weights)
+    jobs = UCT(go.shape, memory=2**20).ask(1).jobs
+    jobs = jobs._replace(path=np.array(path, np.uint16), start=np.array([0, len(path)], np.uint32))
+    results = Results(*go.evaluator().evaluate(position_of(game, side), jobs, new_flag()))
+    width = results.width[0]
+    moves = map(game.move_at, results.action[0, :width].tolist())
+    return dict(zip(moves, results.prior[0, :width], strict=True))

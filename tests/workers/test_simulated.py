@@ -44,6 +44,13 @@ def test_a_short_move_leaves_cores_idle_to_keep_its_batches_short():
     assert sorted(traffic.latencies)[len(traffic.latencies) // 2] < 0.3 / 8
 
 
+@pytest.mark.parametrize("cores", [768, 1024, 1536])
+def test_a_root_near_its_ceiling_still_answers_within_an_eighth_of_the_move(cores):
+    made, _, traffic = run(SimulatedPool(cores, costs=Costs(rollout=0.002)), seconds=1)
+    assert sorted(traffic.latencies)[len(traffic.latencies) // 2] < 1 / 8
+    assert made > 0.9 * 512 / 0.002
+
+
 def test_the_pacer_learns_the_costs():
     pool = SimulatedPool(64, costs=Costs(rollout=0.001, round_trip=0.003, call=0.002, job=5e-6))
     run(pool, seconds=2)

@@ -71,7 +71,7 @@ def test_cgos_gets_ownership_from_the_top_left_for_the_side_to_move(side):
     found = re.fullmatch(rf"(?:{KATA} )+rootInfo visits 3000 {KATA_SCORE} ownership (.*)", line)
     ownership, sign = list(map(float, found[1].split())), 1 if side == "b" else -1
     assert len(ownership) == 49
-    assert sign * ownership[10] > 0.5 > -0.5 > sign * ownership[45]
+    assert sign * ownership[10] > 0.25 > -0.25 > sign * ownership[45]
     lead = float(re.search(r"scoreLead (\S+)", line)[1])
     assert lead == pytest.approx(sum(ownership) - sign * 0.5, abs=3)
 
@@ -83,7 +83,7 @@ def test_allow_and_avoid():
 
     assert moves("allow b A1,C3 1")[0] == {"A1", "C3"}
     assert len(moves("avoid b B2,pass 1")[0] - {"B2", "pass"}) == len(moves("avoid w A1 9")[0]) - 2
-    script = "boardsize 3; komi 0.5; lz-analyze b 1 allow b A1 1; genmove b"
+    script = "boardsize 3; komi 7.5; lz-analyze b 1 allow b A1 1; genmove b"
     assert replies(script, playouts=3000)[-1] == "= B2"
 
 

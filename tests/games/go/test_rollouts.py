@@ -3,12 +3,11 @@ from collections import Counter
 import numba
 import numpy as np
 import pytest
-from boards import diagram, is_legal, play, random_game, where
+from boards import diagram, expansion, is_legal, play, random_game, where
 
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.dice import new_dice
 from optimistree.engine.protocol import new_flag
-from optimistree.engine.uct.jobs import Results
 from optimistree.games.go.board import new_board
 from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
@@ -110,16 +109,6 @@ def test_heavy_rollouts_answer_the_last_move(name):
     assert first_moves(game, "b", heavy=False)[answer] < 0.05
 
 
-def expansion(game, side, path=()):
-    go = Go(game.size)
-    jobs = UCT(go.shape, memory=2**20).ask(1).jobs
-    jobs = jobs._replace(path=np.array(path, np.uint16), start=np.array([0, len(path)], np.uint32))
-    results = Results(*go.evaluator().evaluate(position_of(game, side), jobs, new_flag()))
-    width = results.width[0]
-    moves = map(game.move_at, results.action[0, :width].tolist())
-    return dict(zip(moves, results.prior[0, :width], strict=True))
-
-
 @pytest.mark.parametrize("seed", range(30))
 def test_a_leaf_lists_the_legal_moves_whether_its_history_is_in_the_game_or_the_path(seed):
     size = 2 + seed % 3
@@ -139,7 +128,8 @@ def test_a_leaf_lists_the_legal_moves_whether_its_history_is_in_the_game_or_the_
 
 def test_the_compiled_loop_equals_asking_and_telling_one_at_a_time():
     go, position = Go(7), position_of(play(Game(7), "b D4"), "w")
-    fused, stepped = (UCT(go.shape, settings=SETTINGS, seed=5) for _ in range(2))
+    settings = SETTINGS._replace(virtual_loss=1)  # a part of a mean would leave rounding errors
+    fused, stepped = (UCT(go.shape, settings=settings, seed=5) for _ in range(2))
     drive(fused, go, position, InlinePool(), Budget(rollouts=1500))
     evaluator = go.evaluator()
     for _ in range(1500):

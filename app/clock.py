@@ -7,7 +7,7 @@ from typing import NamedTuple
 MARGIN = 0.03  # seconds kept back from any limit, for our own delays,
 MARGIN_SHARE = 0.05  # with this share of the time, for a busy machine,
 MOST_MARGIN = 1.0  # up to here; the lag that we learn comes on top
-MOVE_COST = 0.004  # the seconds that the quickest move takes
+MOVE_COST = 0.012  # the seconds that the quickest move takes, on a busy machine
 EMPTIES_A_MOVE, FEWEST_MOVES = 4.0, 10  # main time is planned for this many more of our moves
 MOST_MOVES = 300  # and enough is kept back to make up to this many more without thinking
 STRETCH = 2.5  # an unsettled move may take this many times its share
@@ -107,7 +107,7 @@ class Clock:
             most = STRETCH * self.main / moves + overtime
         else:
             # An opponent may play on and on, and even a move at once then costs its lag.
-            reserve = max(0.0, lag + MOVE_COST - control.increment) * min(1.5 * points, MOST_MOVES)
+            reserve = max(0.0, lag + MOVE_COST - control.increment) * min(3 * points, MOST_MOVES)
             left = max(self._safe(self.main), 0.0)
             usual = max((left - reserve) / moves, min(lag / 10, left / moves / 4))
             usual += 0.9 * max(control.increment - lag, 0)

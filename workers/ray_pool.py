@@ -66,7 +66,10 @@ class RayPool(Pool):
                 stack.enter_context(joined(address))
             elif not running:
                 environment = {k: os.environ[k] for k in HOME_VARIABLES if k in os.environ}
-                stack.enter_context(local_ray(workers := workers or loky.cpu_count()))
+                try:
+                    stack.enter_context(local_ray(workers := workers or loky.cpu_count()))
+                except Exception as error:  # Ray raises that very class
+                    raise WorkerError(f"Ray did not start: {error}") from error
             self._recruiter = Recruiter(workers, threads, environment)
             stack.callback(self._recruiter.close)
             self._recruiter.start()

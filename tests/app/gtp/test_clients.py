@@ -72,8 +72,9 @@ def test_cgos_gets_ownership_from_the_top_left_for_the_side_to_move(side):
     ownership, sign = list(map(float, found[1].split())), 1 if side == "b" else -1
     assert len(ownership) == 49
     assert sign * ownership[10] > 0.25 > -0.25 > sign * ownership[45]
-    lead = float(re.search(r"scoreLead (\S+)", line)[1])
-    assert lead == pytest.approx(sum(ownership) - sign * 0.5, abs=3)
+    moves = re.findall(r"move \S+ visits (\d+) .*? scoreLead (\S+)", line)
+    lead = sum(int(visits) * float(lead) for visits, lead in moves) / 3000
+    assert lead == pytest.approx(sum(ownership) - sign * 0.5, abs=0.5)
 
 
 def test_allow_and_avoid():

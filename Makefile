@@ -19,7 +19,7 @@ setup: .venv/installed
 	@$(BIN)/python -c "open('$@', 'w')"
 
 test: setup
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 # mypy and import-linter need the four folders under one name, as they are once installed.
 lint: setup

@@ -115,7 +115,8 @@ def test_a_node_with_other_code_is_refused(hosts, tmp_path):
     for name in ("engine", "games", "workers"):
         shutil.copytree(CONFIG.parent / name, tmp_path / "optimistree" / name)
     (tmp_path / "optimistree/games/newer.py").write_text("NEW = True")
-    hosts.crash(WORKERS[0])
+    for host in WORKERS:  # or the pool might start on the other before this one is listed
+        hosts.crash(host)
     hosts.start_ray(WORKERS[0], 1, prefix=f"PYTHONPATH={tmp_path}")
     done = run(hosts, "gtp", "--address", ADDRESS, text="boardsize 9\n")
     assert f"error: a worker on {WORKERS[0]} has optimistree" in done.stderr

@@ -18,7 +18,7 @@ CHEAP_BYTES = 90_000  # a larger message costs Ray more than a plain call does
 
 @dataclass(frozen=True, kw_only=True)
 class Costs:
-    """In seconds. The root's are those measured for Ray and for Go's tree."""
+    """In seconds. The root's are those measured for Ray and for a narrow tree."""
 
     rollout: float = 150e-6
     round_trip: float = 1e-3

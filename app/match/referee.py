@@ -18,7 +18,7 @@ from optimistree.games.go.notation import (
     other,
     parse_move,
 )
-from optimistree.games.go.scoring import judge, recount
+from optimistree.games.go.scoring import Verdict, judge, recount
 
 MOVES_PER_POINT = 5  # a game that is still going then is counted as it stands
 
@@ -107,11 +107,13 @@ class Referee:
 
     def _count(self) -> Ending:
         """By the players' own dead stones if those name one winner, and else by rollouts."""
-        claims = [claim for side in self._programs if (claim := self._claim(side)) is not None]
+        verdict = judge(self.game)
+        named = (self._claim(side, verdict) for side in self._programs)
+        claims = [claim for claim in named if claim is not None]
         if len(claims) == 2 and np.sign(claims[0]) == np.sign(claims[1]):
             score, how, note = min(claims, key=abs), "count", ""
         else:
-            score = judge(self.game).lead
+            score = verdict.lead
             disputed = any(np.sign(claim) != np.sign(score) for claim in claims)
             how = "dispute" if disputed else "count"
             note = (
@@ -120,7 +122,7 @@ class Referee:
         winner: Side | None = "b" if score > 0 else "w" if score < 0 else None
         return Ending(winner, format_score(score), how, note)
 
-    def _claim(self, side: Side) -> float | None:
+    def _claim(self, side: Side, verdict: Verdict) -> float | None:
         """Black's lead by one program's dead stones, or None if it names none that can be read."""
         with self._blaming(side) as program:
             try:
@@ -129,4 +131,4 @@ class Referee:
             except (RefusalError, ValueError):
                 return None
         dead = np.isin(self.game.points, [self.game.point_of(move) for move in moves])
-        return recount(self.game, judge(self.game), dead).lead
+        return recount(self.game, verdict, dead).lead

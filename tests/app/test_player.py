@@ -1,5 +1,5 @@
 import pytest
-from boards import diagram, play, where
+from boards import SETTLED, diagram, play, where
 from programs import wait_until
 
 from optimistree.app.clock import Clock, Lag, TimeControl
@@ -11,15 +11,6 @@ from optimistree.games.go.handicap import free_handicap
 from optimistree.games.go.scoring import judge
 from optimistree.workers import SimulatedPool
 
-SETTLED = """
-    . . X O . O .
-    . . X O O O O
-    X X X O . O .
-    . . X O O O O
-    . o X X X O .
-    X X X . X O O
-    . . X X X O .
-"""
 ONE_DAME = """
     . . X * O O .
     . . X O O O O

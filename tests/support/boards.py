@@ -13,6 +13,16 @@ from optimistree.games.go.notation import format_move, parse_move
 from optimistree.games.go.position import position_of
 from optimistree.games.go.rules import RULES
 
+SETTLED = """
+    . . X O . O .
+    . . X O O O O
+    X X X O . O .
+    . . X O O O O
+    . o X X X O .
+    X X X . X O O
+    . . X X X O .
+"""
+
 
 def grid(picture):
     return np.array([line.split() for line in picture.strip().splitlines()])[::-1]

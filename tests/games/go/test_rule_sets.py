@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from boards import diagram, is_legal, names, play
+from boards import SETTLED, diagram, is_legal, names, play
 from sgfmill import boards
 
 from optimistree.engine import UCT, Budget, InlinePool, drive
@@ -11,16 +11,6 @@ from optimistree.games.go.notation import other
 from optimistree.games.go.position import area_komi, position_of
 from optimistree.games.go.rules import RULES, Ko
 from optimistree.games.go.scoring import judge
-
-FINISHED = """
-    . . X O . O .
-    . . X O O O O
-    X X X O . O .
-    . . X O O O O
-    . o X X X O .
-    X X X . X O O
-    . . X X X O .
-"""
 
 
 @pytest.mark.parametrize(
@@ -34,12 +24,12 @@ FINISHED = """
     ],
 )
 def test_each_rule_set_has_its_own_count(rules, lead):
-    verdict = judge(diagram(FINISHED, 0, rules))
+    verdict = judge(diagram(SETTLED, 0, rules))
     assert (verdict.lead, names(verdict.dead)) == (lead, {"B3"} if lead else set())
 
 
 def test_prisoners_count_as_territory_and_stones_played_do_not():
-    game = play(diagram(FINISHED, 0, "japanese"), "b A3 w pass b B4")
+    game = play(diagram(SETTLED, 0, "japanese"), "b A3 w pass b B4")
     assert (game.captures["b"], judge(game).lead) == (1, 6 - 2)
     assert area_komi(game, "w") == 5 - 4 - 0.5
 

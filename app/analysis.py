@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from optimistree.app.go_search import GoSearch
 from optimistree.app.match.statistics import wilson_interval
-from optimistree.engine import UCT
-from optimistree.games.go.evaluator import win_rate
-from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Move, Side
 from optimistree.games.go.tally import averages
 
@@ -49,14 +47,15 @@ class Analysis:
         return self.best.lead if self.side == "b" else -self.best.lead
 
 
-def analyse(search: UCT, game: Game, side: Side, most: int, least: int = 1) -> Analysis:
+def analyse(search: GoSearch, most: int, least: int = 1) -> Analysis:
     """Of the moves that have no visits, only enough are listed to make `least`."""
-    found, options = averages(search.tally), list[Option]()
-    for choice in search.choices(max(most, least)):
+    tree, game, side = search.tree, search.root.game, search.root.side
+    found, options = averages(tree.tally), list[Option]()
+    for choice in tree.choices(max(most, least)):
         if not choice.visits and len(options) >= least:
             break
-        rate = win_rate(choice.value) if choice.visits else 0.5
-        line = [choice.action, *search.line_after(choice.action, LONGEST_LINE - 1)]
+        rate = search.win_rate(choice) if choice.visits else 0.5
+        line = [choice.action, *tree.line_after(choice.action, LONGEST_LINE - 1)]
         option = Option(
             move=game.move_at(choice.action),
             visits=choice.visits,
@@ -68,4 +67,4 @@ def analyse(search: UCT, game: Game, side: Side, most: int, least: int = 1) -> A
             line=list(map(game.move_at, line)),
         )
         options.append(option)
-    return Analysis(side, options, found.ownership[game.points], search.finished)
+    return Analysis(side, options, found.ownership[game.points], tree.finished)

@@ -12,16 +12,16 @@ import numpy as np
 from optimistree.app.analysis import Analysis, analyse
 from optimistree.app.clock import Allowance, Clock
 from optimistree.app.errors import UserError
-from optimistree.app.options import GoOptions, Policy
-from optimistree.app.startup import pinned, start_go_pool
+from optimistree.app.go_search import GoSearch, Techniques
+from optimistree.app.options import GoOptions
+from optimistree.app.startup import start_go_pool
 from optimistree.app.timekeeper import Timekeeper
-from optimistree.engine import UCT, Budget, Choice, InlinePool, drive
+from optimistree.engine import Budget, Choice, InlinePool
 from optimistree.engine.protocol import Pool
 from optimistree.games.go import endgame
-from optimistree.games.go.evaluator import SETTINGS, Go, win_rate
 from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Move, Side, other
-from optimistree.games.go.position import Bar, Position, area_komi, position_of
+from optimistree.games.go.notation import Move, Side
+from optimistree.games.go.position import Bar, Position
 from optimistree.games.go.weights import SHIPPED, load_weights
 
 PONDER_SECONDS = 60.0  # an opponent who has left should not keep the cores busy
@@ -50,25 +50,21 @@ class Request:
     watch: Watch | None = None
 
 
-@dataclass(frozen=True)
-class _Root:
-    """The position that the tree stands at."""
-
-    game: Game
-    side: Side
-
-
 class Player:
     """Change `game` and `options` freely between calls: the tree is kept while it still applies."""
 
-    def __init__(self, options: GoOptions, pool: Pool | Future[Pool], game: Game) -> None:
-        self.options, self.game = options, game
+    def __init__(
+        self,
+        options: GoOptions,
+        pool: Pool | Future[Pool],
+        game: Game,
+        techniques: Techniques | None = None,
+    ) -> None:
+        self.options, self.game, self._techniques = options, game, techniques or Techniques()
         self._pool, self._inline = pool, InlinePool()
         self._seed = secrets.randbits(64) if options.seed is None else options.seed
-        self._root: _Root | None = None
-        self._searched = _Root(game, game.to_move)
         self._pondering: tuple[Future[int], threading.Event] | None = None
-        self._new_search()
+        self._search = self._new_search()
 
     def pool(self, wait: bool = False) -> Pool:
         """While the workers are starting, the root stands in for them unless told to wait."""
@@ -90,13 +86,12 @@ class Player:
         position = self._prepare(side, ending, request.bars)
         watch = request.watch
         if allowance:
-            seconds, timekeeper = (
-                allowance.most,
-                Timekeeper(self._search, allowance, began, pool.now),
-            )
+            seconds = allowance.most
+            timekeeper = Timekeeper(self._search.tree, allowance, began, pool.now)
             watch = lambda: bool(request.watch and request.watch()) or timekeeper.is_done()  # noqa: E731
         left = None if seconds is None else seconds - (pool.now() - began)
-        made = self._run(position, pool, Budget(rollouts=rollouts, seconds=left, watch=watch))
+        budget = Budget(rollouts=rollouts, seconds=left, watch=watch)
+        made = self._search.run(position, pool, budget, settled=bool(ending and ending.finished))
         return self._decide(side, ending, cleanup, request.cleanup, made)
 
     def move(self, side: Side, request: Request | None = None) -> Decision:
@@ -110,11 +105,12 @@ class Player:
         """Search with no move to make, and return the new rollouts."""
         self.stop_pondering()
         pool = self.pool(wait=budget.watch is None)
-        return self._run(self._prepare(side, None, bars), pool, budget)
+        position = self._prepare(side, None, bars)
+        return self._search.run(position, pool, budget)
 
     def analysis(self, most: int = 10, least: int = 1) -> Analysis:
         """Of the last search; or of a running one, from within its watch."""
-        return analyse(self._search, self._searched.game, self._searched.side, most, least)
+        return analyse(self._search, most, least)
 
     def ponder(self) -> None:
         """Think on the opponent's time, if the options say so, until the next call."""
@@ -123,7 +119,8 @@ class Player:
         position = self._prepare(self.game.to_move, None, ())
         budget = Budget(rollouts=self.options.limits()[0], seconds=PONDER_SECONDS)
         executor = ThreadPoolExecutor(1)
-        self._pondering = executor.submit(self._run, position, self.pool(), budget), budget.stop
+        running = executor.submit(self._search.run, position, self.pool(), budget)
+        self._pondering = running, budget.stop
         executor.shutdown(wait=False)
 
     def stop_pondering(self) -> None:
@@ -142,31 +139,22 @@ class Player:
         return Allowance(min(usual, most), most, saves)
 
     def _prepare(self, side: Side, ending: endgame.Endgame | None, bars: Sequence[Bar]) -> Position:
-        """A node's moves and priors are set when it is made, so special ones need a new tree."""
-        if ending or bars:
-            self._root = None
-        self._follow(side)
-        if bars:
-            self._root = None
-        return position_of(self.game, side, ending.focus if ending else None, bars)
-
-    def _run(self, position: Position, pool: Pool, budget: Budget) -> int:
-        # The root lists the moves itself, so that there is one to make whatever the workers do.
-        task = self._search, self._go, position
-        made = drive(*task, self._inline, Budget(rollouts=1))
-        return made + drive(*task, pool, budget.after(made))
+        if self.game.size != self._search.root.game.size:
+            self._search = self._new_search()
+        return self._search.go_to(self.game, side, ending.focus if ending else None, bars)
 
     def _decide(
         self, side: Side, ending: endgame.Endgame | None, cleanup: bool, disputed: bool, made: int
     ) -> Decision:
-        game, choices = self.game, self._search.choices()
+        game, choices = self.game, self._search.tree.choices()
         choice = endgame.pick(
             self._on_a_whim(choices), ending, endgame.may_pass(game, side, ending, cleanup=cleanup)
         )
         # A game that has reached its end is counted, not resigned.
         counted = disputed or (ending is not None and ending.finished)
-        resigns = self.options.resign and not counted and endgame.is_hopeless(game, choices)
-        chance = win_rate(choice.value) if choice.visits else None
+        best = self._search.win_rate(choices[0]) if choices[0].visits else 0.5
+        resigns = self.options.resign and not counted and endgame.is_hopeless(game, choices, best)
+        chance = self._search.win_rate(choice) if choice.visits else None
         return Decision(game.move_at(choice.action), resigns, chance, made)
 
     def _on_a_whim(self, choices: list[Choice]) -> list[Choice]:
@@ -177,35 +165,8 @@ class Player:
         merit = np.log([choice.prior for choice in choices]) + whim * noise
         return [choices[i] for i in np.argsort(-merit)]
 
-    def _new_search(self) -> None:
-        self._go = Go(self.game.size, self.options.rollouts == Policy.HEAVY, self.options.weights)
-        settings = pinned(SETTINGS, self.options)
-        self._search = UCT(self._go.shape, settings=settings, memory=self.options.memory)
-
-    def _follow(self, side: Side) -> None:
-        """Bring the tree's root to the game's position, with `side` to move."""
-        game, now = self.game, _Root(self.game.copy(), side)
-        steps = _steps_between(self._root, now) if self._root and not game.over else None
-        if game.size != self._go.size:
-            self._new_search()
-        elif steps is None:
-            self._search.clear()
-        else:
-            for move in steps:
-                self._search.advance(game.point_of(move))
-        self._root = self._searched = now
-        self._search.reseed(self._seed, len(game.moves))
-
-
-def _steps_between(old: _Root, new: _Root) -> list[Move] | None:
-    """The alternating moves that lead from one root to the other, or None if none do."""
-    terms = [(r.game.rules, r.game.edits, area_komi(r.game, r.side)) for r in (old, new)]
-    known = len(old.game.moves)
-    if terms[0] != terms[1] or new.game.moves[:known] != old.game.moves:
-        return None
-    steps = new.game.moves[known:]
-    turns = [old.side] + [other(side) for side, _ in steps]
-    return [move for _, move in steps] if turns == [s for s, _ in steps] + [new.side] else None
+    def _new_search(self) -> GoSearch:
+        return GoSearch(self.options, self._techniques, self.game.copy(), self._seed)
 
 
 @contextlib.contextmanager

@@ -37,8 +37,12 @@ class Budget:
             raise ValueError(f"seconds must be above 0, not {seconds}")
         return cls(rollouts=None if count is None else int(count), seconds=seconds)
 
-    def after(self, rollouts: int) -> "Budget":
-        return self if self.rollouts is None else replace(self, rollouts=self.rollouts - rollouts)
+    def after(self, rollouts: int, seconds: float = 0.0) -> "Budget":
+        return replace(
+            self,
+            rollouts=None if self.rollouts is None else self.rollouts - rollouts,
+            seconds=None if self.seconds is None else self.seconds - seconds,
+        )
 
 
 class _Meter:

@@ -122,7 +122,7 @@ def _planning(model: Callable[[], Any], algorithm: str, budget: int, **options: 
 
 
 def _light_go(playouts: int) -> int:
-    go, settings = Go(9, heavy=False), PLAIN._replace(solve=False)
+    go, settings = Go(9, heavy=False, priors=False), PLAIN._replace(solve=False)
     task = go, position_of(Game(9), "b"), InlinePool()
     return drive(UCT(go.shape, settings=settings), *task, Budget(rollouts=playouts))
 

@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from optimistree.engine import Choice
 from optimistree.engine.jit import entry
 from optimistree.games.go.board import PASS, count_points
-from optimistree.games.go.evaluator import win_rate
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import SIDE_NAMES, Side
+from optimistree.games.go.position import focus_on
 from optimistree.games.go.scoring import ROLLOUTS, foresee, grow
 from optimistree.games.go.superko import History, history_of, repeats
 from optimistree.games.go.tactics import is_own_eye, is_sound
 
 GLIMPSE = 32  # rollouts that tell whether the end is near enough for a proper count
 NEAR = 0.1  # the share of the board that may still be open then
-SETTLED_FOCUS, PASS_FOCUS = 0.02, 100.0  # factors on priors
+PASS_FOCUS = 100.0  # a factor on its prior
 CLEARLY_BETTER = 0.1  # a difference in value that overrules the count
 HOPELESS, RESIGN_VISITS = 0.04, 200
 
@@ -49,9 +49,9 @@ def assess(
     verdict = foresee(game, min(max(rollouts, GLIMPSE), ROLLOUTS))
     doomed = verdict.dead & (game.stones == -sign) & cleanup
     finished = not (verdict.unsettled & playable).any() and not doomed.any()
-    focus = np.full(count_points(game.size), SETTLED_FOCUS, np.float32)
-    focus[game.points[verdict.unsettled | grow(doomed)]] = 1
-    focus[PASS] = PASS_FOCUS if finished else SETTLED_FOCUS
+    focus = focus_on(game, verdict.unsettled | grow(doomed))
+    if finished:
+        focus[PASS] = PASS_FOCUS
     return Endgame(finished, sign * verdict.lead < 0, bool(doomed.any()), focus)
 
 
@@ -75,12 +75,12 @@ def pick(choices: list[Choice], endgame: Endgame | None, may_pass: bool) -> Choi
     return passing if harmful else move
 
 
-def is_hopeless(game: Game, choices: list[Choice]) -> bool:
+def is_hopeless(game: Game, choices: list[Choice], win_rate: float) -> bool:
     """Never early in a game, where a handicap alone can make every rollout a loss."""
     patience = game.size**2 / 6 * (1 + min(game.handicap, 9) / 9)
     under_way = min(sum(mover == s for mover, _ in game.moves) for s in SIDE_NAMES) >= patience
     sure = sum(choice.visits for choice in choices) >= RESIGN_VISITS
-    return under_way and sure and win_rate(choices[0].value) < HOPELESS
+    return under_way and sure and win_rate < HOPELESS
 
 
 @entry

@@ -44,7 +44,8 @@ from optimistree.games.go.priors.model import SCORER, Model, score_move
 from optimistree.games.go.rollout import count_area, roll_out
 from optimistree.games.go.superko import History, key_of, repeats
 from optimistree.games.go.tactics import is_own_eye
-from optimistree.games.go.tally import NO_MOVE, ROWS, add_lead
+from optimistree.games.go.tally import NO_MOVE, ROWS, add_count
+from optimistree.games.go.values import value_of
 from optimistree.games.go.weights import SHIPPED, load_weights
 
 # From a quadratic logistic fit, as in CLOP, to 358 games between random settings, on 9x9 at 1,000
@@ -59,8 +60,8 @@ SETTINGS = Settings(
     widening=0.3,
     virtual_loss=0.5,
 )
-MARGIN_SHARE = 0.03  # of a value; enough to make a decided game's moves sensible
 FLOOR, PASSING = 0.02, 0.1  # added to each move's prior, and the pass's, in even shares
+KEPT = 80  # the moves of a node below the root; widening would reach more only after 45,000 visits
 
 
 class Context(NamedTuple):
@@ -69,9 +70,11 @@ class Context(NamedTuple):
     history: History  # with room for a job's path, and for one below it
     known: int  # the positions in it before the path's
     komi: float
+    extra_komi: float
     focus: NDArray[np.float32]
     barred: NDArray[np.int32]
     heavy: bool
+    priors: bool
     model: Model
     scorer: NDArray[Any]  # one record of SCORER
     chances: NDArray[np.float64]  # [point] scratch
@@ -85,6 +88,7 @@ class Go:
     size: int
     heavy: bool = True
     weights: Path | None = None  # in place of the shipped ones; each worker reads it
+    priors: bool = True  # if not, all moves are equally likely
 
     @property
     def shape(self) -> Shape:
@@ -97,7 +101,7 @@ class Go:
 
 class GoEvaluator:
     def __init__(self, problem: Go) -> None:
-        self._model, self._heavy = load_weights(problem.weights or SHIPPED), problem.heavy
+        self._model, self._problem = load_weights(problem.weights or SHIPPED), problem
         self._shape, self._scorer = problem.shape, np.zeros(1, SCORER)
         self._position: Arrays | None = None
         self._scout = Scout(problem.shape)
@@ -115,16 +119,18 @@ class GoEvaluator:
 
     def _context_of(self, position: Arrays) -> Context:
         if position is not self._position:
-            board, keys, turn, komi, focus, barred = Position(*position)
+            board, keys, turn, komi, extra_komi, focus, barred = Position(*position)
             self._context = Context(
                 root=board.view(BOARD),
                 scratch=np.zeros(1, BOARD),
                 history=History(np.pad(keys, (0, 2 * MAX_DEPTH)), turn),
                 known=len(keys),
                 komi=float(komi[0]),
+                extra_komi=float(extra_komi[0]),
                 focus=focus,
                 barred=barred,
-                heavy=self._heavy,
+                heavy=self._problem.heavy,
+                priors=self._problem.priors,
                 model=self._model,
                 scorer=self._scorer,
                 chances=np.zeros(self._shape.actions),
@@ -132,18 +138,6 @@ class GoEvaluator:
             )
             self._position = position
         return self._context
-
-
-def win_rate(value: float) -> float:
-    """The chance of winning that a mean value stands for."""
-    return min(max((value - MARGIN_SHARE) / (1 - 2 * MARGIN_SHARE), 0.0), 1.0)
-
-
-@kernel
-def value_of(margin: float, size: int) -> float:
-    """Nearly 1 for a win by Black and nearly 0 for a loss; nearer, the wider the margin."""
-    narrowness = size / (size + abs(margin))
-    return float(0.5 + np.sign(margin) * (0.5 - MARGIN_SHARE * narrowness))
 
 
 @kernel
@@ -159,11 +153,13 @@ def is_candidate(context: Context, board: Board, point: Point, depth: int) -> bo
 def weigh_moves(context: Context, board: Board, depth: int) -> float:
     """Put each candidate's odds in `context.chances`, and 0 for the rest. Return their sum."""
     barred, scorer, total = context.barred[board.turn - 1], context.scorer[0], 0.0
-    look_at(scorer.seen, board)
+    if context.priors:
+        look_at(scorer.seen, board)
     for i in range(board.empties):
         point, odds = board.empty[i], 0.0
         if depth >= barred[point] and is_candidate(context, board, point, depth):
-            odds = math.exp(min(max(score_move(context.model, scorer, board, point), -200), 200))
+            score = score_move(context.model, scorer, board, point) if context.priors else 0.0
+            odds = math.exp(min(max(score, -200), 200))
         context.chances[point], total = odds, total + odds
     return total
 
@@ -185,6 +181,8 @@ def describe(context: Context, board: Board, depth: int, results: Results, row: 
     if depth >= context.barred[board.turn - 1, PASS] or not total:
         add_action(results, row, as_int(PASS), PASSING * even * context.focus[PASS])
     normalise_priors(results, row)
+    if depth and context.priors:
+        results.width[row] = min(results.width[row], KEPT)
 
 
 @routine
@@ -199,9 +197,9 @@ def run_job(context: Context, jobs: Jobs, results: Results, job: int) -> None:
         describe(context, leaf, len(path), results, as_int(jobs.row[job]))
     # Even after two passes the game is played out, for that is what finds the dead stones.
     roll_out(leaf, context.dice, context.heavy, results.played[job])
-    margin = count_area(leaf, results.tally) - context.komi
-    add_lead(results.tally, leaf.points, path[0] if len(path) else NO_MOVE, margin)
-    add_rollout(results, job, value_of(margin, leaf.size))
+    area = count_area(leaf, results.tally)
+    add_count(results.tally, leaf, path[0] if len(path) else NO_MOVE, area, context.komi)
+    add_rollout(results, job, value_of(area - context.komi, context.extra_komi, leaf.size))
 
 
 @entry

@@ -11,12 +11,15 @@ from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Move, Side
 from optimistree.games.go.superko import history_of
 
+ELSEWHERE = 0.02  # the factor on priors outside a focus
+
 
 class Position(NamedTuple):
     board: NDArray[np.uint8]  # the bytes of a BOARD
     keys: NDArray[np.uint64]  # these two are a `History`
     turn: NDArray[np.uint64]
     komi: NDArray[np.float64]  # one element: what Black's lead in area must exceed
+    extra_komi: NDArray[np.float64]  # one element: see `values.py`
     focus: NDArray[np.float32]  # [point] a factor on priors
     barred: NDArray[np.int32]  # [player, point] for how many plies the move is left out
 
@@ -42,7 +45,14 @@ def position_of(
         np.maximum(plies, min(bar.plies, 2**30) * (named != bar.only), out=plies)
     komi = np.array([area_komi(game, side)], float)
     focus = np.ones(points, np.float32) if focus is None else focus
-    return Position(board.view(np.uint8), *history_of(game), komi, focus, barred)
+    return Position(board.view(np.uint8), *history_of(game), komi, np.zeros(1), focus, barred)
+
+
+def focus_on(game: Game, wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """A `Position.focus` on the points of a [row, column] mask."""
+    focus = np.full(count_points(game.size), ELSEWHERE, np.float32)
+    focus[game.points[wanted]] = 1
+    return focus
 
 
 def area_komi(game: Game, side: Side) -> float:

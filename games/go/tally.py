@@ -5,24 +5,37 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import kernel
+from optimistree.engine.jit import as_int, kernel
+from optimistree.games.go.board import Board
 
-# A tally is these rows end to end, each with an element for each point. All but the first are by a
-# rollout's first move from the root.
-OWNERSHIP, COUNT, LEAD, SQUARE = ROWS = range(4)
+# A tally is these rows end to end, each with an element for each point. The second is a histogram
+# of Black's area, and the rest are by a rollout's first move from the root.
+OWNERSHIP, AREAS, COUNT, WINS, LEAD, SQUARE = ROWS = range(6)
 NO_MOVE = 1  # a point of the border, for a rollout from the root itself
 
 
 @kernel
-def add_lead(tally: NDArray[np.float32], points: int, first: int, lead: float) -> None:
+def add_count(tally: NDArray[np.float32], board: Board, first: int, area: int, komi: float) -> None:
+    """`area` is Black's less White's."""
+    points, lead = as_int(board.points), area - komi
+    tally[AREAS * points + (area + as_int(board.size) ** 2) // 2] += 1
     tally[COUNT * points + first] += 1
+    tally[WINS * points + first] += (1 + np.sign(lead)) / 2
     tally[LEAD * points + first] += lead
     tally[SQUARE * points + first] += lead * lead
 
 
+def area_histogram(tally: NDArray[np.float64]) -> NDArray[np.float64]:
+    """[points] the rollouts in which Black had that many, with half of the neutral ones."""
+    return np.asarray(tally.reshape(len(ROWS), -1)[AREAS])
+
+
 class Averages(NamedTuple):
-    ownership: NDArray[np.float64]  # [point] from 1 for Black to -1 for White
-    lead: NDArray[np.float64]  # [first move] Black's, after komi; that of all, for an untried one
+    """For Black. A first move that no rollout made has the average of all."""
+
+    ownership: NDArray[np.float64]  # [point] from 1 to -1
+    wins: NDArray[np.float64]  # [first move]
+    lead: NDArray[np.float64]  # [first move] after komi
     spread: NDArray[np.float64]  # [first move] its standard deviation
 
 
@@ -30,7 +43,8 @@ def averages(tally: NDArray[np.float64]) -> Averages:
     rows = tally.reshape(len(ROWS), -1)
     rollouts = max(rows[COUNT].sum(), 1)
     # Each move starts with one rollout's worth of the average, so that none is left without.
-    lead, square = (
-        (rows[r] + rows[r].sum() / rollouts) / (rows[COUNT] + 1) for r in (LEAD, SQUARE)
+    wins, lead, square = (
+        (rows[r] + rows[r].sum() / rollouts) / (rows[COUNT] + 1) for r in (WINS, LEAD, SQUARE)
     )
-    return Averages(rows[OWNERSHIP] / rollouts, lead, np.sqrt(np.maximum(square - lead**2, 0)))
+    spread = np.sqrt(np.maximum(square - lead**2, 0))
+    return Averages(rows[OWNERSHIP] / rollouts, wins, lead, spread)

@@ -76,6 +76,15 @@ def test_takes_the_point_that_decides_life_and_death(side):
     assert [player_of(diagram(picture, komi=7.5)).think(side).move] == where(picture, "*")
 
 
+@pytest.mark.parametrize(("komi", "win_rate"), [(-200, 1), (200, 0)])
+def test_fights_for_points_in_a_decided_game_and_reports_the_true_win_rate(komi, win_rate):
+    player = player_of(Game(9, komi))
+    decision = player.think("b")
+    assert decision.win_rate == player.analysis().best.win_rate == win_rate
+    # Half of the value is the win, and the other half is still open.
+    assert 0.05 < abs(player._search.tree.choices()[0].value - win_rate) < 0.25
+
+
 @pytest.mark.parametrize("resign", [True, False])
 def test_resigns_a_hopeless_game_if_allowed(resign):
     player = player_of(Game(7, komi=60), playouts=300, resign=resign)
@@ -90,7 +99,7 @@ def test_resigns_a_hopeless_game_if_allowed(resign):
 def test_a_move_gets_exactly_its_playouts_and_keeps_the_subtree():
     player = player_of(Game(9))
     assert [player.move(side).rollouts for side in "bw"] == [2000, 2000]
-    assert player._search.finished > 2000
+    assert player._search.tree.finished > 2000
 
 
 @pytest.mark.parametrize(
@@ -108,18 +117,18 @@ def test_the_tree_is_dropped_when_it_no_longer_fits_the_game(change):
         player.move(side)
     change(player.game)
     player.think("w")
-    assert player._search.finished == 2000
+    assert player._search.tree.finished == 2000
 
 
 def test_pondering_grows_the_tree_for_the_next_move():
     player = player_of(Game(9), ponder=True)
     player.move("b")
     player.ponder()
-    wait_until(lambda: player._search.finished > 2000)
+    wait_until(lambda: player._search.tree.finished > 2000)
     player.stop_pondering()
-    player.game.play("w", player.game.move_at(player._search.choices()[0].action))
+    player.game.play("w", player.game.move_at(player._search.tree.choices()[0].action))
     assert player.think("b").rollouts == 2000
-    assert player._search.finished > 2000
+    assert player._search.tree.finished > 2000
 
 
 def test_there_is_a_move_however_short_the_time():

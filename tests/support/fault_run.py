@@ -62,13 +62,13 @@ def play(hosts, faults):
     with open_player(options, Game(9)) as player, ThreadPoolExecutor() as executor:
         injecting = executor.submit(inject, hosts, player.pool(), faults)
         while not injecting.done():
-            player._follow(player.game.to_move)
-            kept, start = player._search.finished, time.perf_counter()
+            player._prepare(player.game.to_move, None, ())
+            kept, start = player._search.tree.finished, time.perf_counter()
             decision = player.move(player.game.to_move)
             lateness.append(time.perf_counter() - start - SECONDS)
             rollouts.append(decision.rollouts)
-            assert player._search.finished - decision.rollouts in (0, kept)  # 0 in an endgame
-            assert_at_rest(player._search)
+            assert player._search.tree.finished - decision.rollouts in (0, kept)  # 0 in an endgame
+            assert_at_rest(player._search.tree)
             if decision.resigns or player.game.over:
                 player.game, games = Game(9), games + 1
         injecting.result()

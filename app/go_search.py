@@ -1,0 +1,103 @@
+"""A search that follows a game of Go, and keeps its tree for as long as that still applies."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.app.options import GoOptions, Policy
+from optimistree.app.startup import pinned
+from optimistree.engine import UCT, Budget, Choice, InlinePool, Settings, drive
+from optimistree.engine.protocol import Pool
+from optimistree.games.go.evaluator import SETTINGS, Go
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import Move, Side, other
+from optimistree.games.go.position import Bar, Position, area_komi, position_of
+from optimistree.games.go.tally import averages
+from optimistree.games.go.values import extra_komi, win_rate
+
+# The extra komi is set after each of these runs of rollouts, for the first ones misjudge fights.
+STAGES = (64, 256, 1024)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Techniques:
+    """What the benchmarks vary, to see what each is worth."""
+
+    settings: Settings = SETTINGS
+    priors: bool = True
+    dynamic_komi: bool = True
+    tree_reuse: bool = True
+
+
+@dataclass(frozen=True)
+class Root:
+    game: Game
+    side: Side
+
+
+class GoSearch:
+    def __init__(self, options: GoOptions, techniques: Techniques, game: Game, seed: int) -> None:
+        heavy, settings = options.rollouts == Policy.HEAVY, pinned(techniques.settings, options)
+        self._go = Go(game.size, heavy, options.weights, techniques.priors)
+        self._techniques, self._seed, self._inline = techniques, seed, InlinePool()
+        self.tree = UCT(self._go.shape, settings=settings, memory=options.memory)
+        self.root, self._reusable, self._extra_komi = Root(game, game.to_move), False, 0.0
+
+    def go_to(
+        self, game: Game, side: Side, focus: NDArray[np.float32] | None, bars: Sequence[Bar]
+    ) -> Position:
+        """A node's moves and priors are set when it is made, so special ones need a new tree."""
+        before, self.root = self.root, Root(game.copy(), side)
+        reuse = self._reusable and focus is None and not bars and not game.over
+        if reuse and (steps := _steps_between(before, self.root)) is not None:
+            for move in steps:
+                self.tree.advance(game.point_of(move))
+        else:
+            self.tree.clear()
+            self._extra_komi = 0.0
+        self._reusable = self._techniques.tree_reuse and not bars
+        self.tree.reseed(self._seed, len(game.moves))
+        return position_of(game, side, focus, bars)
+
+    def run(self, position: Position, pool: Pool, budget: Budget, settled: bool = False) -> int:
+        """Return the new rollouts. A `settled` game has no use for dynamic komi."""
+        dynamic, began = self._techniques.dynamic_komi and not settled, pool.now()
+        self._extra_komi *= dynamic
+        # The root lists the moves itself, so that there is one to make whatever the workers do.
+        made = self._drive(position, self._inline, Budget(rollouts=1))
+        for stage in STAGES * dynamic:
+            left, before = budget.after(made, pool.now() - began), self.tree.tally.copy()
+            if left.rollouts is not None and left.rollouts <= stage:
+                break
+            done = self._drive(position, pool, dataclasses.replace(left, rollouts=stage))
+            made += done
+            if done < stage:
+                return made
+            komi = float(position.komi[0])
+            self._extra_komi = extra_komi(self.tree.tally - before, komi, self._go.size)
+        return made + self._drive(position, pool, budget.after(made, pool.now() - began))
+
+    def win_rate(self, choice: Choice) -> float:
+        """For the side to move, under the game's own komi. The move must have visits."""
+        if not self._extra_komi:
+            return win_rate(choice.value)
+        blacks = float(averages(self.tree.tally).wins[choice.action])
+        return blacks if self.root.side == "b" else 1 - blacks
+
+    def _drive(self, position: Position, pool: Pool, budget: Budget) -> int:
+        shifted = position._replace(extra_komi=np.array([self._extra_komi]))
+        return drive(self.tree, self._go, shifted, pool, budget)
+
+
+def _steps_between(old: Root, new: Root) -> list[Move] | None:
+    """The alternating moves that lead from one root to the other, or None if none do."""
+    terms = [(r.game.rules, r.game.edits, area_komi(r.game, r.side)) for r in (old, new)]
+    known = len(old.game.moves)
+    if terms[0] != terms[1] or new.game.moves[:known] != old.game.moves:
+        return None
+    steps = new.game.moves[known:]
+    turns = [old.side] + [other(side) for side, _ in steps]
+    return [move for _, move in steps] if turns == [s for s, _ in steps] + [new.side] else None

@@ -22,6 +22,7 @@ from optimistree.games.go.board import (
     WHITE,
     Board,
     Point,
+    forget_moves,
     is_legal,
     play,
 )
@@ -107,5 +108,6 @@ def take_turn(board: Board, turn: Any) -> bool:
 def give_turn(board: Board, turn: Any) -> bool:
     """Put the turn's colour to move, and say whether there is a legal answer to learn."""
     if board.turn != turn.colour:
-        board.turn, board.ko, board.last = turn.colour, PASS, PASS
+        board.turn = turn.colour
+        forget_moves(board)
     return is_playable(board, turn.answer)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from optimistree.engine.dice import scramble
 from optimistree.engine.intrinsics import copy_bytes, count_bits, lowest_bit
-from optimistree.engine.jit import kernel, routine
+from optimistree.engine.jit import kernel, portable, routine
 
 Board: TypeAlias = Any  # a record of BOARD
 Integer: TypeAlias = int | np.integer[Any]
@@ -86,10 +86,11 @@ def new_board(size: int) -> NDArray[Any]:
     return boards
 
 
-def forget_moves(boards: NDArray[Any]) -> None:
+@portable
+def forget_moves(board: Board) -> None:
     """Leave the stones, with no move to answer and no ko."""
-    for field in ("last", "second_last", "third_last", "last_captured", "ko"):
-        boards[0][field] = 0
+    board["last"] = board["second_last"] = board["third_last"] = board["ko"] = PASS
+    board["last_captured"] = 0
 
 
 @kernel
@@ -115,6 +116,15 @@ def around(board: Board, point: Point) -> tuple[Point, ...]:
     east, north, west, south = neighbours(board, point)
     corners = Point(north + 1), Point(north - 1), Point(south - 1), Point(south + 1)
     return east, north, west, south, corners[0], corners[1], corners[2], corners[3]
+
+
+@kernel
+def meets_chain(board: Board, others: tuple[Point, ...], i: int, colour: Colour) -> bool:
+    """Whether the i-th of some points is the first of them in a chain of this colour."""
+    first = board.colour[others[i]] == colour
+    for j in range(i):
+        first &= board.chain[others[j]] != board.chain[others[i]]
+    return bool(first)
 
 
 @kernel

@@ -131,7 +131,7 @@ class Game:
                 raise IllegalMoveError(
                     f"{format_move((row, column))} leaves stones with no liberty"
                 )
-        forget_moves(board)
+        forget_moves(board[0])
         before = self.edits.get(len(self.moves), Edit({}))
         self.edits[len(self.moves)] = Edit({**before.stones, **stones}, to_move or before.to_move)
         self._board, self.history = board, [(int(board[0]["hash"]), to_move or self.to_move)]
@@ -201,7 +201,7 @@ def _copy_for(board: NDArray[Any], side: Side) -> NDArray[Any]:
     twin = board.view(np.uint8).copy().view(board.dtype)
     if twin[0]["turn"] != COLOURS[side]:
         twin[0]["turn"], twin[0]["passes"] = COLOURS[side], 0
-        forget_moves(twin)
+        forget_moves(twin[0])
     return twin
 
 

@@ -1,4 +1,4 @@
-"""Counting a game, with rollouts to say which stones are dead."""
+"""Counting a game, with rollouts and a search to say which stones are dead."""
 
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from optimistree.games.go.board import forget_moves
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Vertex
+from optimistree.games.go.reading import read_out
 from optimistree.games.go.survey import survey
 
 Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
@@ -30,21 +31,26 @@ class Verdict:
 
 def judge(game: Game) -> Verdict:
     """Count the game as it stands. Passes and whose turn it is change nothing."""
-    verdict = foresee(game)
+    verdict = foresee(game, read=game.rules.agreement)
     if game.rules.agreement:
         return verdict
     return recount(game, verdict, np.zeros_like(verdict.dead))
 
 
-def foresee(game: Game, rollouts: int = ROLLOUTS) -> Verdict:
-    """The count once dead stones are gone, whether by agreement or by capture."""
+def foresee(game: Game, rollouts: int = ROLLOUTS, *, read: bool = False) -> Verdict:
+    """The count once dead stones are gone, whether by agreement or by capture.
+
+    With `read`, a search settles the groups on which the rollouts are split.
+    """
     board, stones, chains = game.board("b"), game.stones, game.chains
-    forget_moves(board)
+    forget_moves(board[0])
     fate = survey(board, rollouts, alternate=True)
-    dead = np.zeros(stones.shape, np.bool_)
+    ownership, dead = fate.ownership.astype(float), np.zeros(stones.shape, np.bool_)
+    if read and (split := (abs(ownership) < SURE_ABOVE) & (stones != 0)).any():
+        ownership = read_out(game, grow(grow(split)), float(fate.leads.mean()))
     for chain in np.unique(chains[stones != 0]):
         own = chains == chain
-        dead[own] = _is_dead(own, fate.ownership * stones[own][0])
+        dead[own] = _is_dead(own, ownership * stones[own][0])
     owners = area(stones, dead)
     shared = (fate.neutral > 0.5) & (owners == 0)
     seki = np.isin(chains, chains[grow(shared)]) & (stones != 0) & ~dead
@@ -65,7 +71,7 @@ def recount(game: Game, verdict: Verdict, dead: Mask) -> Verdict:
     return replace(verdict, dead=dead, seki=seki, owners=owners, lead=points - game.compensation)
 
 
-def _is_dead(chain: Mask, ownership: NDArray[np.float32]) -> bool:
+def _is_dead(chain: Mask, ownership: NDArray[np.float64]) -> bool:
     """Rollouts defend badly, and let many a dead group out. So a doubt goes to the surroundings."""
     kept = ownership[chain].mean()
     if abs(kept) < DOUBT:

@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.jit import kernel, routine
-from optimistree.games.go.board import WHITE, Board, Point, neighbours, opponent, stone_hash
+from optimistree.games.go.board import (
+    WHITE,
+    Board,
+    Point,
+    meets_chain,
+    neighbours,
+    opponent,
+    stone_hash,
+)
 from optimistree.games.go.game import Game
 from optimistree.games.go.rules import Ko
 
@@ -38,9 +46,7 @@ def hash_if_played(board: Board, point: Point) -> np.uint64:
     others = neighbours(board, point)
     for i in range(4):
         stone = board.chain[others[i]]
-        captured = board.colour[others[i]] == enemy and board.liberties[stone] == 1
-        for j in range(i):
-            captured &= board.chain[others[j]] != stone
+        captured = meets_chain(board, others, i, enemy) and board.liberties[stone] == 1
         for _ in range(captured * board.stones[stone]):
             result ^= stone_hash(stone, enemy)
             stone = board.next[stone]

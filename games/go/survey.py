@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, new_dice
 from optimistree.engine.jit import entry
-from optimistree.games.go.board import BOARD, PASS, copy_board, grid_points, opponent
+from optimistree.games.go.board import BOARD, copy_board, forget_moves, grid_points, opponent
 from optimistree.games.go.rollout import count_area, owner, roll_out
 
 
@@ -51,7 +51,8 @@ def _survey(
     for rollout in range(len(leads)):
         copy_board(board, start[0])
         if alternate and rollout % 2:
-            board.turn, board.ko, board.last = opponent(board.turn), PASS, PASS
+            board.turn = opponent(board.turn)
+            forget_moves(board)
         moves += roll_out(board, dice, heavy, played)
         leads[rollout] = count_area(board, sums[0])
         for point in range(np.uint64(board.points)):

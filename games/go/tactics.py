@@ -14,6 +14,7 @@ from optimistree.games.go.board import (
     is_legal,
     join_liberties,
     liberty_after,
+    meets_chain,
     neighbours,
     opponent,
     remove_liberty,
@@ -101,10 +102,7 @@ def makes_dead_shape(board: Board, point: Point) -> bool:
     points, ends = 1, count_neighbours(board, point, colour)
     most_links, others = ends, neighbours(board, point)
     for i in range(4):
-        chain = board.chain[others[i]]
-        fresh = board.colour[others[i]] == colour
-        for j in range(i):
-            fresh &= board.chain[others[j]] != chain
+        chain, fresh = board.chain[others[i]], meets_chain(board, others, i, colour)
         points += fresh * board.stones[chain]
         if fresh and points <= LARGEST_DEAD_SHAPE:
             for _ in range(board.stones[chain]):

@@ -13,6 +13,7 @@ from optimistree.games.go.board import (
     Board,
     Colour,
     Point,
+    meets_chain,
     neighbours,
     opponent,
 )
@@ -113,10 +114,7 @@ def touched(board: Board, point: Point, colour: Colour) -> tuple[Point, int]:
     """The weakest chain of a colour beside a point, or PASS, and how many there are."""
     weakest, count, others = PASS, 0, neighbours(board, point)
     for i in range(4):
-        chain = board.chain[others[i]]
-        fresh = board.colour[others[i]] == colour
-        for j in range(i):
-            fresh &= board.chain[others[j]] != chain
+        chain, fresh = board.chain[others[i]], meets_chain(board, others, i, colour)
         if fresh and (not count or danger(board, chain) > danger(board, weakest)):
             weakest = chain
         count += fresh

@@ -5,9 +5,9 @@ from typing import Any
 
 from optimistree.app.bench.cli import Arena, SweepOptions
 from optimistree.app.bench.cluster import slowed
+from optimistree.app.bench.duels import play_out
 from optimistree.app.bench.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.sweep import Study
-from optimistree.app.match.referee import MOVES_PER_POINT
 from optimistree.app.match.statistics import wilson_interval
 from optimistree.app.options import GoOptions
 from optimistree.app.player import Player
@@ -16,12 +16,9 @@ from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.models.compiled_game import CompiledRoot
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Side, other
-from optimistree.games.go.scoring import judge
+from optimistree.games.go.notation import SIDE_NAMES, Side, other
 from optimistree.games.random_game import RandomGame
 from optimistree.workers import SimulatedPool
-
-SETTLED = 0.85  # a game ends when three searches running give one side this win rate
 
 
 class ScalingStudy(Study):
@@ -74,22 +71,11 @@ class ScalingStudy(Study):
         return search.choices()[0].action, made
 
     def _play(self, pool: Pool, repeat: int) -> dict[str, Any]:
-        game, ours = Game(self.options.size), ("b", "w")[repeat % 2]
-        players = self._players(game, pool, ours, repeat)  # type: ignore[arg-type]
-        rollouts, lead, blacks = [], None, [0.5]
-        while lead is None:
-            side = game.to_move
-            decision = players[side].move(side)
-            rollouts += [decision.rollouts] * (side == ours)
-            chance = 0.5 if decision.win_rate is None else decision.win_rate
-            blacks.append(chance if side == "b" else 1 - chance)
-            if decision.resigns:
-                lead = -1.0 if side == "b" else 1.0
-            elif min(blacks[-3:]) > SETTLED or max(blacks[-3:]) < 1 - SETTLED:
-                lead = blacks[-1] - 0.5
-            elif game.over or len(game.moves) >= MOVES_PER_POINT * game.size**2:
-                lead = judge(game).lead
-        return {"score": float((lead > 0) == (ours == "b")), "rollouts": statistics.fmean(rollouts)}
+        game, ours = Game(self.options.size), list(SIDE_NAMES)[repeat % 2]
+        players = self._players(game, pool, ours, repeat)
+        winner, decisions = play_out(game, players)
+        rollouts = statistics.fmean(decision.rollouts for decision in decisions[ours])
+        return {"score": float(winner == ours), "rollouts": rollouts}
 
     def _players(self, game: Game, pool: Pool, ours: Side, repeat: int) -> dict[Side, Player]:
         options, budget = self.options, self.budget

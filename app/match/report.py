@@ -3,7 +3,13 @@
 from typing import Any
 
 from optimistree.app.match.folder import MatchFolder, Outcome
-from optimistree.app.match.statistics import SPRT_BOUND, elo, log_likelihood_ratio, wilson_interval
+from optimistree.app.match.statistics import (
+    SPRT_BOUND,
+    describe_elo,
+    elo,
+    log_likelihood_ratio,
+    wilson_interval,
+)
 
 
 def sequential_test(outcomes: list[Outcome], elo0: float, elo1: float) -> dict[str, Any]:
@@ -85,14 +91,11 @@ def describe(summary: dict[str, Any]) -> str:
 
 
 def _strength(summary: dict[str, Any]) -> list[str]:
-    def rating(difference: float | None, win_rate: float) -> str:
-        return f"{difference:+.0f}" if difference is not None else "+inf" if win_rate else "-inf"
-
     rate, (low, high) = summary["win_rate"], summary["win_rate_interval"]
-    bounds = " to ".join(map(rating, summary["elo_interval"], (low, high)))
+    bounds = " to ".join(map(describe_elo, (low, high)))
     draws = f", {summary['draws']} drawn" if summary["draws"] else ""
     return [
         f"A's win rate over {summary['games']} games{draws}: {rate:.1%} "
         f"(95%: {low:.1%} to {high:.1%})",
-        f"A's lead in Elo: {rating(summary['elo'], rate)} (95%: {bounds})",
+        f"A's lead in Elo: {describe_elo(rate)} (95%: {bounds})",
     ]

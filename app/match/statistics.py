@@ -18,6 +18,11 @@ def elo(win_rate: float) -> float | None:
     return 400 * math.log10(win_rate / (1 - win_rate)) if 0 < win_rate < 1 else None
 
 
+def describe_elo(win_rate: float) -> str:
+    difference = elo(win_rate)
+    return f"{difference:+.0f}" if difference is not None else "+inf" if win_rate else "-inf"
+
+
 def log_likelihood_ratio(points: float, games: int, elo0: float, elo1: float) -> float:
     """The evidence that the difference is `elo1` rather than `elo0` (Wald 1945)."""
     p0, p1 = (1 / (1 + 10 ** (-difference / 400)) for difference in (elo0, elo1))

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -33,6 +34,11 @@ def start(*arguments):
 
 def engine(options):
     return f"{shlex.join(OPTIMISTREE)} gtp {options}"
+
+
+def scripted(words=""):
+    script = Path(__file__).with_name("scripted_program.py")
+    return f"{shlex.join([sys.executable, str(script)])} {words}"
 
 
 def gnu_go(options=""):

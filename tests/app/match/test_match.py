@@ -1,19 +1,19 @@
 import json
-import shlex
 import signal
-import sys
-from pathlib import Path
 
-import programs
 import pytest
-from programs import engine, gnu_go, is_gone, needs_gnu_go, needs_signals, run, start, wait_until
+from programs import (
+    engine,
+    gnu_go,
+    is_gone,
+    needs_gnu_go,
+    needs_signals,
+    run,
+    scripted,
+    start,
+    wait_until,
+)
 from sgfmill import sgf
-
-SCRIPT = Path(programs.__file__).with_name("scripted_program.py")
-
-
-def scripted(words=""):
-    return f"{shlex.join([sys.executable, str(SCRIPT)])} {words}"
 
 
 def match(*arguments):

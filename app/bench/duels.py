@@ -1,0 +1,49 @@
+"""Games between two of our own players, cut short once both agree on the winner."""
+
+from dataclasses import dataclass, field, replace
+
+from optimistree.app.go_search import Techniques
+from optimistree.app.match.referee import MOVES_PER_POINT
+from optimistree.app.options import GoOptions
+from optimistree.app.player import Decision, Player
+from optimistree.engine import InlinePool
+from optimistree.games.go.game import Game
+from optimistree.games.go.notation import SIDE_NAMES, Side, other
+from optimistree.games.go.scoring import judge
+
+SETTLED = 0.85  # a game ends when three searches running give one side this win rate
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A player on one core."""
+
+    options: GoOptions
+    techniques: Techniques = field(default_factory=Techniques)
+
+    def seated(self, game: Game, seed: int) -> Player:
+        pool = InlinePool(self.options.in_flight)
+        return Player(replace(self.options, seed=seed), pool, game, self.techniques)
+
+
+def first_wins(first: Contestant, second: Contestant, size: int, number: int) -> bool:
+    """The game's number gives the colours and the seeds."""
+    game, side = Game(size), list(SIDE_NAMES)[number % 2]
+    ours, theirs = first.seated(game, 2 * number), second.seated(game, 2 * number + 1)
+    return play_out(game, {side: ours, other(side): theirs})[0] == side
+
+
+def play_out(game: Game, players: dict[Side, Player]) -> tuple[Side, dict[Side, list[Decision]]]:
+    """The winner, and each side's decisions."""
+    decisions: dict[Side, list[Decision]] = {"b": [], "w": []}
+    blacks = [0.5]
+    while not game.over and len(game.moves) < MOVES_PER_POINT * game.size**2:
+        side = game.to_move
+        decisions[side].append(decision := players[side].move(side))
+        chance = 0.5 if decision.win_rate is None else decision.win_rate
+        blacks.append(chance if side == "b" else 1 - chance)
+        if decision.resigns:
+            return other(side), decisions
+        if min(blacks[-3:]) > SETTLED or max(blacks[-3:]) < 1 - SETTLED:
+            return "b" if blacks[-1] > 0.5 else "w", decisions
+    return "b" if judge(game).lead > 0 else "w", decisions

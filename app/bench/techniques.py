@@ -1,0 +1,60 @@
+"""`bench techniques`: what each part of the Go player is worth, by games without it."""
+
+import json
+import secrets
+from dataclasses import replace
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from optimistree.app.bench.cli import Technique
+from optimistree.app.bench.duels import Contestant, first_wins
+from optimistree.app.go_search import Techniques
+from optimistree.app.match.statistics import describe_elo, wilson_interval
+from optimistree.app.options import GoOptions, Policy
+from optimistree.app.progress import progress_bar
+from optimistree.app.startup import load_kernels
+from optimistree.engine.uct.jobs import MAX_ACTIONS
+from optimistree.games.go.evaluator import SETTINGS
+
+ALL_MOVES = SETTINGS._replace(first_width=MAX_ACTIONS)
+WITHOUT = {
+    Technique.HEAVY_ROLLOUTS: Techniques(),
+    Technique.PRIORS: Techniques(priors=False, settings=ALL_MOVES),
+    # RAVE is what explores, so UCB1 has to take its place.
+    Technique.RAVE: Techniques(settings=SETTINGS._replace(rave=0.0, exploration=0.2)),
+    Technique.WIDENING: Techniques(settings=ALL_MOVES),
+    Technique.TREE_REUSE: Techniques(tree_reuse=False),
+    Technique.DYNAMIC_KOMI: Techniques(dynamic_komi=False),
+}
+
+
+def run_techniques(
+    options: GoOptions, chosen: list[Technique], size: int, games: int, as_json: bool
+) -> None:
+    load_kernels()
+    start = secrets.randbits(32) if options.seed is None else options.seed
+    rows: dict[str, dict[str, Any]] = {}
+    try:
+        with progress_bar() as bar:
+            for name in chosen:
+                policy = Policy.LIGHT if name == Technique.HEAVY_ROLLOUTS else Policy.HEAVY
+                without = Contestant(replace(options, rollouts=policy), WITHOUT[name])
+                for number in bar.track(range(start, start + games), description=name):
+                    won = first_wins(Contestant(options), without, size, number)
+                    row = rows.setdefault(name, {"wins": 0, "games": 0})
+                    row["wins"], row["games"] = row["wins"] + won, row["games"] + 1
+    finally:
+        if rows:
+            print(json.dumps(rows, indent=2)) if as_json else _print_table(rows)
+
+
+def _print_table(rows: dict[str, dict[str, Any]]) -> None:
+    table = Table("technique", "wins with it", "Elo (95%)", box=box.SIMPLE_HEAD)
+    for name, row in rows.items():
+        wins, games = row["wins"], row["games"]
+        gain, low, high = map(describe_elo, (wins / games, *wilson_interval(wins, games)))
+        table.add_row(name, f"{wins} of {games}", f"{gain} ({low} to {high})")
+    Console(highlight=False).print(table)

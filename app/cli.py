@@ -13,6 +13,7 @@ from typer import Argument, BadParameter, Option
 from optimistree.app.bench.cli import bench
 from optimistree.app.errors import UserError
 from optimistree.app.options import (
+    DEFAULT_MISTAKES,
     GoOptions,
     GtpOptions,
     Json,
@@ -136,7 +137,7 @@ def review(
         Colour | None,
         Option("--colour", "--color", case_sensitive=False, show_default="both", help="Whose."),
     ] = None,
-    mistakes: Annotated[int, Option(min=1, max=1000, help="How many to show.")] = 8,
+    mistakes: Annotated[int, Option(min=1, max=1000, help="How many to show.")] = DEFAULT_MISTAKES,
     until: Annotated[
         int | None, Option(min=1, show_default="the end", help="The last move to look at.")
     ] = None,

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 import loky
 from typer import BadParameter, Option
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 DEFAULT_SECONDS = 2.0
 DEFAULT_BUDGET = 10_000
+DEFAULT_MISTAKES = 8
 MAX_PLAYOUTS = 10**9
 MAX_WORKERS = 65_536
 MEGABYTE = 2**20
@@ -241,6 +242,10 @@ class ReviewOptions(GoOptions):
             help="Time for each position.",
         ),
     ] = None
+    # These are for playing. Without their `Option`, the command line does not offer them.
+    level: int | None = None
+    ponder: bool = False
+    resign: bool = True
 
 
 def one_line(text: str | None) -> str | None:
@@ -270,6 +275,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     shared = [
         inspect.Parameter(field.name, kind, default=field.default, annotation=field.type)
         for field in dataclasses.fields(first.annotation)
+        if get_origin(field.type) is Annotated
     ]
 
     @functools.wraps(command, assigned=("__name__", "__doc__"))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from optimistree.app.options import DEFAULT_MISTAKES
 from optimistree.app.records import BadMoveError, Record, move_nodes, record_of
 from optimistree.app.review.mistakes import Evaluations, worst_mistakes
 from optimistree.app.review.notes import annotate
@@ -17,8 +18,6 @@ from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Move, Side, Vertex, format_score, other
 from optimistree.games.go.rules import Rules
 from optimistree.games.go.scoring import Verdict, recount
-
-MISTAKES = 8
 
 
 class Phase(enum.StrEnum):
@@ -160,9 +159,8 @@ class Table:
         if not self.reviewed:
             return content
         file = parse_sgf(content, "the game")
-        annotate(
-            file, self.evaluations, worst_mistakes(self.game, self.evaluations, None, MISTAKES)
-        )
+        mistakes = worst_mistakes(self.game, self.evaluations, None, DEFAULT_MISTAKES)
+        annotate(file, self.evaluations, mistakes)
         return file.to_bytes()
 
     def _cut(self, moves: int) -> None:

@@ -15,7 +15,7 @@ from optimistree.engine import Budget
 from optimistree.games.go.game import Game
 from optimistree.games.go.scoring import judge
 
-REPORT_SECONDS = 0.15
+REPORT_SECONDS, REVIEW_REPORT_SECONDS = 0.15, 0.5
 ANALYSIS_SECONDS = 60.0  # for one position; a tab that was left open should not keep the cores busy
 CANDIDATES = 8
 
@@ -96,10 +96,14 @@ class Thinker:
         self._player.options = dataclasses.replace(options, seconds=None)
         reviewer = Reviewer(self._player, game, self._is_obsolete)
         self._player.options = options
+        due = 0.0
         for _ in reviewer.run():
             if self._is_obsolete():
                 return
-            self._finish(lambda: table.evaluations.update(reviewer.evaluations))
+            if time.perf_counter() >= due:  # each change saves the whole table
+                self._finish(lambda: table.evaluations.update(reviewer.evaluations))
+                due = time.perf_counter() + REVIEW_REPORT_SECONDS
+        self._finish(lambda: table.evaluations.update(reviewer.evaluations))
         self._finish(lambda: vars(table).update(reviewing=False, reviewed=True))
 
 

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from optimistree.app.analysis import Analysis
+from optimistree.app.options import DEFAULT_MISTAKES
 from optimistree.app.review.mistakes import worst_mistakes
-from optimistree.app.web.table import MISTAKES, Phase, Table
+from optimistree.app.web.table import Phase, Table
 from optimistree.games.go.handicap import star_points
 from optimistree.games.go.notation import format_move, format_score
 
@@ -13,7 +14,7 @@ from optimistree.games.go.notation import format_move, format_score
 def describe_table(table: Table) -> dict[str, Any]:
     game, shown, record, count = table.game, table.shown, table.sitting.record, table.count()
     reviewed = table.reviewed or table.reviewing
-    mistakes = worst_mistakes(game, table.evaluations, None, MISTAKES) if reviewed else []
+    mistakes = worst_mistakes(game, table.evaluations, None, DEFAULT_MISTAKES) if reviewed else []
     return {
         "size": game.size,
         "stars": star_points(game.size),

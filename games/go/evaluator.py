@@ -48,20 +48,20 @@ from optimistree.games.go.tally import NO_MOVE, ROWS, add_count
 from optimistree.games.go.values import value_of
 from optimistree.games.go.weights import SHIPPED, load_weights
 
-# From a quadratic logistic fit, as in CLOP, to 358 games between random settings, on 9x9 at 1,000
-# playouts. Expanding sooner still is a little stronger for each playout, and costs more time.
+# Rounded from 1,100 games of `bench tune` on 9x9, and checked in 950 on 13x13 in which each side
+# drew its constants at random. There, a prior weight of 0.7 and any exploration cost over 100 Elo.
 SETTINGS = Settings(
     exploration=0.0,
-    rave=1500.0,
-    prior_weight=0.44,
-    puct=0.3,
+    rave=500.0,
+    prior_weight=0.37,
+    puct=0.15,
     expand_after=3,
-    first_width=16,
-    widening=0.3,
-    virtual_loss=0.5,
+    first_width=10,
+    widening=0.2,
+    virtual_loss=0.65,
 )
 FLOOR, PASSING = 0.02, 0.1  # added to each move's prior, and the pass's, in even shares
-KEPT = 80  # the moves of a node below the root; widening would reach more only after 45,000 visits
+KEPT = 64  # the moves of a node below the root; widening would reach more only after 73,000 visits
 
 
 class Context(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from optimistree.engine.protocol import Arrays
+from optimistree.engine.protocol import Arrays, WorkerError
 
 
 def pack(arrays: Arrays) -> bytes:
@@ -15,7 +15,10 @@ def pack(arrays: Arrays) -> bytes:
 
 
 def unpack(message: bytes) -> Arrays:
-    return tuple(_array(*field) for field in msgpack.unpackb(message))
+    try:
+        return tuple(_array(*field) for field in msgpack.unpackb(message))
+    except (ValueError, TypeError) as error:
+        raise WorkerError(f"a message is damaged: {error}") from None
 
 
 def pack_jobs(jobs: Arrays) -> tuple[bytes, bytes]:

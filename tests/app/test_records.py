@@ -1,9 +1,11 @@
 import pytest
 from boards import names, random_game
+from damage import SGF
+from hypothesis import given
 
 from optimistree.app.errors import UserError
-from optimistree.app.records import Record, read_record
-from optimistree.app.sgf_files import MAX_BYTES
+from optimistree.app.records import Record, read_record, record_of
+from optimistree.app.sgf_files import MAX_BYTES, parse_sgf
 
 
 @pytest.fixture
@@ -98,3 +100,15 @@ def test_stones_set_up_in_mid_game_are_kept_written_and_undone(read):
 def test_a_record_brings_its_rules(read):
     assert read(b"(;RU[Tromp/Taylor])").game.rules.name == "Tromp-Taylor"
     assert read(b"(;RU[house rules])").game.rules.name == "Chinese"
+
+
+@given(SGF)
+def test_any_file_is_refused_or_survives_being_written(content):
+    try:
+        first = record_of(parse_sgf(content, "game"), "game")
+    except UserError as error:
+        assert str(error).startswith("game")
+        return
+    game = record_of(parse_sgf(first.to_sgf(), "copy"), "copy").game
+    assert (game.moves, game.to_move) == (first.game.moves, first.game.to_move)
+    assert (game.komi, game.stones.tolist()) == (first.game.komi, first.game.stones.tolist())

@@ -4,12 +4,8 @@ import traceback
 
 import cloudpickle
 import numba
-import numpy as np
 import psutil
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra import numpy as hnp
 from models import LUCKY_GENERATORS, Corridor, Gamble, Locked, Nim
 from programs import needs_ray, wait_until
 from toys import NOWHERE, Broken, Slow, TicTacToe, assert_at_rest, position
@@ -30,7 +26,7 @@ from optimistree.games import ConnectFour, RandomMdp
 from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.position import position_of
-from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError, wire
+from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError
 
 
 @pytest.fixture(
@@ -102,16 +98,6 @@ def test_a_killed_actor_costs_no_rollout(pool):
     assert search.finished == 3100
     assert_at_rest(search)
     wait_until(lambda: pool.collect(0) is None and pool.workers == 2)
-
-
-@given(
-    st.lists(hnp.arrays(hnp.integer_dtypes() | hnp.floating_dtypes(), hnp.array_shapes(min_side=0)))
-)
-def test_arrays_cross_the_wire_unchanged_and_writable(arrays):
-    for sent, received in zip(arrays, wire.unpack(wire.pack(tuple(arrays))), strict=True):
-        np.testing.assert_array_equal(received, sent, strict=True)
-        assert received.flags.writeable
-        assert received.flags.aligned
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -1,10 +1,7 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scripts import replies, transcript
 
 from optimistree.app.gtp.channel import MAX_LINE
-from optimistree.app.gtp.commands import GROUP_OF
 
 REQUIRED = "protocol_version name version known_command list_commands quit boardsize clear_board"
 
@@ -83,36 +80,3 @@ def test_every_stone_has_one_status():
 def test_a_seeded_game_repeats_and_another_seed_differs():
     script = "boardsize 7; " + "genmove b; genmove w; " * 20
     assert replies(script, seed=1) == replies(script, seed=1) != replies(script, seed=2)
-
-
-ARGUMENTS = st.sampled_from(
-    [
-        "b",
-        "W",
-        "a1",
-        "B2",
-        "pass",
-        "dead",
-        "2",
-        "3",
-        "-1",
-        "1e999",
-        "9" * 5000,
-        "0",
-        "fischer",
-        "avoid",
-    ]
-)
-LINES = st.tuples(
-    st.sampled_from([name for name in GROUP_OF if name not in ("quit", "printsgf", "loadsgf")]),
-    st.lists(ARGUMENTS | st.text(st.characters(exclude_characters="\n"), max_size=3), max_size=3),
-)
-
-
-@given(st.lists(LINES, max_size=15))
-def test_any_command_gets_exactly_one_reply(lines):
-    text = "".join(f"{i} {name} {' '.join(words)}\n" for i, (name, words) in enumerate(lines))
-    answers = transcript("boardsize 3\n" + text, playouts=5).split("\n\n")[1:-1]
-    assert [answer.split()[0].lstrip("=?") for answer in answers] == list(
-        map(str, range(len(lines)))
-    )

@@ -1,6 +1,9 @@
 """The server's answers, with no engine behind it."""
 
+import json
+
 import pytest
+from damage import SGF, damaged
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -125,3 +128,25 @@ def test_whatever_is_done_a_restart_shows_the_same(room, tmp_path, steps, colour
                 table.answer(None, resigns=False)
         again = Room(store.load(tmp_path / "state.json"), tmp_path / "unused").view
         assert again | {key: room.view[key] for key in ("run", "serial", "edition")} == room.view
+
+
+ANY = st.sampled_from([None, True, -1, 0, 2, 19, 10**30, 0.5, 1e999, "", "b", "A1", "\ud800", []])
+FIELDS = ("size", "colour", "handicap", "komi", "level", "rules", "point", "number", "on")
+ACTIONS = st.sampled_from(["new", "new", "go_to", "reviewing", "analysing"])
+BODIES = STEPS | st.fixed_dictionaries({"action": ACTIONS}, optional=dict.fromkeys(FIELDS, ANY))
+BYTES = BODIES.map(lambda body: json.dumps(body | {"edition": "EDITION"}).encode())
+REQUESTS = st.tuples(st.just("sgf"), SGF) | st.tuples(st.just("act"), BYTES | damaged(BYTES))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(requests=st.lists(REQUESTS, max_size=5))
+def test_any_request_is_done_or_changes_nothing(room, tmp_path, requests):
+    visitor = client(room)
+    visitor.post("/api/sgf", content="(;SZ[3];B[bb])")
+    for path, body in requests:
+        before = room.view
+        body = body.replace(b"EDITION", before["edition"].encode())
+        answer = visitor.post(f"/api/{path}", content=body)
+        assert answer.status_code == 200 or (answer.status_code < 500 and room.view is before)
+    assert visitor.get("/api/sgf").status_code == 200
+    assert store.load(tmp_path / "state.json").game.moves == room.table.game.moves

@@ -24,7 +24,8 @@ from numpy import float32
 
 from optimistree.engine.bandits.draws import beta
 from optimistree.engine.bandits.indices import kl_ucb, ucb1, ucb_v
-from optimistree.engine.dice import scramble
+from optimistree.engine.dice import Dice, scramble
+from optimistree.engine.intrinsics import likely
 from optimistree.engine.jit import entry, generic, kernel, routine
 from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
 from optimistree.engine.uct.settings import Settings, TreePolicy
@@ -59,18 +60,18 @@ def open_width(settings: Settings, node: Node, visits: int) -> np.uint64:
 
 
 @kernel
-def hoeffding(_: Tree, __: Settings, mean: float32, n: float32, threshold: float32) -> float32:
+def hoeffding(_: Dice, __: int, mean: float32, n: float32, threshold: float32) -> float32:
     return float32(ucb1(mean, n + TINY, threshold)) if threshold else mean  # type: ignore[arg-type]
 
 
 @routine
-def other_index(tree: Tree, settings: Settings, mean: float, n: float, threshold: float) -> float32:
+def other_index(dice: Dice, policy: int, mean: float, n: float, threshold: float) -> float32:
     mean = min(max(mean, 0.0), 1.0)
     if n == 0:
         return 1 / TINY
-    if settings.policy == TreePolicy.THOMPSON.value:
-        return float32(beta(tree.dice, 1 + n * mean, 1 + n * (1 - mean)))
-    if settings.policy == TreePolicy.KL_UCB.value:
+    if policy == TreePolicy.THOMPSON.value:
+        return float32(beta(dice, 1 + n * mean, 1 + n * (1 - mean)))
+    if policy == TreePolicy.KL_UCB.value:
         return float32(kl_ucb(mean, n, threshold))
     # The variance of wins and losses, which no other values in [0, 1] exceed.
     return float32(ucb_v(mean, mean * (1 - mean), n, threshold))
@@ -86,7 +87,7 @@ def best_by(index: Index, tree: Tree, settings: Settings, node: Node, visits: in
     for slot in range(open_width(settings, node, visits)):
         edge = np.uint64(node.first) + np.uint64(slot)
         n = float32(tree.visits[edge])
-        score = index(tree, settings, blended_mean(tree, edge, rave_bias), n, threshold)
+        score = index(tree.dice, settings.policy, blended_mean(tree, edge, rave_bias), n, threshold)
         if lean:
             score += lean * np.sqrt(tree.prior[edge] / (PRIOR_VISITS + n))
         if revisit:
@@ -99,11 +100,17 @@ def best_by(index: Index, tree: Tree, settings: Settings, node: Node, visits: in
 
 
 @routine
+def best_by_other_index(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
+    return best_by(other_index, tree, settings, node, visits)
+
+
+@kernel
 def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
     """Which of a node's edges has the highest score; the first, in a tie."""
-    if settings.policy == TreePolicy.UCB1.value:  # in a loop of its own, which vectorises
+    # A call copies all of the tree's fields, and would cost more than a narrow node's choice.
+    if likely(settings.policy == TreePolicy.UCB1.value):
         return best_by(hoeffding, tree, settings, node, visits)
-    return best_by(other_index, tree, settings, node, visits)
+    return best_by_other_index(tree, settings, node, visits)
 
 
 @kernel

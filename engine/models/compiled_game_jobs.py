@@ -28,8 +28,8 @@ from optimistree.engine.uct.jobs import (
     add_action,
     add_rollout,
     blank_results,
-    normalise_priors,
     path_of,
+    rank_actions,
 )
 from optimistree.engine.uct.serial import Serial, run_serial
 
@@ -158,7 +158,7 @@ def describe(context: _Context, results: Results, row: int) -> None:
         if not 0 <= context.listed[i] < len(context.listed):
             raise ProblemError("an action must be at least 0 and below action_count")
         add_action(results, row, context.listed[i], context.weights[i] if context.weight else 1.0)
-    normalise_priors(results, row)
+    rank_actions(results, row)
 
 
 @kernel

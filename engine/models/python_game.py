@@ -3,7 +3,7 @@
 An action is known to the root by its place in the sorted list of legal actions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -66,20 +66,18 @@ class PythonRoot:
         return self._copier.load(self._state)
 
     def listed(self, game: Any) -> dict[int, Any]:
-        return dict(enumerate(_in_order(game.actions())[1]))
+        return dict(enumerate(_in_order(game.actions())))
 
     def move_to(self, game: Any) -> None:
         self._state = self._copier.dump(game)
 
 
-def _in_order(actions: Sequence[Any]) -> tuple[Sequence[int], Sequence[Any]]:
-    """The actions in an order that every process agrees on, even if they came from a set."""
-    actions = list(actions)
+def _in_order(actions: Sequence[Any], by: Callable[[Any], Any] | None = None) -> Sequence[Any]:
+    """An order that every process agrees on, even if the actions came from a set."""
     try:
-        order = sorted(range(len(actions)), key=actions.__getitem__)
+        return sorted(actions, key=by)
     except (TypeError, ValueError):
-        return range(len(actions)), actions
-    return order, [actions[i] for i in order]
+        return list(actions)
 
 
 class _Evaluator:
@@ -115,7 +113,7 @@ class _Evaluator:
     def _replay(self, root: State, slots: list[int]) -> Any:
         game, self._path = self._copier.copy(root), []
         for slot in slots:
-            actions = _in_order(game.actions())[1]
+            actions = _in_order(game.actions())
             if slot >= len(actions):
                 raise ProblemError("the same moves led to other legal actions; let CHANCE move")
             self._path.append(actions[slot])
@@ -125,8 +123,8 @@ class _Evaluator:
     def _describe(self, game: Any) -> _Leaf:
         if (outcome := game.outcome()) is not None:
             return _Leaf(TERMINAL, payoff=self._scale.inward(outcome))
-        order, player = _in_order(game.actions())[0], game.player()
-        count = contract.count_actions(order)
+        actions, player = list(game.actions()), game.player()
+        count = contract.count_actions(actions)
         if player not in (0, 1, contract.CHANCE):
             raise ProblemError(f"player() must be 0, 1 or CHANCE, not {player!r}")
         kind, name = (
@@ -135,6 +133,7 @@ class _Evaluator:
         if not hasattr(game, name):
             return _Leaf(kind, max(player, 0), priors=[1 / count] * count)
         weights = shares(getattr(game, name)(), count, name)
+        order = _in_order(range(count), actions.__getitem__)
         return _Leaf(kind, max(player, 0), priors=[weights[i] for i in order])
 
     def _roll_out(self, game: Any) -> float | None:

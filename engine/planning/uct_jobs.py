@@ -26,6 +26,7 @@ from optimistree.engine.uct.jobs import (
     add_action,
     add_rollout,
     blank_results,
+    rank_actions,
 )
 from optimistree.engine.uct.serial import Serial, run_serial
 
@@ -75,6 +76,7 @@ def describe(model: Model, results: Results, row: int, action: int, over: bool) 
     for i in range(count):
         if model.weights[i] > 0 or action == SAMPLED:
             add_action(results, row, i, model.weights[i])
+    rank_actions(results, row)
 
 
 @portable

@@ -6,12 +6,12 @@ Where there is no player 1, they may be any size, but not negative.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import generic, kernel, portable
+from optimistree.engine.jit import as_int, generic, portable
 from optimistree.engine.protocol import Arrays
 from optimistree.engine.shares import combine, divide, spans
 
@@ -103,24 +103,33 @@ def add_rollout(results: Results, job: int, value: float) -> None:
 
 @portable
 def add_action(results: Results, row: int, action: int, weight: float) -> None:
-    """List one more action in a row, keeping the heaviest first, as widening needs."""
-    i = np.uint32(results.width[row])
-    while i and results.prior[row, np.uint32(i - 1)] < weight:
-        above = np.uint32(i - 1)
-        results.action[row, i] = results.action[row, above]
-        results.prior[row, i] = results.prior[row, above]
-        i = above
-    results.action[row, i], results.prior[row, i] = action, weight
-    results.width[row] += 1
+    i = results.width[row]
+    results.action[row, i], results.prior[row, i], results.width[row] = action, weight, i + 1
 
 
-@kernel
-def normalise_priors(results: Results, row: int) -> None:
-    priors, total = results.prior[row], 0.0
-    for i in range(results.width[row]):
-        total += priors[i]
-    for i in range(results.width[row]):
-        priors[i] /= total
+@portable
+def rank_actions(results: Results, row: int) -> None:
+    """Turn a row's weights into priors, with the largest first, as widening needs."""
+    gap = width = as_int(results.width[row])
+    while gap > 1:  # Shell's sort, since a kernel has no memory for Numba's own
+        gap = max(gap * 3 // 10, 1)
+        for i in range(gap, width):
+            if results.prior[row, i - gap] < results.prior[row, i]:
+                _insert(results.action[row], results.prior[row], np.uint64(i), np.uint64(gap))
+    total = 0.0
+    for i in range(width):
+        total += results.prior[row, i]
+    for i in range(width):
+        results.prior[row, i] /= total
+
+
+@portable
+def _insert(actions: NDArray[Any], priors: NDArray[Any], i: np.uint64, gap: np.uint64) -> None:
+    action, prior = actions[i], priors[i]
+    while i >= gap and priors[i - gap] < prior:
+        actions[i], priors[i] = actions[i - gap], priors[i - gap]
+        i -= gap
+    actions[i], priors[i] = action, prior
 
 
 @divide.register

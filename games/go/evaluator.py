@@ -23,8 +23,8 @@ from optimistree.engine.uct.jobs import (
     add_action,
     add_rollout,
     blank_results,
-    normalise_priors,
     path_of,
+    rank_actions,
 )
 from optimistree.engine.uct.serial import Serial, run_serial
 from optimistree.engine.uct.settings import Settings
@@ -180,7 +180,7 @@ def describe(context: Context, board: Board, depth: int, results: Results, row: 
             add_action(results, row, as_int(point), weight)
     if depth >= context.barred[board.turn - 1, PASS] or not total:
         add_action(results, row, as_int(PASS), PASSING * even * context.focus[PASS])
-    normalise_priors(results, row)
+    rank_actions(results, row)
     if depth and context.priors:
         results.width[row] = min(results.width[row], KEPT)
 

@@ -6,18 +6,19 @@ from typing import NamedTuple
 class Level(NamedTuple):
     playouts: int | None  # the most for a move
     whim: float  # above 0, it draws a move by its prior to the power 1 / whim
+    rank: str  # roughly, from the 9x9 ladder in docs/benchmarks.md
 
 
 LEVELS = (
-    Level(4, 1.6),
-    Level(4, 1.2),
-    Level(4, 0.8),
-    Level(4, 0),
-    Level(30, 0),
-    Level(100, 0),
-    Level(300, 0),
-    Level(1500, 0),
-    Level(8000, 0),
-    Level(None, 0),
+    Level(4, 1.6, "about 20 kyu"),
+    Level(4, 1.2, "about 16 kyu"),
+    Level(4, 0.8, "about 14 kyu"),
+    Level(4, 0, "about 13 kyu"),
+    Level(30, 0, "about 11 kyu"),
+    Level(100, 0, "about 8 kyu"),
+    Level(400, 0, "about 4 kyu"),
+    Level(1500, 0, "about 2 kyu"),
+    Level(8000, 0, "about 2 dan"),
+    Level(None, 0, "full strength"),
 )
 TOP_LEVEL = len(LEVELS)

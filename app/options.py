@@ -190,7 +190,10 @@ class GoOptions(SearchOptions):
     level: Annotated[
         int | None,
         Option(
-            min=1, max=TOP_LEVEL, show_default=str(TOP_LEVEL), help="Strength; 1 is the weakest."
+            min=1,
+            max=TOP_LEVEL,
+            show_default=str(TOP_LEVEL),
+            help=f"Strength, from 1 ({LEVELS[0].rank}) to {TOP_LEVEL} ({LEVELS[-1].rank}).",
         ),
     ] = None
     rules: Annotated[

@@ -144,9 +144,10 @@ class GoDialogue(Dialogue):
         game, panel = self._game, Text("\n")
         for side, name in SIDE_NAMES.items():
             who = "you" if side == self._human else f"engine, level {self._sitting.level}"
+            rank = "" if side == self._human else f"; {self._player.options.strength.rank}"
             letter = "" if has_colour(self._console) else " (X)" if side == "b" else " (O)"
             panel.append(f"{name}{letter}", "bold").append(f": {who}\n")
-            panel.append(f"  captures {game.captures[side]}\n")
+            panel.append(f"  captures {game.captures[side]}{rank}\n")
         handicap = f", handicap {game.handicap}" if game.handicap else ""
         panel.append(f"Komi {game.komi:g}{handicap}, {game.rules.name} rules\n")
         if game.moves:

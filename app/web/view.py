@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from optimistree.app.analysis import Analysis
+from optimistree.app.levels import LEVELS
 from optimistree.app.options import DEFAULT_MISTAKES
 from optimistree.app.review.mistakes import worst_mistakes
 from optimistree.app.web.table import Phase, Table
@@ -25,6 +26,7 @@ def describe_table(table: Table) -> dict[str, Any]:
         "result": record.result,
         "human": None if table.source is not None else table.sitting.human,
         "level": table.sitting.level,
+        "ranks": [level.rank for level in LEVELS],
         "phase": table.phase,
         "thinking": table.engine_to_move,
         "moves": [[side, format_move(move)] for side, move in game.moves],

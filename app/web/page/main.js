@@ -70,6 +70,7 @@ async function goTo(number) {
 
 function openSetup() {
   const { size, level, rules } = $("setup").querySelector("form").elements;
+  level.replaceChildren(...table.ranks.map((rank, i) => new Option(`${i + 1}: ${rank}`, i + 1)));
   [size.value, level.value] = [table.size, table.level];
   rules.value = [...rules.options].find((option) => option.text === table.rules).value;
   $("setup").showModal();

@@ -28,7 +28,8 @@ function drawPlayers(table) {
     const ours = side === table.human ? "You" : `Level ${table.level}`;
     const name = table.human ? ours : table.names[side] || colour;
     Object.assign(player.querySelector("b"), { textContent: name, title: name });
-    player.querySelector("small").textContent = `${table.captures[side]} captured`;
+    const rank = table.human && side !== table.human ? `${table.ranks[table.level - 1]} · ` : "";
+    player.querySelector("small").textContent = `${rank}${table.captures[side]} captured`;
     player.classList.toggle("to-move", table.phase === "playing" && side === table.to_move);
   }
 }

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.app.go_search import GoSearch
-from optimistree.app.match.statistics import wilson_interval
+from optimistree.app.intervals import wilson_interval
 from optimistree.games.go.notation import Move, Side
 from optimistree.games.go.tally import averages
 

@@ -1,7 +1,6 @@
 """The `optimistree` command. Each subcommand imports its work late, so that start-up is quick."""
 
 import enum
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,6 +22,7 @@ from optimistree.app.options import (
     valid_komi,
     with_options,
 )
+from optimistree.app.signals import stopping_on_signals
 
 app = typer.Typer(
     help="A distributed Monte Carlo tree search engine that plays Go, and plans.",
@@ -264,11 +264,8 @@ def reproduce(
 
 
 def main() -> None:
-    # Leave by an exception, as Ctrl-C does, so that results are kept and child processes end.
-    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
-        if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:  # and so not under nohup
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
-    try:
-        app(prog_name="optimistree")
-    except (UserError, OSError) as error:
-        sys.exit(f"error: {error}")
+    with stopping_on_signals():
+        try:
+            app(prog_name="optimistree")
+        except (UserError, OSError) as error:
+            sys.exit(f"error: {error}")

@@ -11,6 +11,7 @@ from typing import Any
 
 from optimistree import games
 from optimistree.app.errors import UserError
+from optimistree.app.intervals import mean_error
 from optimistree.app.options import DEFAULT_BUDGET, PlanOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress, open_pool
@@ -108,13 +109,10 @@ def _open(name: str, gamma: float, seed: int) -> _World:
 
 
 def _summarise(terms: dict[str, Any], played: list[dict[str, float]]) -> dict[str, Any]:
-    from scipy import stats
-
     means = {f"mean_{key}": statistics.fmean(each[key] for each in played) for key in played[0]}
     interval = None
     with contextlib.suppress(statistics.StatisticsError):  # one episode has no interval
-        error = statistics.stdev(each["return"] for each in played) / len(played) ** 0.5
-        margin = error * float(stats.t.ppf(0.975, len(played) - 1))
+        margin = mean_error([each["return"] for each in played])
         interval = [means["mean_return"] - margin, means["mean_return"] + margin]
     return {**terms, **means, "return_interval": interval, "episodes": played}
 

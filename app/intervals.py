@@ -1,6 +1,7 @@
-"""What a match's score says about strength. A draw counts as half a win."""
+"""Intervals, and what a match's score says about strength. A draw counts as half a win."""
 
 import math
+import statistics
 
 Z = 1.959964  # for 95%
 SPRT_BOUND = math.log(0.95 / 0.05)  # for error rates of 5% each way
@@ -11,6 +12,14 @@ def wilson_interval(points: float, games: int) -> tuple[float, float]:
     centre = (points + Z**2 / 2) / (games + Z**2)
     spread = Z * math.sqrt(points * (games - points) / games + Z**2 / 4) / (games + Z**2)
     return (centre - spread if points else 0.0), (centre + spread if points < games else 1.0)
+
+
+def mean_error(values: list[float]) -> float:
+    """Half of a mean's 95% interval, by Student's t."""
+    from scipy import special  # not before it is needed, for it would delay the first move
+
+    spread = statistics.stdev(values) / math.sqrt(len(values))
+    return spread * float(special.stdtrit(len(values) - 1, 0.975))
 
 
 def elo(win_rate: float) -> float | None:

@@ -30,6 +30,12 @@ def family(process: psutil.Process) -> list[psutil.Process]:
         return []
 
 
+def kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
 def cpu_seconds(process: psutil.Process) -> float:
     """User and system time so far, of a process and of its descendants, ended ones too."""
     total = 0.0

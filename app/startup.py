@@ -9,10 +9,12 @@ from concurrent.futures import Future
 from typing import Any
 
 import loky
+import psutil
 from numba.core import event
 
 from optimistree.app.errors import UserError
 from optimistree.app.options import PoolOptions, SearchOptions
+from optimistree.app.processes import family, kill
 from optimistree.engine import UCT, Budget, Settings, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.endgame import assess
@@ -106,13 +108,17 @@ def start_go_pool(options: PoolOptions) -> Iterator[Future[Pool]]:
                 starting.set_exception(error)
 
     load_kernels()
-    holder = threading.Thread(target=hold, name="pool")
+    holder, patient = threading.Thread(target=hold, name="pool"), True
     holder.start()
     try:
         yield starting
+    except (KeyboardInterrupt, SystemExit):
+        if not (patient := starting.done()):  # nothing gentler cuts a start short
+            kill(family(psutil.Process())[1:])
+        raise
     finally:
         leaving.set()
-        holder.join()
+        holder.join(None if patient else 0)
     starting.result()
 
 

@@ -1,14 +1,19 @@
 """A Ray of our own, which listens on loopback alone and calls nobody."""
 
 import contextlib
+import functools
+import itertools
 import logging
 import os
 import secrets
 import site
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 from unittest import mock
+
+import psutil
 
 from optimistree.engine.jit import CACHE_VARIABLE, cache_root
 
@@ -30,7 +35,7 @@ def local_ray(cores: int) -> Iterator[None]:
                 tokens = ray._raylet.AuthenticationTokenLoader.instance()
                 tokens.reset_cache()
                 running.callback(tokens.reset_cache)
-                running.callback(ray.shutdown)
+                running.callback(_stop)
                 _start(cores)
             yield
 
@@ -49,6 +54,26 @@ def _start(cores: int) -> None:
             log_to_driver=False,
             logging_level=logging.ERROR,
         )
+
+
+def _stop() -> None:
+    """Ray would give its processes a second to end, though they hold nothing of ours."""
+    import ray
+
+    if (node := ray._private.worker._global_node) is not None:
+        node.kill_all_processes = functools.partial(_kill_at_once, node, node.kill_all_processes)
+    ray.shutdown()
+
+
+def _kill_at_once(node: Any, kill_all: Callable[..., None], **_: Any) -> None:
+    offspring = []
+    for info in itertools.chain(*node.all_processes.values()):
+        with contextlib.suppress(psutil.Error):
+            offspring += psutil.Process(info.process.pid).children(recursive=True)
+    kill_all(check_alive=False, allow_graceful=False, wait=True)
+    for process in offspring:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
 
 
 def _private_environment(home: str) -> dict[str, str]:

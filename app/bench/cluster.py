@@ -10,6 +10,7 @@ from optimistree.app.bench.cli import Subject, SweepOptions
 from optimistree.app.bench.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.sweep import Study
 from optimistree.app.bench.watched import Sleepy, WatchedPool
+from optimistree.app.intervals import mean_error
 from optimistree.app.startup import pinned
 from optimistree.engine import OLOP, UCT, Budget, InlinePool, drive
 from optimistree.engine.models.compiled_game import CompiledRoot
@@ -82,14 +83,12 @@ class ClusterStudy(Study):
         return figures | {"bottleneck": bottleneck(figures)}
 
     def summarise(self, runs: list[dict[str, Any]]) -> Point:
-        from scipy import stats
-
         numbers = [key for key in runs[0] if key not in ("series", "cores", "repeat", "bottleneck")]
         point: Point = {key: statistics.fmean(run[key] for run in runs) for key in numbers}
         for key in ("rate", "efficiency"):
             point[f"{key}_low"] = point[f"{key}_high"] = None
             if len(runs) > 1:
-                error = stats.t.ppf(0.975, len(runs) - 1) * stats.sem([run[key] for run in runs])
+                error = mean_error([run[key] for run in runs])
                 point[f"{key}_low"] = max(0.0, float(point[key] - error))
                 point[f"{key}_high"] = float(point[key] + error)
         return point | {"bottleneck": Counter(r["bottleneck"] for r in runs).most_common(1)[0][0]}

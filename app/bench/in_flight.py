@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from typing import Any
 
-from optimistree.app.match.statistics import Z
+from optimistree.app.intervals import Z
 from optimistree.engine import OLOP, plan
 from optimistree.engine.planning.episodes import EpisodeEvaluator
 from optimistree.engine.protocol import Batch, new_flag

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from matplotlib import ticker
+from matplotlib.figure import Figure
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -112,9 +114,6 @@ def _page(record: dict[str, Any], layout: Layout) -> str:
 
 
 def _plots(points: list[Point], plots: list[Plot]) -> str:
-    from matplotlib import ticker
-    from matplotlib.figure import Figure
-
     figure = Figure(figsize=(max(7, 4.2 * len(plots)), 4), layout="constrained")
     for axes, plot in zip(figure.subplots(1, len(plots), squeeze=False)[0], plots, strict=True):
         for colour, series in enumerate(sorted({point["series"] for point in points})):
@@ -131,7 +130,8 @@ def _plots(points: list[Point], plots: list[Plot]) -> str:
         axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
         axes.set(title=plot.title, xlabel="cores")
         if plot.logarithmic:
-            axes.set_yscale("log")
+            measured = any(point[key] for point in points for key in plot.lines)
+            axes.set_yscale("log" if measured else "linear")  # one core has no latency
         else:
             axes.set_ylim(0, max(1.05, axes.get_ylim()[1]))
             axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))

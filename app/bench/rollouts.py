@@ -11,6 +11,7 @@ from optimistree.app.processes import split_command
 from optimistree.games.go.board import new_board
 from optimistree.games.go.survey import survey
 
+SLICE = 3000  # rollouts in one call of a kernel, which Ctrl-C cannot stop
 COLUMNS = {
     "light_per_second": ("light rollouts/s", ",.0f"),
     "light_moves": ("  moves in one", ".0f"),
@@ -39,14 +40,13 @@ def measure(size: int, options: SearchOptions, seconds: float, peer: str | None)
 
 
 def _time(size: int, heavy: bool, count: int, seed: int) -> Row:
-    start = time.perf_counter()
-    found = survey(new_board(size), count, heavy=heavy, seed=seed % 2**64)
+    start, moves, wins = time.perf_counter(), 0.0, 0
+    for done in range(0, count, SLICE):
+        rollouts = min(SLICE, count - done)
+        found = survey(new_board(size), rollouts, heavy=heavy, seed=(seed + done) % 2**64)
+        moves, wins = moves + rollouts * found.moves, wins + int((found.leads > KOMI).sum())
     rate = count / (time.perf_counter() - start)
-    return {
-        "per_second": rate,
-        "moves": found.moves,
-        "black_wins": float((found.leads > KOMI).mean()),
-    }
+    return {"per_second": rate, "moves": moves / count, "black_wins": wins / count}
 
 
 def _time_peer(command: str) -> float:

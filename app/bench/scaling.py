@@ -8,7 +8,7 @@ from optimistree.app.bench.cluster import slowed
 from optimistree.app.bench.duels import play_out
 from optimistree.app.bench.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.sweep import Study
-from optimistree.app.match.statistics import wilson_interval
+from optimistree.app.intervals import wilson_interval
 from optimistree.app.options import GoOptions
 from optimistree.app.player import Player
 from optimistree.app.startup import exercise, pinned

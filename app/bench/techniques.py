@@ -12,7 +12,7 @@ from rich.table import Table
 from optimistree.app.bench.cli import Technique
 from optimistree.app.bench.duels import Contestant, first_wins
 from optimistree.app.go_search import Techniques
-from optimistree.app.match.statistics import describe_elo, wilson_interval
+from optimistree.app.intervals import describe_elo, wilson_interval
 from optimistree.app.options import GoOptions, Policy
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import load_kernels

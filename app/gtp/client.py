@@ -10,7 +10,7 @@ import time
 
 import psutil
 
-from optimistree.app.processes import cpu_seconds, family, split_command
+from optimistree.app.processes import cpu_seconds, family, kill, split_command
 
 MAX_REPLY = 2**20
 QUIT_SECONDS = 5
@@ -56,7 +56,7 @@ class GtpClient:
 
     def kill(self) -> None:
         """End the program and all that it started. Any thread may call this."""
-        _kill(family(self._process))
+        kill(family(self._process))
 
     def close(self) -> None:
         members = family(self._process)
@@ -65,7 +65,7 @@ class GtpClient:
                 self._process.stdin.write(b"quit\n")
             self._process.stdin.close()
             self._process.wait(QUIT_SECONDS if self._healthy else 0)
-        _kill(members)
+        kill(members)
         self._process.wait()
         self._errors.close()
 
@@ -97,9 +97,3 @@ class GtpClient:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 200))
         lines = self._errors.read().decode(errors="replace").strip().splitlines()
         return f", saying {lines[-1]!r}" if lines else ""
-
-
-def _kill(processes: list[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()

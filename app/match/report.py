@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from optimistree.app.match.folder import MatchFolder, Outcome
-from optimistree.app.match.statistics import (
+from optimistree.app.intervals import (
     SPRT_BOUND,
     describe_elo,
     elo,
     log_likelihood_ratio,
     wilson_interval,
 )
+from optimistree.app.match.folder import MatchFolder, Outcome
 
 
 def sequential_test(outcomes: list[Outcome], elo0: float, elo1: float) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from optimistree.app.player import open_player
 from optimistree.app.progress import progress_bar
 from optimistree.app.records import BadMoveError, record_of
 from optimistree.app.review.evaluation import Reviewer
+from optimistree.app.review.graph import draw
 from optimistree.app.review.mistakes import Evaluations, Mistake, worst_mistakes
 from optimistree.app.review.notes import annotate
 from optimistree.app.sgf_files import SgfFile, parse_sgf, read_bytes
@@ -91,8 +92,6 @@ def _write(
 ) -> None:
     annotate(file, evaluations, mistakes)
     write_whole(output, file.to_bytes())
-    from optimistree.app.review.graph import draw
-
     write_whole(picture, draw(evaluations, mistakes))
 
 

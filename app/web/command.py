@@ -1,5 +1,6 @@
 """`optimistree web`: the server and the engine's thread, from start to stop."""
 
+import contextlib
 import ipaddress
 import secrets
 import socket
@@ -13,7 +14,7 @@ import uvicorn
 from optimistree.app.errors import UserError
 from optimistree.app.levels import TOP_LEVEL
 from optimistree.app.options import GoOptions, RulesName
-from optimistree.app.player import open_player
+from optimistree.app.player import Player, open_player
 from optimistree.app.startup import load_kernels
 from optimistree.app.web import store
 from optimistree.app.web.guard import LOOPBACK_NAMES, Guard
@@ -43,7 +44,9 @@ def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
         try:
             for future in running:
                 future.add_done_callback(lambda _: stop.set())
-            _announce(_url(address, port, token), browser)
+            _announce(url := _url(address, port, token))
+            if browser and sys.stdout.isatty():
+                threading.Thread(target=_open_page, args=(url, player), daemon=True).start()
             while not stop.wait(0.2):  # on Windows, a wait with no end would not see Ctrl-C
                 pass
         finally:
@@ -72,10 +75,15 @@ def _url(address: str, port: int, token: str | None) -> str:
     return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
 
 
-def _announce(url: str, browser: bool) -> None:
+def _announce(url: str) -> None:
     print(url, flush=True)
     print(
         "Open that address to play. Ctrl-C stops the server, and keeps the game.", file=sys.stderr
     )
-    if browser and sys.stdout.isatty():
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+
+def _open_page(url: str, player: Player) -> None:
+    """While a private Ray starts, the browser would inherit its temporary home and its token."""
+    with contextlib.suppress(UserError):  # the main thread reports it
+        player.pool(wait=True)
+        webbrowser.open(url)

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 from scipy import stats
 
+from optimistree.app.intervals import elo, wilson_interval
 from optimistree.app.match.report import sequential_test
-from optimistree.app.match.statistics import elo, wilson_interval
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 5), (1, 1), (28, 30), (500, 1000)])

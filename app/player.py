@@ -25,6 +25,7 @@ from optimistree.games.go.position import Bar, Position
 from optimistree.games.go.weights import SHIPPED, load_weights
 
 PONDER_SECONDS = 60.0  # an opponent who has left should not keep the cores busy
+FEWEST_FOR_A_RATE = 20  # rollouts
 COUNTING_POINTS_A_SECOND = 400_000  # on a clock, the rollouts of a count, times the board's points
 
 Watch = Callable[[], bool]  # called often during a search, which it ends by returning True
@@ -34,7 +35,7 @@ Watch = Callable[[], bool]  # called often during a search, which it ends by ret
 class Decision:
     move: Move
     resigns: bool
-    win_rate: float | None  # for the side that moves; None if no rollout tried the move
+    win_rate: float | None  # for the side that moves; None after too few rollouts
     rollouts: int
 
 
@@ -154,7 +155,8 @@ class Player:
         counted = disputed or (ending is not None and ending.finished)
         best = self._search.win_rate(choices[0]) if choices[0].visits else 0.5
         resigns = self.options.resign and not counted and endgame.is_hopeless(game, choices, best)
-        chance = self._search.win_rate(choice) if choice.visits else None
+        known = choice.visits and self._search.tree.finished >= FEWEST_FOR_A_RATE
+        chance = self._search.win_rate(choice) if known else None
         return Decision(game.move_at(choice.action), resigns, chance, made)
 
     def _on_a_whim(self, choices: list[Choice]) -> list[Choice]:

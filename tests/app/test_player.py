@@ -131,6 +131,10 @@ def test_pondering_grows_the_tree_for_the_next_move():
     assert player._search.tree.finished > 2000
 
 
+def test_a_handful_of_rollouts_gives_no_win_rate():
+    assert player_of(Game(9), playouts=4).think("b").win_rate is None
+
+
 def test_there_is_a_move_however_short_the_time():
     assert player_of(Game(19), playouts=None, seconds=1e-9).think("b").move is not None
 

@@ -28,8 +28,7 @@ function drawPlayers(table) {
     const ours = side === table.human ? "You" : `Level ${table.level}`;
     const name = table.human ? ours : table.names[side] || colour;
     Object.assign(player.querySelector("b"), { textContent: name, title: name });
-    const rank = table.human && side !== table.human ? `${table.ranks[table.level - 1]} · ` : "";
-    player.querySelector("small").textContent = `${rank}${table.captures[side]} captured`;
+    player.querySelector("small").textContent = `${table.captures[side]} captured`;
     player.classList.toggle("to-move", table.phase === "playing" && side === table.to_move);
   }
 }
@@ -66,7 +65,8 @@ export function drawPanel(table) {
   drawMistakes(table.mistakes);
   if ($("status").textContent !== status(table, atEnd)) $("status").textContent = status(table, atEnd);
   const handicap = table.handicap ? ` · handicap ${table.handicap}` : "";
-  $("terms").textContent = `${table.rules} rules · komi ${table.komi}${handicap}`;
+  const rank = table.human ? ` · engine: ${table.ranks[table.level - 1]}` : "";
+  $("terms").textContent = `${table.rules} rules · komi ${table.komi}${handicap}${rank}`;
   $("number").textContent = `Move ${table.cursor} of ${table.moves.length}`;
   Object.assign($("comment"), { textContent: table.comment, hidden: !table.comment });
 }

@@ -1,6 +1,7 @@
 """A search that follows a game of Go, and keeps its tree for as long as that still applies."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,8 +19,8 @@ from optimistree.games.go.position import Bar, Position, area_komi, position_of
 from optimistree.games.go.tally import averages
 from optimistree.games.go.values import extra_komi, win_rate
 
-# The extra komi is set after each of these runs of rollouts, for the first ones misjudge fights.
-STAGES = (64, 256, 1024)
+# The extra komi is set after this many rollouts; again and again, for the first misjudge fights.
+MARKS = (64, 320, 1344)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,13 +69,12 @@ class GoSearch:
         self._extra_komi *= dynamic
         # The root lists the moves itself, so that there is one to make whatever the workers do.
         made = self._drive(position, self._inline, Budget(rollouts=1))
-        for stage in STAGES * dynamic:
+        for mark in MARKS * dynamic:
             left, before = budget.after(made, pool.now() - began), self.tree.tally.copy()
-            if left.rollouts is not None and left.rollouts <= stage:
-                break
-            done = self._drive(position, pool, dataclasses.replace(left, rollouts=stage))
-            made += done
-            if done < stage:
+            if made >= mark or (budget.rollouts or math.inf) <= mark:
+                continue
+            made += self._drive(position, pool, self._stage(left, mark - made, pool))
+            if made < mark or (budget.watch and budget.watch()):
                 return made
             komi = float(position.komi[0])
             self._extra_komi = extra_komi(self.tree.tally - before, komi, self._go.size)
@@ -86,6 +86,13 @@ class GoSearch:
             return win_rate(choice.value)
         blacks = float(averages(self.tree.tally).wins[choice.action])
         return blacks if self.root.side == "b" else 1 - blacks
+
+    def _stage(self, budget: Budget, rollouts: int, pool: Pool) -> Budget:
+        """Among workers, to ask for an exact number would be to wait for the slowest."""
+        if isinstance(pool, InlinePool):
+            return dataclasses.replace(budget, rollouts=rollouts)
+        enough, watch = self.tree.finished + rollouts, budget.watch or (lambda: False)
+        return dataclasses.replace(budget, watch=lambda: watch() or self.tree.finished >= enough)
 
     def _drive(self, position: Position, pool: Pool, budget: Budget) -> int:
         shifted = position._replace(extra_komi=np.array([self._extra_komi]))

@@ -3,13 +3,14 @@ from boards import SETTLED, diagram, play, where
 from programs import wait_until
 
 from optimistree.app.clock import Clock, Lag, TimeControl
+from optimistree.app.go_search import Techniques
 from optimistree.app.options import GoOptions
 from optimistree.app.player import Player, Request
-from optimistree.engine import InlinePool
+from optimistree.engine import Budget, InlinePool
 from optimistree.games.go.game import Game
 from optimistree.games.go.handicap import free_handicap
 from optimistree.games.go.scoring import judge
-from optimistree.workers import SimulatedPool
+from optimistree.workers import Costs, SimulatedPool
 
 ONE_DAME = """
     . . X * O O .
@@ -174,3 +175,15 @@ def test_on_a_clock_a_clear_move_is_made_early_unless_the_time_would_be_lost():
 
     assert seconds(TimeControl(10)) < 0.75 * Clock(TimeControl(10), Lag()).allow(17, 49).usual
     assert 0.8 < seconds(TimeControl(0, 1, periods=3)) < 1
+
+
+def test_dynamic_komi_does_not_make_a_search_wait_for_a_straggler():
+    def rollouts(dynamic):
+        costs = Costs(rollout=1e-3, stragglers=0.3, slowdown=1000)
+        pool = SimulatedPool(16, threads=1, costs=costs, seed=1)
+        options, techniques = GoOptions(seconds=0.5, seed=1), Techniques(dynamic_komi=dynamic)
+        player = Player(options, pool, Game(9), techniques)
+        player._search.run(player._prepare("b", None, ()), InlinePool(), Budget(rollouts=2000))
+        return player.think("b").rollouts
+
+    assert rollouts(True) > 0.7 * rollouts(False) > 64

@@ -1,1 +1,1 @@
-"""Benchmarks, each of which can time a peer in the same run."""
+"""`optimistree bench`: speed, scaling and strength."""

@@ -12,6 +12,7 @@ from optimistree.app.machine import usable_memory
 Row: TypeAlias = dict[str, float]  # one run's figures for one board size
 
 KOMI = 7.5
+PEER_TIMEOUT = 3600  # seconds for one reply of a GTP program
 
 
 def environment() -> dict[str, Any]:

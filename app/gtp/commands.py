@@ -9,7 +9,7 @@ from typing import Any
 
 from optimistree.app.gtp.arguments import GtpError
 from optimistree.app.gtp.channel import Channel
-from optimistree.app.options import GtpOptions
+from optimistree.app.gtp.cli import GtpOptions
 
 # Each command is the method of its name, with `_` for `-`, in one of these groups.
 GROUPS = {

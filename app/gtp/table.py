@@ -6,7 +6,7 @@ import logging
 from optimistree.app.clock import Clock, Lag, TimeControl
 from optimistree.app.files import unique_name, write_whole
 from optimistree.app.gtp.channel import Channel
-from optimistree.app.options import GtpOptions
+from optimistree.app.gtp.cli import GtpOptions
 from optimistree.app.player import Player
 from optimistree.app.records import Record
 from optimistree.games.go.game import Game

@@ -103,8 +103,12 @@ class Thinker:
             if time.perf_counter() >= due:  # each change saves the whole table
                 self._finish(lambda: table.evaluations.update(reviewer.evaluations))
                 due = time.perf_counter() + REVIEW_REPORT_SECONDS
-        self._finish(lambda: table.evaluations.update(reviewer.evaluations))
-        self._finish(lambda: vars(table).update(reviewing=False, reviewed=True))
+
+        def conclude() -> None:
+            table.evaluations.update(reviewer.evaluations)
+            table.reviewing, table.reviewed = False, True
+
+        self._finish(conclude)
 
 
 class _Broadcast:

@@ -3,7 +3,8 @@ from typer.testing import CliRunner
 
 from optimistree.app.cli import app
 from optimistree.app.machine import usable_memory
-from optimistree.app.options import GoOptions, parse_memory
+from optimistree.app.options import GoOptions
+from optimistree.app.parsing import parse_memory
 
 
 @pytest.mark.parametrize(

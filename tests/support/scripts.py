@@ -2,8 +2,8 @@
 
 import io
 
+from optimistree.app.gtp.cli import GtpOptions
 from optimistree.app.gtp.server import serve
-from optimistree.app.options import GtpOptions
 
 
 def transcript(text, **options):

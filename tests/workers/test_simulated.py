@@ -3,7 +3,7 @@
 import pytest
 from toys import assert_at_rest
 
-from optimistree.app.bench.watched import WatchedPool
+from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.engine import UCT, Budget, drive
 from optimistree.engine.models.compiled_game import CompiledRoot
 from optimistree.games.random_game import RandomGame

@@ -1,6 +1,6 @@
 import numpy as np
 
-from optimistree.app.bench import bbob
+from optimistree.app.bench.speed import bbob
 
 
 def test_evaluations_beyond_the_budget_do_not_count():

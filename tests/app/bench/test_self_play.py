@@ -2,8 +2,8 @@ import json
 
 from programs import run
 
-from optimistree.app.bench import tuning
-from optimistree.app.bench.duels import Contestant, first_wins
+from optimistree.app.bench.strength import tuning
+from optimistree.app.bench.strength.duels import Contestant, first_wins
 from optimistree.app.options import GoOptions
 from optimistree.games.go.evaluator import SETTINGS
 

@@ -5,7 +5,7 @@ import signal
 import pytest
 from programs import needs_signals, run, start, wait_until
 
-from optimistree.app.bench.cluster import bottleneck
+from optimistree.app.bench.studies.cluster import bottleneck
 
 
 def study(*arguments):

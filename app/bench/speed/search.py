@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from optimistree.app.bench.measure import KOMI, Row, fill_in
+from optimistree.app.bench.measure import KOMI, PEER_TIMEOUT, Row, fill_in
 from optimistree.app.errors import UserError
 from optimistree.app.gtp.client import GtpClient, ProgramError
 from optimistree.app.options import SearchOptions
@@ -13,8 +13,6 @@ from optimistree.engine.protocol import Arrays, Batch, Pool
 from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.position import position_of
-
-PEER_TIMEOUT = 3600
 
 COLUMNS = {
     "simulations": ("simulations in a search", ",.0f"),

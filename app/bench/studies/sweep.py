@@ -10,10 +10,10 @@ import time
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from optimistree.app.bench import report
-from optimistree.app.bench.cli import SweepOptions
 from optimistree.app.bench.measure import environment
-from optimistree.app.bench.report import Layout, Point
+from optimistree.app.bench.studies import report
+from optimistree.app.bench.studies.cli import SweepOptions
+from optimistree.app.bench.studies.report import Layout, Point
 from optimistree.app.errors import UserError
 from optimistree.app.files import new_name, read_stored, write_whole
 from optimistree.app.options import DEFAULT_SECONDS

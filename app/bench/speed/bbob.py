@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optimistree.app.bench.peers import Bounds, Function, scipy_direct
+from optimistree.app.bench.speed.peers import Bounds, Function, scipy_direct
 from optimistree.app.progress import progress_bar
 from optimistree.engine import minimize
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from optimistree.app.bench.cli import Subject, SweepOptions
-from optimistree.app.bench.report import Layout, Plot, Point, with_interval
-from optimistree.app.bench.sweep import Study
-from optimistree.app.bench.watched import Sleepy, WatchedPool
+from optimistree.app.bench.studies.cli import Subject, SweepOptions
+from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
+from optimistree.app.bench.studies.sweep import Study
+from optimistree.app.bench.studies.watched import Sleepy, WatchedPool
 from optimistree.app.intervals import mean_error
 from optimistree.app.startup import pinned
 from optimistree.engine import OLOP, UCT, Budget, InlinePool, drive

@@ -9,9 +9,9 @@ from typing import Any
 from rich import box
 from rich.table import Column, Table
 
-from optimistree.app.bench import peers, tutorial
-from optimistree.app.bench.subjects import Cart, SlowCart
-from optimistree.app.bench.tutorial import Case, Work
+from optimistree.app.bench.speed import peers, tutorial
+from optimistree.app.bench.speed.subjects import Cart, SlowCart
+from optimistree.app.bench.speed.tutorial import Case, Work
 from optimistree.app.options import SearchOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress, open_pool

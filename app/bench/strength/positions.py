@@ -13,6 +13,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from optimistree.app.bench.measure import PEER_TIMEOUT
 from optimistree.app.errors import UserError
 from optimistree.app.gtp.client import GtpClient, ProgramError, RefusalError
 from optimistree.app.progress import progress_bar
@@ -20,7 +21,6 @@ from optimistree.app.records import read_record
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import format_move, parse_move, parse_side
 
-TIMEOUT = 3600
 # What we send for each kind of test. Few programs have `reg_genmove`, and we set up each anew.
 ASKED = {"reg_genmove": "genmove"} | {
     name: name for name in ("genmove", "kgs-genmove_cleanup", "final_status_list", "final_score")
@@ -93,7 +93,7 @@ def run_positions(command: str, files: list[Path], sizes: list[int] | None, as_j
         raise UserError("there is no test to run in those files")
     rows: dict[str, dict[str, Any]] = {}
     try:
-        with contextlib.closing(GtpClient(command, TIMEOUT)) as program, progress_bar() as bar:
+        with contextlib.closing(GtpClient(command, PEER_TIMEOUT)) as program, progress_bar() as bar:
             _ask(program, questions[0][1])  # so that its start is not timed
             for file, question in bar.track(questions, description="positions"):
                 reply, seconds = _ask(program, question)

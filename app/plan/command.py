@@ -12,7 +12,7 @@ from typing import Any
 from optimistree import games
 from optimistree.app.errors import UserError
 from optimistree.app.intervals import mean_error
-from optimistree.app.options import DEFAULT_BUDGET, PlanOptions
+from optimistree.app.plan.cli import DEFAULT_BUDGET, PlanOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress, open_pool
 from optimistree.engine import ProblemError, Result, plan

@@ -9,7 +9,7 @@ import json
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.app.bench.duels import Contestant, first_wins
+from optimistree.app.bench.strength.duels import Contestant, first_wins
 from optimistree.app.go_search import Techniques
 from optimistree.app.options import GoOptions
 from optimistree.app.progress import progress_bar

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from optimistree.app.bench import peers
-from optimistree.app.bench.subjects import ARM_MEANS, many_ripples, ripple, ripples
+from optimistree.app.bench.speed import peers
+from optimistree.app.bench.speed.subjects import ARM_MEANS, many_ripples, ripple, ripples
 from optimistree.engine import KLUCB, UCB1, Thompson, maximize, minimize, simulate
 from optimistree.engine.bandits import Policy
 from optimistree.engine.optimize.functions import METHODS

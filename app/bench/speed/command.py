@@ -12,8 +12,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optimistree.app.bench import bbob, in_flight, library, rollouts, search
 from optimistree.app.bench.measure import Row, environment
+from optimistree.app.bench.speed import bbob, in_flight, library, rollouts, search
 from optimistree.app.options import DEFAULT_SECONDS, SearchOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import load_kernels, open_go_pool

@@ -4,9 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 from optimistree.app.cli import app
-from optimistree.app.episodes import BUILT_IN
 from optimistree.app.errors import UserError
-from optimistree.app.options import Algorithm
+from optimistree.app.plan.cli import Algorithm
+from optimistree.app.plan.command import BUILT_IN
 from optimistree.engine.planning.plan import ALGORITHMS
 
 

@@ -3,11 +3,11 @@
 import statistics
 from typing import Any
 
-from optimistree.app.bench.cli import Arena, SweepOptions
-from optimistree.app.bench.cluster import slowed
-from optimistree.app.bench.duels import play_out
-from optimistree.app.bench.report import Layout, Plot, Point, with_interval
-from optimistree.app.bench.sweep import Study
+from optimistree.app.bench.strength.duels import play_out
+from optimistree.app.bench.studies.cli import Arena, SweepOptions
+from optimistree.app.bench.studies.cluster import slowed
+from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
+from optimistree.app.bench.studies.sweep import Study
 from optimistree.app.intervals import wilson_interval
 from optimistree.app.options import GoOptions
 from optimistree.app.player import Player

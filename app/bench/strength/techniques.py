@@ -9,8 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from optimistree.app.bench.cli import Technique
-from optimistree.app.bench.duels import Contestant, first_wins
+from optimistree.app.bench.strength.cli import Technique
+from optimistree.app.bench.strength.duels import Contestant, first_wins
 from optimistree.app.go_search import Techniques
 from optimistree.app.intervals import describe_elo, wilson_interval
 from optimistree.app.options import GoOptions, Policy

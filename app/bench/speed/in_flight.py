@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from typing import Any
 
-from optimistree.app.intervals import Z
+from optimistree.app.intervals import mean_error
 from optimistree.engine import OLOP, plan
 from optimistree.engine.planning.episodes import EpisodeEvaluator
 from optimistree.engine.protocol import Batch, new_flag
@@ -29,10 +29,7 @@ def measure(problems: int) -> dict[str, Any]:
         }
         for name, action in chosen.items():
             losses.setdefault(name, []).append(max(values.values()) - values[action])
-    summary = {
-        name: (statistics.fmean(each), Z * statistics.stdev(each) / problems**0.5)
-        for name, each in losses.items()
-    }
+    summary = {name: (statistics.fmean(each), mean_error(each)) for name, each in losses.items()}
     return {"problems": problems, "budget": BUDGET, "losses": summary}
 
 

@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 
-from optimistree.app.bench.subjects import Cart
+from optimistree.app.bench.speed.subjects import Cart
 
 Function = Callable[[Any], float]
 Bounds = list[tuple[float, float]]

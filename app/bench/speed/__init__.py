@@ -1,0 +1,1 @@
+"""How fast one machine is, beside a peer in the same run."""

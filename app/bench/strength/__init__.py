@@ -1,0 +1,1 @@
+"""How well Go is played: known positions, and games against itself."""

@@ -1,0 +1,76 @@
+"""The options of `bench positions`, `bench techniques` and `bench tune`."""
+
+import enum
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from optimistree.app.options import (
+    GoOptions,
+)
+from optimistree.app.parsing import Json, positive, with_options
+
+
+class Technique(enum.StrEnum):
+    HEAVY_ROLLOUTS = "heavy-rollouts"
+    PRIORS = "priors"
+    RAVE = "rave"
+    WIDENING = "widening"
+    TREE_REUSE = "tree-reuse"
+    DYNAMIC_KOMI = "dynamic-komi"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelfPlayOptions:
+    games: Annotated[int, Option(min=1, max=10**7, help="How many to play.")] = 100
+    size: Annotated[int, Option(min=2, max=19, help="The board size.")] = 9
+    seconds: Annotated[float, Option(callback=positive, help="Time a move, on one core.")] = 0.05
+    in_flight: Annotated[
+        int, Option(min=1, max=1024, help="The rollouts chosen before any is backed up.")
+    ] = 1
+    seed: Annotated[int | None, Option(min=0, show_default="random", help="For the games.")] = None
+
+    @property
+    def player(self) -> GoOptions:
+        return GoOptions(seconds=self.seconds, in_flight=self.in_flight, seed=self.seed)
+
+
+def positions(
+    program: Annotated[str, Argument(help="The command that starts a GTP program.")],
+    files: Annotated[
+        list[Path], Argument(exists=True, dir_okay=False, help="In GNU Go's .tst format.")
+    ],
+    sizes: Annotated[
+        list[int] | None, Option("--size", show_default="all", help="Only these boards.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """A Go program's answers in positions where the right ones are known."""
+    from optimistree.app.bench.strength.positions import run_positions
+
+    run_positions(program, files, sizes, as_json)
+
+
+@with_options
+def techniques(
+    options: SelfPlayOptions,
+    technique: Annotated[
+        list[Technique] | None, Option(show_default="all", help="Repeatable.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """What each of Go's techniques is worth, in games against the same player without it."""
+    from optimistree.app.bench.strength.techniques import run_techniques
+
+    chosen = technique or list(Technique)
+    run_techniques(options.player, chosen, options.size, options.games, as_json)
+
+
+@with_options
+def tune(options: SelfPlayOptions, as_json: Json = False) -> None:
+    """Look for better constants for Go's search, by self-play."""
+    from optimistree.app.bench.strength.tuning import run_tuning
+
+    run_tuning(options.player, options.size, options.games, as_json)

@@ -1,0 +1,1 @@
+"""What more cores bring, in rollouts and in strength."""

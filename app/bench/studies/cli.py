@@ -1,0 +1,129 @@
+"""The options of `bench cluster` and `bench scaling`."""
+
+import enum
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from optimistree.app.options import (
+    MAX_PLAYOUTS,
+    MAX_WORKERS,
+    SearchOptions,
+)
+from optimistree.app.parsing import Json, Repeats, fraction, positive, with_options
+
+
+class Subject(enum.StrEnum):
+    GO = "go"
+    OLOP = "olop"
+    TREE = "tree"
+
+
+class Arena(enum.StrEnum):
+    TREE = "tree"
+    GO = "go"
+
+
+def _counts(text: str | None) -> str | None:
+    words = text.replace(",", " ").split() if text is not None else ["1"]
+    if not words or not all(w.isdecimal() and 1 <= float(w) <= MAX_WORKERS for w in words):
+        raise BadParameter(f"list numbers from 1 to {MAX_WORKERS}, like 1,4,16")
+    return text and ",".join(words)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepOptions(SearchOptions):
+    cores: Annotated[
+        str | None,
+        Option(
+            callback=_counts,
+            metavar="N,N,...",
+            show_default="powers of 2, up to --workers",
+            help="The worker counts to measure.",
+        ),
+    ] = None
+    threads: Annotated[
+        int | None, Option(min=1, max=1024, show_default="up to 32", help="Cores for each actor.")
+    ] = None
+    size: Annotated[int, Option(min=2, max=19, help="Go's board size.")] = 9
+    simulate: Annotated[bool, Option("--simulate", help="Use a cluster in virtual time.")] = False
+    rollout_ms: Annotated[
+        float | None,
+        Option(
+            callback=positive,
+            show_default="0.15 if simulated",
+            help="A rollout's virtual time, or on real workers the time that it sleeps.",
+        ),
+    ] = None
+    round_trip_ms: Annotated[float, Option(callback=positive, help="If simulated.")] = 1.0
+    call_ms: Annotated[
+        float, Option(callback=positive, help="If simulated: the root's time for a call.")
+    ] = 0.7
+    stragglers: Annotated[
+        float, Option(callback=fraction, help="If simulated: the share of batches 5x slower.")
+    ] = 0.0
+    output: Annotated[
+        Path | None,
+        Option(
+            file_okay=False,
+            show_default="a new folder among your data",
+            help="For JSON, CSV and HTML. A study that is already there resumes.",
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.simulate and self.on_ray:
+            raise BadParameter("a simulated cluster needs no Ray", param_hint="--simulate")
+
+
+@with_options
+def cluster(
+    options: SweepOptions,
+    problem: Annotated[
+        list[Subject] | None,
+        Option(
+            show_default="go and olop, or tree with --simulate or --rollout-ms",
+            help="UCT on Go, OLOP on a pendulum, or UCT on a random game tree. Repeatable.",
+        ),
+    ] = None,
+    repeats: Repeats = 5,
+    as_json: Json = False,
+) -> None:
+    """Rollouts a second against the number of cores, and where the time goes."""
+    from optimistree.app.bench.studies.cluster import ClusterStudy
+    from optimistree.app.bench.studies.sweep import run_sweep
+
+    stand_in = options.simulate or options.rollout_ms
+    series = problem or ([Subject.TREE] if stand_in else [Subject.GO, Subject.OLOP])
+    run_sweep(ClusterStudy(options), list(map(str, series)), repeats, as_json)
+
+
+@with_options
+def scaling(
+    options: SweepOptions,
+    game: Annotated[
+        Arena, Option(help="Positions of a random tree with known values, or games of Go.")
+    ] = Arena.TREE,
+    against: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=MAX_PLAYOUTS,
+            show_default="one core, on the same budget",
+            help="In Go, the playouts of the serial opponent.",
+        ),
+    ] = None,
+    repeats: Annotated[int, Option(min=1, max=100_000, help="Positions or games a point.")] = 100,
+    as_json: Json = False,
+) -> None:
+    """Strength against the number of cores."""
+    if game == Arena.GO and options.rollout_ms and not options.simulate:
+        raise BadParameter("in Go it needs --simulate", param_hint="--rollout-ms")
+    if against and game != Arena.GO:
+        raise BadParameter("it needs --game go", param_hint="--against")
+    from optimistree.app.bench.studies.scaling import ScalingStudy
+    from optimistree.app.bench.studies.sweep import run_sweep
+
+    run_sweep(ScalingStudy(options, against), [str(game)], repeats, as_json)

@@ -1,0 +1,1 @@
+"""`optimistree plan`."""

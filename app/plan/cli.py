@@ -1,0 +1,74 @@
+"""The options of `optimistree plan`."""
+
+import enum
+from dataclasses import dataclass
+from typing import Annotated
+
+from typer import Argument, Option
+
+from optimistree.app.options import (
+    MAX_PLAYOUTS,
+    MAX_WORKERS,
+    PoolOptions,
+)
+from optimistree.app.parsing import Json, positive, with_options
+
+DEFAULT_BUDGET = 10_000
+
+
+class Algorithm(enum.StrEnum):
+    OLOP = "olop"
+    KL_OLOP = "kl-olop"
+    OPD = "opd"
+    HOO = "hoo"
+    OP_MDP = "op-mdp"
+    UCT = "uct"
+    UNIFORM = "uniform"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanOptions(PoolOptions):
+    budget: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=MAX_PLAYOUTS,
+            show_default=f"{DEFAULT_BUDGET}, or no limit with --seconds",
+            help="Calls of the model for each decision.",
+        ),
+    ] = None
+    seconds: Annotated[
+        float | None, Option(callback=positive, show_default="no limit", help="Time a decision.")
+    ] = None
+    workers: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=MAX_WORKERS,
+            show_default="1, or all free cores on Ray",
+            help="More pay off only where a step is costly.",
+        ),
+    ] = None
+    algorithm: Annotated[Algorithm, Option(help="The planner.")] = Algorithm.UCT
+    gamma: Annotated[float, Option(min=0.001, max=0.9999, help="The discount.")] = 0.9
+    merge: Annotated[bool, Option("--merge", help="opd: expand a repeated state once.")] = False
+
+
+@with_options
+def plan(
+    options: PlanOptions,
+    environment: Annotated[
+        str,
+        Argument(help="pendulum, gridworld, chain, random-tree, random-mdp, or a Gymnasium id."),
+    ],
+    episodes: Annotated[int, Option(min=1, max=10**6, help="How many to run.")] = 5,
+    steps: Annotated[
+        int | None,
+        Option(min=1, show_default="the environment's limit, or 100", help="In one episode."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a planner for some episodes, and report the return."""
+    from optimistree.app.plan.command import run_episodes
+
+    run_episodes(options, environment, episodes=episodes, steps=steps, as_json=as_json)

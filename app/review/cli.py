@@ -1,0 +1,54 @@
+"""The options of `optimistree review`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from optimistree.app.options import DEFAULT_MISTAKES, Colour, GoOptions
+from optimistree.app.parsing import Json, positive, with_options
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewOptions(GoOptions):
+    seconds: Annotated[
+        float | None,
+        Option(
+            callback=positive,
+            show_default="up to 1, and under a minute in all",
+            help="Time for each position.",
+        ),
+    ] = None
+    # These are for playing. Without their `Option`, the command line does not offer them.
+    level: int | None = None
+    ponder: bool = False
+    resign: bool = True
+
+
+@with_options
+def review(
+    options: ReviewOptions,
+    file: Annotated[Path, Argument(exists=True, dir_okay=False, help="An SGF game.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            dir_okay=False,
+            show_default="GAME-review.sgf, beside the game",
+            help="The SGF file to write. The graph goes beside it, as PNG.",
+        ),
+    ] = None,
+    colour: Annotated[
+        Colour | None,
+        Option("--colour", "--color", case_sensitive=False, show_default="both", help="Whose."),
+    ] = None,
+    mistakes: Annotated[int, Option(min=1, max=1000, help="How many to show.")] = DEFAULT_MISTAKES,
+    until: Annotated[
+        int | None, Option(min=1, show_default="the end", help="The last move to look at.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the worst mistakes in a game of Go."""
+    from optimistree.app.review.command import run_review
+
+    run_review(options, file, output, colour=colour, most=mistakes, until=until, as_json=as_json)

@@ -5,24 +5,23 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from optimistree.engine.jit import entry, kernel, routine
-from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, TERMINAL, Jobs, Results
-from optimistree.engine.uct.select import TINY, open_width
+from optimistree.engine.uct.expansion import expand, open_width
+from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, Jobs, Results
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.solver import prove_upwards, proven_value
+from optimistree.engine.uct.solver import prove_upwards
 from optimistree.engine.uct.tree import (
     AWAITED,
+    GROWING,
     LEAF,
+    PARTIAL,
     ROOT,
     Edge,
     Node,
     Steps,
     Tree,
-    add_node,
-    has_room,
     is_solved,
 )
 
-RAVE_START = 16.0  # a new edge begins with this many even RAVE games
 RAVE_END = 2**20  # by this many visits RAVE has converged, and float32 would soon drop updates
 
 
@@ -41,9 +40,19 @@ def lift_virtual_loss(tree: Tree, jobs: Jobs, steps: Steps, job: int) -> int:
         tree.visits[edge] -= jobs.rollouts[job]
         tree.total[edge] -= steps[start + step].loan
     tree.trail[depth] = edge
-    if jobs.row[job] != NO_ROW and tree.child[edge] == AWAITED:
-        tree.child[edge] = LEAF
+    if jobs.row[job] != NO_ROW:
+        stop_waiting(tree, edge)
     return int(depth)
+
+
+@kernel
+def stop_waiting(tree: Tree, edge: Edge) -> None:
+    """The job that was to list the actions below this edge is no longer in flight."""
+    child = tree.child[edge]
+    if child == AWAITED:
+        tree.child[edge] = LEAF
+    elif child >= 0 and tree.nodes[child].extent == GROWING:
+        tree.nodes[child].extent = PARTIAL
 
 
 @routine
@@ -84,39 +93,6 @@ def back_up(
                 width = open_width(settings, node, tree.visits[above])
                 update_rave(tree, node, width, played, 1 - last if node.mover else last)
     tree.visits[ROOT] += count
-
-
-@routine
-def add_learned(tree: Tree, node: Node, results: Results, row: int) -> None:
-    """Add what a search below the node found. It may have listed the actions in another order."""
-    for slot in range(node.width):
-        tree.slot_of[tree.action[node.first + slot]] = slot
-    for i in range(min(results.width[row], results.learned.shape[1])):
-        edge, learned = node.first + tree.slot_of[results.action[row, i]], results.learned[row, i]
-        tree.visits[edge] += int(learned[0])
-        tree.total[edge] += learned[1]
-        tree.rave_visits[edge] += learned[2]
-        tree.rave_total[edge] += learned[3]
-        if len(tree.exact) and not np.isnan(learned[4]):
-            tree.exact[edge] = learned[4]
-    if len(tree.exact) and np.isnan(tree.exact[node.entry]):
-        tree.exact[node.entry] = proven_value(tree, node)
-
-
-@kernel
-def rave_start(settings: Settings) -> float:
-    return RAVE_START if settings.rave else float(TINY)
-
-
-@kernel
-def expand(tree: Tree, settings: Settings, leaf: Edge, results: Results, row: int) -> None:
-    if settings.solve and results.kind[row] == TERMINAL:
-        tree.exact[leaf] = results.payoff[row]
-        return
-    if tree.child[leaf] < 0 and has_room(tree, results.width[row]):
-        add_node(tree, leaf, results, row, rave_start(settings))
-    if tree.child[leaf] >= 0 and results.learned.shape[1]:
-        add_learned(tree, tree.nodes[tree.child[leaf]], results, row)
 
 
 @entry

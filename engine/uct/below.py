@@ -12,7 +12,8 @@ import numpy as np
 
 from optimistree.engine.jit import as_int, generic, kernel, routine
 from optimistree.engine.protocol import Flag
-from optimistree.engine.uct.backup import rave_start, tell
+from optimistree.engine.uct.backup import tell
+from optimistree.engine.uct.expansion import rave_start
 from optimistree.engine.uct.jobs import (
     MAX_DEPTH,
     NO_ROW,

@@ -4,9 +4,10 @@ The edge into a dropped node keeps its statistics, so the search loses detail an
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from optimistree.engine.jit import entry, kernel
-from optimistree.engine.uct.tree import LEAF, ROOT, Tree
+from optimistree.engine.uct.tree import LEAF, ROOT, Node, Tree, move_edges
 
 UNREACHED = -1
 
@@ -18,8 +19,7 @@ def recycle(tree: Tree) -> None:
     order = np.argsort(-visits)
     fitting = np.searchsorted(np.cumsum(nodes["width"][order]), len(tree.child) // 2)
     kept = min(int(fitting), len(tree.nodes) // 2)
-    if kept < len(order):
-        compact(tree, int(visits[order[kept]]) + 1)
+    compact(tree, int(visits[order[kept]]) + 1 if kept < len(order) else 0)
 
 
 def reroot(tree: Tree, edge: int) -> None:
@@ -29,40 +29,43 @@ def reroot(tree: Tree, edge: int) -> None:
     compact(tree, 0)
 
 
-@kernel
-def move_edge(tree: Tree, source: int, target: int) -> None:
-    tree.action[target], tree.prior[target] = tree.action[source], tree.prior[source]
-    tree.visits[target], tree.total[target] = tree.visits[source], tree.total[source]
-    tree.rave_visits[target] = tree.rave_visits[source]
-    tree.rave_total[target] = tree.rave_total[source]
-    if len(tree.exact):
-        tree.exact[target] = tree.exact[source]
-    tree.child[target] = tree.child[source]
-    if tree.child[target] >= 0:
-        tree.nodes[tree.child[target]].entry = target
+def compact(tree: Tree, least_visits: int) -> None:
+    """Keep the root, and below it the nodes that are pinned or have `least_visits`."""
+    _mark(tree, least_visits)
+    nodes = tree.nodes[: tree.used[0]["nodes"]]
+    kept = np.flatnonzero(nodes["entry"] != UNREACHED)
+    _slide(tree, kept, kept[np.argsort(nodes["first"][kept], kind="stable")])
 
 
 @entry
-def compact(tree: Tree, least_visits: int) -> None:
-    """Keep the root, and below it the nodes that are pinned or have `least_visits`.
-
-    Parents come first in memory, so one pass finds each node already marked by its parent.
-    """
-    used = tree.used[0]
-    for index in range(used.nodes):
+def _mark(tree: Tree, least_visits: int) -> None:
+    """Parents come first in memory, so one pass finds each node already marked by its parent."""
+    count = tree.used[0].nodes
+    for index in range(count):
         tree.nodes[index].entry = ROOT if index == tree.child[ROOT] else UNREACHED
-    nodes, edges = 0, 1
-    for index in range(used.nodes):
-        node = tree.nodes[index]
-        if node.entry == UNREACHED:
-            continue
-        if tree.visits[node.entry] < least_visits and not node.pins and node.entry != ROOT:
-            tree.child[node.entry] = LEAF
-            continue
-        for slot in range(node.width):
-            move_edge(tree, node.first + slot, edges + slot)
-        node.first, tree.child[node.entry] = edges, nodes
-        edges += node.width
-        tree.nodes[nodes] = node
-        nodes += 1
-    used.nodes, used.edges = nodes, edges
+    for index in range(count):
+        if tree.nodes[index].entry != UNREACHED:
+            _mark_children(tree, tree.nodes[index], least_visits)
+
+
+@kernel
+def _mark_children(tree: Tree, node: Node, least_visits: int) -> None:
+    for edge in range(node.first, node.first + node.width):
+        child = tree.child[edge]
+        if child >= 0 and (tree.visits[edge] >= least_visits or tree.nodes[child].pins > 0):
+            tree.nodes[child].entry = edge
+        else:
+            tree.child[edge] = min(child, LEAF)
+
+
+@entry
+def _slide(tree: Tree, kept: NDArray[np.intp], by_edges: NDArray[np.intp]) -> None:
+    """Both list the nodes to keep: in their own order, and in that of their edges."""
+    used = tree.used[0]
+    used.nodes, used.edges = len(kept), 1
+    for index in by_edges:
+        move_edges(tree, tree.nodes[index], used.edges)
+        used.edges += tree.nodes[index].width
+    for target in range(len(kept)):
+        tree.nodes[target] = tree.nodes[kept[target]]
+        tree.child[tree.nodes[target].entry] = target

@@ -27,16 +27,27 @@ from optimistree.engine.bandits.indices import kl_ucb, ucb1, ucb_v
 from optimistree.engine.dice import Dice, scramble
 from optimistree.engine.intrinsics import likely
 from optimistree.engine.jit import entry, generic, kernel, routine
+from optimistree.engine.uct.expansion import TINY, is_outgrown, open_width
 from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
 from optimistree.engine.uct.settings import Settings, TreePolicy
-from optimistree.engine.uct.tree import AWAITED, LEAF, ROOT, Edge, Node, Steps, Tree, is_solved
+from optimistree.engine.uct.tree import (
+    AWAITED,
+    GROWING,
+    LEAF,
+    PARTIAL,
+    ROOT,
+    Edge,
+    Node,
+    Steps,
+    Tree,
+    is_solved,
+)
 
 Index = Callable[..., float32]
 
 PRIOR_VISITS = float32(30)  # how slowly the bias fades; fitted to 9x9 Go self-play
 # A job of many rollouts is a poor fit for one edge of a young node, which gets this many itself.
 SEARCHES_AT_NODE = 6
-TINY = float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
 
 
 @kernel
@@ -51,12 +62,6 @@ def blended_mean(tree: Tree, edge: np.uint64, rave_bias: float32) -> float32:
 def ranked(score: float32, slot: np.uint64) -> np.int64:
     """Pack a score of at least 0 with its slot. An integer maximum vectorises; argmax does not."""
     return (np.int64(float32(score).view(np.int32)) << 32) - np.int64(slot)
-
-
-@kernel
-def open_width(settings: Settings, node: Node, visits: int) -> np.uint64:
-    """Progressive widening (Coulom 2007). It also spares most of a wide node's memory traffic."""
-    return np.uint64(min(node.width, settings.first_width + settings.widening * math.sqrt(visits)))
 
 
 @kernel
@@ -145,6 +150,8 @@ def descend(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, job: int) 
         node, visits = tree.nodes[tree.child[edge]], tree.visits[edge] - rollouts
         if node.width == 0 or (rollouts > 1 and visits < SEARCHES_AT_NODE * rollouts):
             break
+        if is_outgrown(settings, node, edge, visits):
+            break
         node.pins += 1
         chance = node.kind == CHANCE
         slot = owed_slot(tree, node) if chance else best_slot(tree, settings, node, visits)
@@ -154,6 +161,23 @@ def descend(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, job: int) 
         end += 1
     jobs.start[job + 1] = end
     return edge
+
+
+@kernel
+def claim(tree: Tree, settings: Settings, leaf: Edge, rollouts: int) -> bool:
+    """Whether a job is to list the actions at its end. If so, the next jobs need not."""
+    child = tree.child[leaf]
+    if is_solved(tree, leaf):
+        return False
+    if child >= 0 and tree.nodes[child].extent == PARTIAL:
+        tree.nodes[child].extent = GROWING
+        return True
+    if leaf != ROOT and tree.visits[leaf] <= settings.expand_after:
+        return False
+    if child == LEAF:
+        tree.child[leaf] = AWAITED
+    # A search below a leaf has statistics to add, even if the node is there or on its way.
+    return bool(child == LEAF or rollouts > 1)
 
 
 @entry
@@ -173,11 +197,6 @@ def ask(
         tree.dice[0] = ~jobs.seed[job]
         jobs.rollouts[job], jobs.row[job] = rollouts, NO_ROW
         leaf = descend(tree, settings, jobs, steps, job)
-        ripe = leaf == ROOT or tree.visits[leaf] > settings.expand_after
         shallow = jobs.start[job + 1] - jobs.start[job] < MAX_DEPTH
-        # A search below a leaf has statistics to add, even if the node is there or on its way.
-        wanted = tree.child[leaf] == LEAF or rollouts > 1
-        if wanted and ripe and shallow and not is_solved(tree, leaf):
+        if shallow and claim(tree, settings, leaf, rollouts):
             jobs.row[job], rows = rows, rows + 1
-            if tree.child[leaf] == LEAF:
-                tree.child[leaf] = AWAITED

@@ -8,7 +8,7 @@ import numpy as np
 
 from optimistree.engine.jit import kernel, routine
 from optimistree.engine.uct.jobs import CHANCE
-from optimistree.engine.uct.tree import Node, Tree
+from optimistree.engine.uct.tree import WHOLE, Node, Tree
 
 
 @kernel
@@ -22,7 +22,8 @@ def proven_value(tree: Tree, node: Node) -> float:
             best = sign * exact
     if node.kind == CHANCE:
         return expected
-    return float(sign * best) if sign * best == 1 - node.mover or not np.isnan(expected) else np.nan
+    all_proven = node.extent == WHOLE and not np.isnan(expected)
+    return float(sign * best) if all_proven or sign * best == 1 - node.mover else np.nan
 
 
 @routine

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, new_dice
-from optimistree.engine.jit import entry, kernel
-from optimistree.engine.uct.jobs import MAX_DEPTH, Results
+from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.uct.jobs import MAX_ACTIONS, MAX_DEPTH
 
 Node: TypeAlias = Any  # a record of NODE
 Steps: TypeAlias = NDArray[Any]  # records of STEP, side by side with `Jobs.path`
@@ -21,6 +21,8 @@ ROOT = Edge(0)
 LEAF = -1  # in `Tree.child`: the edge has no node yet
 AWAITED = -2  # the same, but a job in flight will bring one
 
+WHOLE, PARTIAL, GROWING = 0, 1, 2  # a node has all its actions, or not, or a job will bring more
+
 NODE = np.dtype(
     [
         ("first", np.uint32),  # its first edge
@@ -29,7 +31,9 @@ NODE = np.dtype(
         ("width", np.uint16),
         ("kind", np.uint8),
         ("mover", np.uint8),
-    ]
+        ("extent", np.uint8),  # WHOLE, PARTIAL or GROWING
+    ],
+    align=True,
 )
 # What the root remembers of one edge in a job's path.
 STEP = np.dtype(
@@ -62,7 +66,7 @@ class Tree(NamedTuple):
 
 def new_tree(actions: int, memory: int, solve: bool) -> Tree:
     """An empty tree of at most `memory` bytes, whose pages are taken only as it grows."""
-    typical_width = max(1, actions // 8)
+    typical_width = min(max(1, actions // 8), 8)
     node_bytes = NODE.itemsize + typical_width * (EDGE_BYTES + 4 * solve)
     nodes = min(memory // node_bytes, 2**31 // typical_width - 1)
     edges = nodes * typical_width
@@ -81,7 +85,7 @@ def new_tree(actions: int, memory: int, solve: bool) -> Tree:
         exact=np.zeros(edges * solve, np.float32),
         trail=np.zeros(MAX_DEPTH + 1, np.uint32),
         credit=np.zeros(actions, np.int8),
-        slot_of=np.zeros(actions, np.uint16),
+        slot_of=np.zeros(MAX_ACTIONS + 1, np.uint16),
         dice=new_dice(),
     )
     empty_tree(tree)
@@ -107,20 +111,22 @@ def has_room(tree: Tree, width: int) -> bool:
 
 
 @kernel
-def add_node(tree: Tree, edge_in: Edge, results: Results, row: int, rave_start: float) -> None:
-    """Hang the node that a worker described on an edge. There must be room for it."""
-    used = tree.used[0]
-    node = tree.nodes[used.nodes]
-    node.first, node.entry, node.pins = used.edges, edge_in, 0
-    node.kind, node.mover = results.kind[row], results.mover[row]
-    node.width = results.width[row]
-    for i in range(node.width):
-        edge = np.uint64(node.first) + np.uint64(i)
-        tree.action[edge], tree.prior[edge] = results.action[row, i], results.prior[row, i]
-        tree.child[edge], tree.visits[edge], tree.total[edge] = LEAF, 0, 0
-        tree.rave_visits[edge], tree.rave_total[edge] = rave_start, rave_start / 2
-        if len(tree.exact):
-            tree.exact[edge] = np.nan
-    tree.child[edge_in] = used.nodes
-    used.nodes += 1
-    used.edges += node.width
+def move_edge(tree: Tree, source: int, target: int) -> None:
+    tree.action[target], tree.prior[target] = tree.action[source], tree.prior[source]
+    tree.visits[target], tree.total[target] = tree.visits[source], tree.total[source]
+    tree.rave_visits[target] = tree.rave_visits[source]
+    tree.rave_total[target] = tree.rave_total[source]
+    if len(tree.exact):
+        tree.exact[target] = tree.exact[source]
+    child, tree.child[source] = tree.child[source], LEAF
+    tree.child[target] = child
+    if child >= 0:
+        tree.nodes[child].entry = target
+
+
+@routine
+def move_edges(tree: Tree, node: Node, first: int) -> None:
+    """To a place that is lower in the arrays, or beyond all edges."""
+    for slot in range(node.width):
+        move_edge(tree, node.first + slot, first + slot)
+    node.first = first

@@ -61,7 +61,6 @@ SETTINGS = Settings(
     virtual_loss=0.65,
 )
 FLOOR, PASSING = 0.02, 0.1  # added to each move's prior, and the pass's, in even shares
-KEPT = 64  # the moves of a node below the root; widening would reach more only after 73,000 visits
 
 
 class Context(NamedTuple):
@@ -181,8 +180,6 @@ def describe(context: Context, board: Board, depth: int, results: Results, row: 
     if depth >= context.barred[board.turn - 1, PASS] or not total:
         add_action(results, row, as_int(PASS), PASSING * even * context.focus[PASS])
     rank_actions(results, row)
-    if depth and context.priors:
-        results.width[row] = min(results.width[row], KEPT)
 
 
 @routine

@@ -9,6 +9,7 @@ import numpy as np
 
 from optimistree.engine import Shape
 from optimistree.engine.uct.jobs import CHANCE, DECISION, NO_ROW, TERMINAL, Jobs, blank_results
+from optimistree.engine.uct.tree import GROWING
 
 NOWHERE = (np.zeros(0, np.uint16),)
 
@@ -139,6 +140,7 @@ def assert_at_rest(search):
     nodes, edges = tree.used.item(0)
     assert search.finished == tree.visits[0]
     assert not tree.nodes["pins"][:nodes].any()
+    assert GROWING not in tree.nodes["extent"][:nodes]
     assert (tree.child[:edges] >= -1).all()
     assert sorted(tree.child[:edges][tree.child[:edges] >= 0]) == list(range(nodes))
     for index, node in enumerate(tree.nodes[:nodes]):

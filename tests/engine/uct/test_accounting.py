@@ -31,11 +31,12 @@ def edge_statistics(tree, edge=0, path=()):
     per_job=st.sampled_from([1, 3]),
     loss=st.sampled_from([0, 0.3, 1]),
     cramped=st.booleans(),
+    first_width=st.sampled_from([1, 9]),
 )
-def test_the_tree_holds_exactly_what_it_was_told(steps, rave, per_job, loss, cramped):
+def test_the_tree_holds_exactly_what_it_was_told(steps, rave, per_job, loss, cramped, first_width):
     toy = TicTacToe()
     memory = 6000 if cramped else 2**22
-    settings = Settings(rave=rave, virtual_loss=loss)
+    settings = Settings(rave=rave, virtual_loss=loss, first_width=first_width, widening=0.4)
     search = UCT(toy.shape._replace(searches=True), settings=settings, memory=memory, seed=0)
     flying, landed, visits, totals = [], [], Counter(), Counter()
 

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from boards import diagram, expansion, play, random_game, where
 
-from optimistree.games.go.evaluator import KEPT
 from optimistree.games.go.game import Game
 from optimistree.games.go.ladders import is_caught
 from optimistree.games.go.notation import format_move, other
@@ -87,10 +86,3 @@ def test_a_ladder_works_unless_a_stone_breaks_it(breaker, works):
 
 def test_the_shipped_weights_are_small():
     assert SHIPPED.stat().st_size < 5_000_000
-
-
-def test_a_node_below_the_root_keeps_the_likeliest_moves():
-    game = play(Game(19), "b Q16")
-    every = list(expansion(game, "w"))
-    assert len(every) == 361
-    assert list(expansion(Game(19), "b", [game.point_of(game.moves[0][1])])) == every[:KEPT]

@@ -1,0 +1,159 @@
+"""Adding nodes and edges.
+
+A worker lists all of a leaf's actions, the likeliest first, but most nodes never live to try more
+than a few. So a node keeps those that it will soon need. When it outgrows them, one job stops there
+and brings the list again. Memory then follows the visits, however many actions a game has.
+"""
+
+import math
+
+import numpy as np
+
+from optimistree.engine.jit import as_int, kernel, routine
+from optimistree.engine.uct.jobs import DECISION, TERMINAL, Results
+from optimistree.engine.uct.settings import Settings
+from optimistree.engine.uct.solver import proven_value
+from optimistree.engine.uct.tree import (
+    LEAF,
+    PARTIAL,
+    ROOT,
+    WHOLE,
+    Edge,
+    Node,
+    Tree,
+    has_room,
+    move_edges,
+)
+
+HEADROOM = 8  # a node keeps the edges for this many times its visits
+RAVE_START = 16.0  # a new edge begins with this many even RAVE games
+TINY = np.float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
+ABSENT = -1
+
+
+@kernel
+def widened(settings: Settings, visits: int) -> float:
+    """Progressive widening (Coulom 2007): how many of its actions a node may try."""
+    return settings.first_width + settings.widening * math.sqrt(visits)
+
+
+@kernel
+def open_width(settings: Settings, node: Node, visits: int) -> np.uint64:
+    return np.uint64(min(node.width, widened(settings, visits)))
+
+
+@kernel
+def needed_width(settings: Settings, visits: int) -> int:
+    """Without RAVE only their priors tell untried actions apart, so they are tried in order."""
+    allowed = as_int(widened(settings, visits))
+    return allowed if settings.rave else min(allowed, visits + 1)
+
+
+@kernel
+def is_outgrown(settings: Settings, node: Node, edge_in: Edge, visits: int) -> bool:
+    """The root has all its actions, so that they can be reported."""
+    if node.extent != PARTIAL:
+        return False
+    return bool(edge_in == ROOT or needed_width(settings, visits) > node.width)
+
+
+@kernel
+def rave_start(settings: Settings) -> float:
+    return RAVE_START if settings.rave else float(TINY)
+
+
+@kernel
+def expand(tree: Tree, settings: Settings, leaf: Edge, results: Results, row: int) -> None:
+    """Hang what a worker described on the edge at which its job ended."""
+    if settings.solve and results.kind[row] == TERMINAL:
+        tree.exact[leaf] = results.payoff[row]
+        return
+    visits, width, learned = tree.visits[leaf], results.width[row], results.learned.shape[1]
+    if leaf != ROOT and results.kind[row] == DECISION:
+        width = min(width, max(needed_width(settings, HEADROOM * (visits + 2)), learned))
+    if not has_room(tree, width):
+        return
+    if tree.child[leaf] < 0:
+        add_node(tree, settings, leaf, results, row, width)
+    node = tree.nodes[tree.child[leaf]]
+    if is_outgrown(settings, node, leaf, visits) or node.width < min(learned, width):
+        grow(tree, settings, node, results, row, width)
+    if learned:
+        add_learned(tree, node, results, row)
+
+
+@kernel
+def add_node(
+    tree: Tree, settings: Settings, edge_in: Edge, results: Results, row: int, width: int
+) -> None:
+    used = tree.used[0]
+    node = tree.nodes[used.nodes]
+    node.first, node.width, node.entry, node.pins = used.edges, width, edge_in, 0
+    node.kind, node.mover = results.kind[row], results.mover[row]
+    node.extent = PARTIAL if width < results.width[row] else WHOLE
+    for i in range(width):
+        new_edge(tree, settings, np.uint64(node.first) + np.uint64(i), results, row, i)
+    tree.child[edge_in] = used.nodes
+    used.nodes += 1
+    used.edges += width
+
+
+@routine
+def grow(
+    tree: Tree, settings: Settings, node: Node, results: Results, row: int, width: int
+) -> None:
+    """Move a node's edges to the end of the arrays, and add the first actions that it lacks."""
+    node.extent = PARTIAL if width < results.width[row] else WHOLE
+    if width <= node.width:
+        return
+    used = tree.used[0]
+    move_edges(tree, node, used.edges)
+    note_slots(tree, node)
+    for i in range(results.width[row]):
+        if node.width < width and edge_of(tree, node, results.action[row, i]) == ABSENT:
+            new_edge(tree, settings, np.uint64(node.first + node.width), results, row, i)
+            node.width += 1
+    used.edges += node.width
+
+
+@kernel
+def new_edge(
+    tree: Tree, settings: Settings, edge: np.uint64, results: Results, row: int, i: int
+) -> None:
+    tree.action[edge], tree.prior[edge] = results.action[row, i], results.prior[row, i]
+    tree.child[edge], tree.visits[edge], tree.total[edge] = LEAF, 0, 0
+    tree.rave_visits[edge], tree.rave_total[edge] = rave_start(settings), rave_start(settings) / 2
+    if len(tree.exact):
+        tree.exact[edge] = np.nan
+
+
+@kernel
+def note_slots(tree: Tree, node: Node) -> None:
+    """Prepare `edge_of`. A worker may list the same actions in another order each time."""
+    for slot in range(node.width):
+        tree.slot_of[tree.action[node.first + slot]] = slot
+
+
+@kernel
+def edge_of(tree: Tree, node: Node, action: int) -> int:
+    slot = tree.slot_of[action]
+    edge = as_int(node.first + slot)
+    return edge if slot < node.width and tree.action[edge] == action else ABSENT
+
+
+@routine
+def add_learned(tree: Tree, node: Node, results: Results, row: int) -> None:
+    """Add what a search below the node found."""
+    note_slots(tree, node)
+    for i in range(min(results.width[row], results.learned.shape[1])):
+        edge, learned = edge_of(tree, node, results.action[row, i]), results.learned[row, i]
+        if edge == ABSENT:
+            continue
+        tree.visits[edge] += int(learned[0])
+        tree.total[edge] += learned[1]
+        tree.rave_visits[edge] += learned[2]
+        tree.rave_total[edge] += learned[3]
+        if len(tree.exact) and not np.isnan(learned[4]):
+            tree.exact[edge] = learned[4]
+    if len(tree.exact) and np.isnan(tree.exact[node.entry]):
+        tree.exact[node.entry] = proven_value(tree, node)

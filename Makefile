@@ -7,14 +7,19 @@ endif
 
 .PHONY: play setup test lint
 
-play: setup
+play: .venv/installed
 	@$(BIN)/python -m optimistree.app play $(ARGS)
 
-setup: .venv/installed
+setup: .venv/for-tests
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c "import sys; sys.version_info < (3, 11) and sys.exit('This needs Python 3.11 or later. Try: make PYTHON=python3.12')"
 	$(PYTHON) -m venv .venv
+	@echo Installing into .venv, which takes about a minute.
+	@$(BIN)/python -m pip install --quiet --editable .
+	@$(BIN)/python -c "open('$@', 'w')"
+
+.venv/for-tests: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	@$(BIN)/python -c "open('$@', 'w')"
 

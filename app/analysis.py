@@ -51,10 +51,10 @@ def analyse(search: GoSearch, most: int, least: int = 1) -> Analysis:
     """Of the moves that have no visits, only enough are listed to make `least`."""
     tree, game, side = search.tree, search.root.game, search.root.side
     found, options = averages(tree.tally), list[Option]()
-    for choice in tree.choices(max(most, least)):
+    choices = tree.choices(max(most, least))
+    for choice, rate in zip(choices, search.win_rates(choices), strict=True):
         if not choice.visits and len(options) >= least:
             break
-        rate = search.win_rate(choice) if choice.visits else 0.5
         line = [choice.action, *tree.line_after(choice.action, LONGEST_LINE - 1)]
         option = Option(
             move=game.move_at(choice.action),

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.app.options import GoOptions, Policy
-from optimistree.app.startup import pinned
 from optimistree.engine import UCT, Budget, Choice, InlinePool, Settings, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.evaluator import SETTINGS, Go
@@ -41,10 +40,10 @@ class Root:
 
 class GoSearch:
     def __init__(self, options: GoOptions, techniques: Techniques, game: Game, seed: int) -> None:
-        heavy, settings = options.rollouts == Policy.HEAVY, pinned(techniques.settings, options)
+        heavy = options.rollouts == Policy.HEAVY
         self._go = Go(game.size, heavy, options.weights, techniques.priors)
         self._techniques, self._seed, self._inline = techniques, seed, InlinePool()
-        self.tree = UCT(self._go.shape, settings=settings, memory=options.memory)
+        self.tree = UCT(self._go.shape, settings=techniques.settings, memory=options.memory)
         self.root, self._reusable, self._extra_komi = Root(game, game.to_move), False, 0.0
 
     def go_to(
@@ -80,12 +79,14 @@ class GoSearch:
             self._extra_komi = extra_komi(self.tree.tally - before, komi, self._go.size)
         return made + self._drive(position, pool, budget.after(made, pool.now() - began))
 
-    def win_rate(self, choice: Choice) -> float:
-        """For the side to move, under the game's own komi. The move must have visits."""
-        if not self._extra_komi:
-            return win_rate(choice.value)
-        blacks = float(averages(self.tree.tally).wins[choice.action])
-        return blacks if self.root.side == "b" else 1 - blacks
+    def win_rates(self, choices: Sequence[Choice]) -> list[float]:
+        """For the side to move, under the game's own komi. A move with no visits has a half."""
+        if self._extra_komi:
+            blacks = averages(self.tree.tally).wins[[choice.action for choice in choices]]
+            rates = (blacks if self.root.side == "b" else 1 - blacks).tolist()
+        else:
+            rates = [win_rate(choice.value) for choice in choices]
+        return [rate if choice.visits else 0.5 for choice, rate in zip(choices, rates, strict=True)]
 
     def _stage(self, budget: Budget, rollouts: int, pool: Pool) -> Budget:
         """Among workers, to ask for an exact number would be to wait for the slowest."""

@@ -3,14 +3,14 @@
 import enum
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import loky
 from typer import Option
 
 from optimistree.app.levels import LEVELS, TOP_LEVEL, Level
 from optimistree.app.machine import usable_memory
-from optimistree.app.parsing import MEGABYTE, fraction, parse_memory, positive
+from optimistree.app.parsing import MEGABYTE, parse_memory, positive
 
 if TYPE_CHECKING:
     from optimistree.games.go.rules import Rules
@@ -42,10 +42,6 @@ class RulesName(enum.StrEnum):
     AGA = "aga"
     NEW_ZEALAND = "new-zealand"
     TROMP_TAYLOR = "tromp-taylor"
-
-
-def _pin(what: str) -> Any:
-    return Option(min=1, max=MAX_PLAYOUTS, show_default="by measure", help=f"For studies: {what}.")
 
 
 _default_memory = min(1024, usable_memory() // 4 // MEGABYTE)
@@ -88,8 +84,6 @@ class PoolOptions:
             help="The most that the tree may take.",
         ),
     ] = _default_memory * MEGABYTE
-    batch: Annotated[int | None, _pin("the rollouts in a batch")] = None
-    in_flight: Annotated[int | None, _pin("the rollouts in flight")] = None
 
     @property
     def on_ray(self) -> bool:
@@ -101,17 +95,6 @@ class SearchOptions(PoolOptions):
     playouts: Annotated[
         int | None,
         Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move."),
-    ] = None
-    job: Annotated[
-        int | None, _pin("the rollouts in a job; 1 keeps the whole tree in the root")
-    ] = None
-    virtual_loss: Annotated[
-        float | None,
-        Option(
-            callback=fraction,
-            show_default="the game's own",
-            help="For studies: the share of a move's value that a rollout in flight forfeits.",
-        ),
     ] = None
 
 

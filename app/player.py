@@ -153,11 +153,10 @@ class Player:
         )
         # A game that has reached its end is counted, not resigned.
         counted = disputed or (ending is not None and ending.finished)
-        best = self._search.win_rate(choices[0]) if choices[0].visits else 0.5
+        best, chance = self._search.win_rates([choices[0], choice])
         resigns = self.options.resign and not counted and endgame.is_hopeless(game, choices, best)
         known = choice.visits and self._search.tree.finished >= FEWEST_FOR_A_RATE
-        chance = self._search.win_rate(choice) if known else None
-        return Decision(game.move_at(choice.action), resigns, chance, made)
+        return Decision(game.move_at(choice.action), resigns, chance if known else None, made)
 
     def _on_a_whim(self, choices: list[Choice]) -> list[Choice]:
         """A low level's order of preference. Gumbel noise draws it by a power of the priors."""

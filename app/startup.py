@@ -13,9 +13,9 @@ import psutil
 from numba.core import event
 
 from optimistree.app.errors import UserError
-from optimistree.app.options import PoolOptions, SearchOptions
+from optimistree.app.options import PoolOptions
 from optimistree.app.processes import family, kill
-from optimistree.engine import UCT, Budget, Settings, drive
+from optimistree.engine import UCT, Budget, drive
 from optimistree.engine.protocol import Pool
 from optimistree.games.go.endgame import assess
 from optimistree.games.go.evaluator import SETTINGS, Go
@@ -68,11 +68,15 @@ def load_kernels() -> None:
 
 @contextlib.contextmanager
 def open_pool(
-    options: PoolOptions, *, compiled: bool = True, threads: int | None = None
+    options: PoolOptions,
+    *,
+    compiled: bool = True,
+    threads: int | None = None,
+    pins: Pins | None = None,
 ) -> Iterator[Pool]:
     """Threads gain nothing unless the problem is known to be compiled."""
     try:
-        with contextlib.closing(_new_pool(options, compiled, threads)) as pool:
+        with contextlib.closing(_new_pool(options, compiled, threads, pins or Pins())) as pool:
             yield pool
     except WorkerError as error:
         raise UserError(error) from None
@@ -122,18 +126,8 @@ def start_go_pool(options: PoolOptions) -> Iterator[Future[Pool]]:
     starting.result()
 
 
-def pins_of(options: PoolOptions) -> Pins:
-    return Pins(batch=options.batch, in_flight=options.in_flight, job=getattr(options, "job", None))
-
-
-def pinned(settings: Settings, options: SearchOptions) -> Settings:
-    loss = options.virtual_loss
-    return settings if loss is None else settings._replace(virtual_loss=loss)
-
-
-def _new_pool(options: PoolOptions, compiled: bool, threads: int | None) -> Pool:
+def _new_pool(options: PoolOptions, compiled: bool, threads: int | None, pins: Pins) -> Pool:
     cores: int = options.workers or (loky.cpu_count() if compiled or options.on_ray else 1)
-    pins = pins_of(options)
     if options.address:
         threads = threads or (ACTOR_THREADS if compiled else 1)
         return RayPool(options.workers, address=options.address, threads=threads, pins=pins)

@@ -3,8 +3,10 @@
 import functools
 import hashlib
 import inspect
+import logging
 import os
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -89,7 +91,7 @@ def entry(function: F) -> F:
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(Path(package.__path__[0])))
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=_can_keep_code(), **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = theirs
 
@@ -108,6 +110,23 @@ def bind(
 def cache_root() -> Path:
     default = platformdirs.user_cache_path("optimistree", appauthor=False)
     return Path(os.environ.get(CACHE_VARIABLE, default))
+
+
+@functools.cache
+def _can_keep_code() -> bool:
+    """Numba would refuse to start, or turn to a folder in which the code could go stale."""
+    try:
+        cache_root().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache_root()).close()
+    except OSError as error:
+        advice = (
+            "Compiling at every start, as %s cannot be written (%s). Set %s to a folder that can."
+        )
+        logging.getLogger("optimistree").warning(
+            advice, cache_root(), error.strerror, CACHE_VARIABLE
+        )
+        return False
+    return True
 
 
 @functools.cache

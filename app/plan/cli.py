@@ -6,11 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from optimistree.app.options import (
-    MAX_PLAYOUTS,
-    MAX_WORKERS,
-    PoolOptions,
-)
+from optimistree.app.options import MAX_PLAYOUTS, MAX_WORKERS, PoolOptions
 from optimistree.app.parsing import Json, positive, with_options
 
 DEFAULT_BUDGET = 10_000

@@ -6,10 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from optimistree.app.options import (
-    Colour,
-    GoOptions,
-)
+from optimistree.app.options import Colour, GoOptions
 from optimistree.app.parsing import valid_komi, with_options
 
 

@@ -30,7 +30,7 @@ from optimistree.app.parsing import parse_memory
         "bench cluster --cores 0",
         "bench cluster --simulate --address auto",
         "bench scaling --against 5",
-        "gtp --virtual-loss nan",
+        "bench cluster --virtual-loss nan",
     ],
 )
 def test_a_usage_error_exits_2(line):

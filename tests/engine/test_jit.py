@@ -26,18 +26,27 @@ def step():
 PROBE = "from mine.kernels.call import call; print(call(), sum(call.stats.cache_hits.values()))"
 
 
-def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
-    package = tmp_path / "mine" / "kernels"
-    package.mkdir(parents=True)
+def probe(folder, cache, value):
+    package = folder / "mine" / "kernels"
+    package.mkdir(parents=True, exist_ok=True)
     (package / "call.py").write_text(CALLER)
-    environment = os.environ | {CACHE_VARIABLE: str(tmp_path / "cache")}
+    (package / "step.py").write_text(STEP.format(value))
+    command, environment = [sys.executable, "-B", "-c", PROBE], {CACHE_VARIABLE: str(cache)}
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | environment, text=True, capture_output=True
+    )
 
-    def value_and_hits(value):
-        (package / "step.py").write_text(STEP.format(value))
-        command = [sys.executable, "-B", "-c", PROBE]
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
 
-    assert [value_and_hits(value) for value in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
+    runs = [probe(tmp_path, tmp_path / "cache", value) for value in (1, 1, 2)]
+    assert [run.stdout for run in runs] == ["1 0\n", "1 1\n", "2 0\n"]
+
+
+def test_with_nowhere_to_keep_code_none_goes_stale(tmp_path):
+    (tmp_path / "file").touch()
+    runs = [probe(tmp_path, tmp_path / "file" / "cache", value) for value in (1, 2)]
+    assert [run.stdout for run in runs] == ["1 0\n", "2 0\n"]
+    assert runs[0].stderr.count(f"Set {CACHE_VARIABLE}") == 1
 
 
 def test_other_users_of_numba_keep_their_own_cache_folder():

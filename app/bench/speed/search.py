@@ -7,7 +7,6 @@ from optimistree.app.bench.measure import KOMI, PEER_TIMEOUT, Row, fill_in
 from optimistree.app.errors import UserError
 from optimistree.app.gtp.client import GtpClient, ProgramError
 from optimistree.app.options import SearchOptions
-from optimistree.app.startup import pinned
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.protocol import Arrays, Batch, Pool
 from optimistree.games.go.evaluator import SETTINGS, Go
@@ -47,9 +46,7 @@ def measure(size: int, options: SearchOptions, seconds: float, peer: str | None,
     go, position = Go(size), position_of(Game(size, KOMI), "b")
 
     # One tree serves both searches, as it does all the moves of a game.
-    search = _TimedUCT(
-        go.shape, settings=pinned(SETTINGS, options), memory=options.memory, seed=options.seed
-    )
+    search = _TimedUCT(go.shape, settings=SETTINGS, memory=options.memory, seed=options.seed)
 
     def timed(on: Pool, budget: Budget) -> tuple[float, float]:
         search.clear()

@@ -7,9 +7,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from optimistree.app.options import (
-    GoOptions,
-)
 from optimistree.app.parsing import Json, positive, with_options
 
 
@@ -31,10 +28,6 @@ class SelfPlayOptions:
         int, Option(min=1, max=1024, help="The rollouts chosen before any is backed up.")
     ] = 1
     seed: Annotated[int | None, Option(min=0, show_default="random", help="For the games.")] = None
-
-    @property
-    def player(self) -> GoOptions:
-        return GoOptions(seconds=self.seconds, in_flight=self.in_flight, seed=self.seed)
 
 
 def positions(
@@ -65,7 +58,7 @@ def techniques(
     from optimistree.app.bench.strength.techniques import run_techniques
 
     chosen = technique or list(Technique)
-    run_techniques(options.player, chosen, options.size, options.games, as_json)
+    run_techniques(options, chosen, as_json)
 
 
 @with_options
@@ -73,4 +66,4 @@ def tune(options: SelfPlayOptions, as_json: Json = False) -> None:
     """Look for better constants for Go's search, by self-play."""
     from optimistree.app.bench.strength.tuning import run_tuning
 
-    run_tuning(options.player, options.size, options.games, as_json)
+    run_tuning(options, as_json)

@@ -1,10 +1,12 @@
 """Games between two of our own players, cut short once both agree on the winner."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
+from optimistree.app.bench.strength.cli import SelfPlayOptions
 from optimistree.app.go_search import Techniques
 from optimistree.app.match.referee import MOVES_PER_POINT
-from optimistree.app.options import GoOptions
+from optimistree.app.options import GoOptions, Policy
 from optimistree.app.player import Decision, Player
 from optimistree.engine import InlinePool
 from optimistree.games.go.game import Game
@@ -20,9 +22,16 @@ class Contestant:
 
     options: GoOptions
     techniques: Techniques = field(default_factory=Techniques)
+    in_flight: int = 1
+
+    @classmethod
+    def of(
+        cls, terms: SelfPlayOptions, techniques: Techniques, rollouts: Policy = Policy.HEAVY
+    ) -> Self:
+        return cls(GoOptions(seconds=terms.seconds, rollouts=rollouts), techniques, terms.in_flight)
 
     def seated(self, game: Game, seed: int) -> Player:
-        pool = InlinePool(self.options.in_flight)
+        pool = InlinePool(self.in_flight)
         return Player(replace(self.options, seed=seed), pool, game, self.techniques)
 
 

@@ -2,18 +2,17 @@
 
 import json
 import secrets
-from dataclasses import replace
 from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from optimistree.app.bench.strength.cli import Technique
+from optimistree.app.bench.strength.cli import SelfPlayOptions, Technique
 from optimistree.app.bench.strength.duels import Contestant, first_wins
 from optimistree.app.go_search import Techniques
 from optimistree.app.intervals import describe_elo, wilson_interval
-from optimistree.app.options import GoOptions, Policy
+from optimistree.app.options import Policy
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import load_kernels
 from optimistree.engine.uct.jobs import MAX_ACTIONS
@@ -31,19 +30,18 @@ WITHOUT = {
 }
 
 
-def run_techniques(
-    options: GoOptions, chosen: list[Technique], size: int, games: int, as_json: bool
-) -> None:
+def run_techniques(options: SelfPlayOptions, chosen: list[Technique], as_json: bool) -> None:
     load_kernels()
     start = secrets.randbits(32) if options.seed is None else options.seed
     rows: dict[str, dict[str, Any]] = {}
+    whole = Contestant.of(options, Techniques())
     try:
         with progress_bar() as bar:
             for name in chosen:
                 policy = Policy.LIGHT if name == Technique.HEAVY_ROLLOUTS else Policy.HEAVY
-                without = Contestant(replace(options, rollouts=policy), WITHOUT[name])
-                for number in bar.track(range(start, start + games), description=name):
-                    won = first_wins(Contestant(options), without, size, number)
+                without = Contestant.of(options, WITHOUT[name], policy)
+                for number in bar.track(range(start, start + options.games), description=name):
+                    won = first_wins(whole, without, options.size, number)
                     row = rows.setdefault(name, {"wins": 0, "games": 0})
                     row["wins"], row["games"] = row["wins"] + won, row["games"] + 1
     finally:

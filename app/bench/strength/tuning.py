@@ -9,9 +9,9 @@ import json
 import numpy as np
 from numpy.typing import NDArray
 
+from optimistree.app.bench.strength.cli import SelfPlayOptions
 from optimistree.app.bench.strength.duels import Contestant, first_wins
 from optimistree.app.go_search import Techniques
-from optimistree.app.options import GoOptions
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import load_kernels
 from optimistree.engine import Settings
@@ -31,19 +31,20 @@ FACTORS = {
 STEP = 0.02  # as a share of the way to the winner
 
 
-def run_tuning(options: GoOptions, size: int, games: int, as_json: bool) -> None:
+def run_tuning(options: SelfPlayOptions, as_json: bool) -> None:
     load_kernels()
     dice, path = np.random.default_rng(options.seed), [np.zeros(len(FACTORS))]
     start = int(dice.integers(2**32))
     try:
         with progress_bar() as bar:
-            for number in bar.track(range(start, start + games), description="games"):
+            for number in bar.track(range(start, start + options.games), description="games"):
                 way = dice.choice([-1, 1], len(FACTORS))
                 up, down = (
-                    Contestant(options, Techniques(settings=_settings_at(path[-1] + each)))
+                    Contestant.of(options, Techniques(settings=_settings_at(path[-1] + each)))
                     for each in (way, -way)
                 )
-                path.append(path[-1] + STEP * (way if first_wins(up, down, size, number) else -way))
+                won = first_wins(up, down, options.size, number)
+                path.append(path[-1] + STEP * (way if won else -way))
     finally:
         # The steps never settle, so the answer is the mean of the later half (Polyak 1990).
         tuned = _settings_at(np.mean(path[len(path) // 2 :], axis=0))

@@ -3,15 +3,11 @@
 import enum
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
-from optimistree.app.options import (
-    MAX_PLAYOUTS,
-    MAX_WORKERS,
-    SearchOptions,
-)
+from optimistree.app.options import MAX_PLAYOUTS, MAX_WORKERS, SearchOptions
 from optimistree.app.parsing import Json, Repeats, fraction, positive, with_options
 
 
@@ -31,6 +27,10 @@ def _counts(text: str | None) -> str | None:
     if not words or not all(w.isdecimal() and 1 <= float(w) <= MAX_WORKERS for w in words):
         raise BadParameter(f"list numbers from 1 to {MAX_WORKERS}, like 1,4,16")
     return text and ",".join(words)
+
+
+def _pin(what: str) -> Any:
+    return Option(min=1, max=MAX_PLAYOUTS, show_default="by measure", help=f"Pin {what}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +64,17 @@ class SweepOptions(SearchOptions):
     stragglers: Annotated[
         float, Option(callback=fraction, help="If simulated: the share of batches 5x slower.")
     ] = 0.0
+    batch: Annotated[int | None, _pin("the rollouts in a batch")] = None
+    in_flight: Annotated[int | None, _pin("the rollouts in flight")] = None
+    job: Annotated[int | None, _pin("a job's rollouts; 1 keeps the whole tree in the root")] = None
+    virtual_loss: Annotated[
+        float | None,
+        Option(
+            callback=fraction,
+            show_default="the game's own",
+            help="Pin the share of a move's value that a rollout in flight forfeits.",
+        ),
+    ] = None
     output: Annotated[
         Path | None,
         Option(

@@ -8,10 +8,9 @@ import numpy as np
 
 from optimistree.app.bench.studies.cli import Subject, SweepOptions
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
-from optimistree.app.bench.studies.sweep import Study
+from optimistree.app.bench.studies.sweep import Study, pinned
 from optimistree.app.bench.studies.watched import Sleepy, WatchedPool
 from optimistree.app.intervals import mean_error
-from optimistree.app.startup import pinned
 from optimistree.engine import OLOP, UCT, Budget, InlinePool, drive
 from optimistree.engine.models.compiled_game import CompiledRoot
 from optimistree.engine.models.environment import Task, examine

@@ -7,14 +7,16 @@ from optimistree.app.bench.strength.duels import play_out
 from optimistree.app.bench.studies.cli import Arena, SweepOptions
 from optimistree.app.bench.studies.cluster import slowed
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
-from optimistree.app.bench.studies.sweep import Study
+from optimistree.app.bench.studies.sweep import Study, pinned
+from optimistree.app.go_search import Techniques
 from optimistree.app.intervals import wilson_interval
 from optimistree.app.options import GoOptions
 from optimistree.app.player import Player
-from optimistree.app.startup import exercise, pinned
+from optimistree.app.startup import exercise
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.models.compiled_game import CompiledRoot
 from optimistree.engine.protocol import Pool
+from optimistree.games.go.evaluator import SETTINGS
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import SIDE_NAMES, Side, other
 from optimistree.games.random_game import RandomGame
@@ -85,9 +87,8 @@ class ScalingStudy(Study):
         if options.simulate and not self._against:
             serial = SimulatedPool(1, costs=self.costs)
         theirs: dict[str, Any] = {"playouts": self._against} if self._against else limits
+        techniques = Techniques(settings=pinned(SETTINGS, options))
         return {
-            ours: Player(
-                GoOptions(**same, **limits, virtual_loss=options.virtual_loss), pool, game
-            ),
+            ours: Player(GoOptions(**same, **limits), pool, game, techniques),
             other(ours): Player(GoOptions(**same, **theirs), serial, game),
         }

@@ -18,15 +18,20 @@ from optimistree.app.errors import UserError
 from optimistree.app.files import new_name, read_stored, write_whole
 from optimistree.app.options import DEFAULT_SECONDS
 from optimistree.app.progress import progress_bar
-from optimistree.app.startup import ACTOR_THREADS, load_kernels, open_pool, pins_of
-from optimistree.engine import Budget
+from optimistree.app.startup import ACTOR_THREADS, load_kernels, open_pool
+from optimistree.engine import Budget, Settings
 from optimistree.engine.protocol import Pool
-from optimistree.workers import Costs, SimulatedPool
+from optimistree.workers import Costs, Pins, SimulatedPool
 
 FORMAT = 1
 WAIT_SECONDS = 120  # for a cluster's cores to come free
 SIMULATED_CORES = 256
 FREE_TO_CHANGE = ("cores", "workers", "output", "address")  # between the sittings of one study
+
+
+def pinned(settings: Settings, options: SweepOptions) -> Settings:
+    loss = options.virtual_loss
+    return settings if loss is None else settings._replace(virtual_loss=loss)
 
 
 class Study(abc.ABC):
@@ -136,11 +141,12 @@ def _core_counts(options: SweepOptions) -> list[int]:
 @contextlib.contextmanager
 def _exactly(cores: int, study: Study) -> Iterator[Pool]:
     options = dataclasses.replace(study.options, workers=cores)
+    pins = Pins(batch=options.batch, in_flight=options.in_flight, job=options.job)
     if options.simulate:
-        threads, pins = options.threads or ACTOR_THREADS, pins_of(options)
+        threads = options.threads or ACTOR_THREADS
         yield SimulatedPool(cores, threads=threads, costs=study.costs, pins=pins, seed=options.seed)
         return
-    with open_pool(options, threads=options.threads) as pool:
+    with open_pool(options, threads=options.threads, pins=pins) as pool:
         _wait_for(cores, pool)
         yield pool
 

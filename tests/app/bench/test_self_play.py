@@ -3,6 +3,7 @@ import json
 from programs import run
 
 from optimistree.app.bench.strength import tuning
+from optimistree.app.bench.strength.cli import SelfPlayOptions
 from optimistree.app.bench.strength.duels import Contestant, first_wins
 from optimistree.app.options import GoOptions
 from optimistree.games.go.evaluator import SETTINGS
@@ -24,6 +25,6 @@ def test_the_tuner_finds_the_constant_that_wins(monkeypatch, capsys):
         return errors[0] < errors[1]
 
     monkeypatch.setattr(tuning, "first_wins", nearer_wins)
-    tuning.run_tuning(GoOptions(seed=1), 9, 1000, as_json=True)
+    tuning.run_tuning(SelfPlayOptions(seed=1, games=1000), as_json=True)
     found = json.loads(capsys.readouterr().out)
     assert SETTINGS.puct < 1 < found["puct"] < 2

@@ -11,6 +11,7 @@ from sgfmill import sgf, sgf_grammar
 from optimistree.app.errors import UserError
 
 MAX_BYTES = 10 * 2**20
+MAX_PARTS = 300_000  # variations, nodes and values; parsing takes time for each
 # What a file may be in, if its CA property says nothing, or says UTF-8 in vain.
 USUAL_ENCODINGS = ["utf_16", "gb18030", "cp932", "cp949", "big5", "cp1252"]
 # Programs name these sets, and then use their extensions.
@@ -39,6 +40,8 @@ def parse_sgf(content: bytes, name: str) -> SgfFile:
     if len(content) > MAX_BYTES:
         raise UserError(f"{name} is over {MAX_BYTES // 2**20} MB, the limit for an SGF file")
     content = as_utf8(content, name)
+    if sum(map(content.count, (b"(", b";", b"["))) > MAX_PARTS:
+        raise UserError(f"{name} is over {MAX_PARTS:,} variations, nodes and values, the limit")
     try:
         first, *others = sgf_grammar.parse_sgf_collection(content)
         for root in (tree.sequence[0] for tree in (first, *others)):
@@ -48,7 +51,20 @@ def parse_sgf(content: bytes, name: str) -> SgfFile:
             root["SZ"] = [re.sub(rb"^(\d+):\1$", rb"\1", root["SZ"][0].strip()) or b"19"]
         return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others)
     except ValueError as error:
-        raise UserError(f"{name} cannot be read as SGF: {error}") from None
+        raise UserError(f"{name} cannot be read as SGF: {_broken_at(content) or error}") from None
+
+
+def _broken_at(content: bytes) -> str | None:
+    """What stops a game short of its closing bracket. The parser says only that one did."""
+    end = 0
+    while (found := sgf_grammar.tokenise(content, end))[0]:
+        tokens, end = found
+        if tokens.count(("D", b"(")) > tokens.count(("D", b")")):
+            rest = content[end : end + 30].decode(errors="ignore").strip()
+            if not rest or rest.startswith("["):
+                return "it is cut off, or lacks a closing bracket"
+            return f"it breaks off at {rest!r}; text belongs inside [ ]"
+    return None
 
 
 def as_utf8(content: bytes, name: str) -> bytes:

@@ -46,7 +46,7 @@ def new_sitting(size: int, handicap: int, komi: float | None, human: Side, rules
 def resume_sitting(path: Path | None, human: Side | None) -> Sitting:
     """Go on with a file, or with the latest unfinished game.
 
-    Only a file that we wrote, and that nobody has added to since, is written to again.
+    Only a file among our saved games, which nobody has added to since, is written to again.
     """
     path = path or _latest_unfinished()
     record = read_record(path)
@@ -54,7 +54,8 @@ def resume_sitting(path: Path | None, human: Side | None) -> Sitting:
     for side, name in record.names.items():
         if engine := _ENGINE_NAME.fullmatch(name):
             sitting.human, sitting.level = human or other(side), int(engine[1])
-            if not record.result and record.to_sgf() == path.read_bytes():
+            among_ours = path.resolve().parent == data_folder("games").resolve()
+            if among_ours and not record.result and record.to_sgf() == path.read_bytes():
                 sitting.path = path
     record.result = ""
     return sitting

@@ -74,6 +74,15 @@ def test_nobody_elses_file_is_overwritten(tmp_path, data_folder):
     assert saved(copy)[1][:3] == [("b", (4, 4)), ("w", (6, 2)), ("b", (0, 0))]
 
 
+def test_a_saved_copy_stays_as_it_was_when_played_on(tmp_path):
+    copy = tmp_path / "copy.sgf"
+    play(f"E5\nsave {copy}\nresign\n")
+    before = copy.read_bytes()
+    play("A1\n", copy)
+    assert copy.read_bytes() == before
+    assert "Move 4" in play("", "--resume")
+
+
 def test_resuming_nothing_is_a_clear_error():
     done = run("play", "--resume")
     assert done.returncode == 1

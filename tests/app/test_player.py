@@ -56,11 +56,15 @@ def test_stops_soon_against_an_opponent_who_only_passes():
 
 @pytest.mark.parametrize("size", [2, 3, 4, 5, 7, 9])
 def test_self_play_ends_in_two_passes_on_a_settled_board(size):
-    player = player_of(Game(size, 0.5), playouts=300, resign=False)
-    while not player.game.over:
-        assert len(player.game.moves) < 40 + 3 * size * size
-        player.move(player.game.to_move)
-    assert size < 5 or judge(player.game).unsettled.mean() <= 0.08
+    unsettled = []
+    for seed in range(5):
+        player = player_of(Game(size, 0.5), playouts=300, resign=False, seed=seed)
+        while not player.game.over:
+            assert len(player.game.moves) < 40 + 3 * size * size
+            player.move(player.game.to_move)
+        unsettled.append(judge(player.game).unsettled.mean())
+    # Now and then the loser leaves a ko open, where every move would cost points.
+    assert size < 5 or sorted(unsettled)[-2] <= 0.08
 
 
 @pytest.mark.parametrize("side", ["b", "w"])

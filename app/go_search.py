@@ -45,6 +45,7 @@ class GoSearch:
         self._techniques, self._seed, self._inline = techniques, seed, InlinePool()
         self.tree = UCT(self._go.shape, settings=techniques.settings, memory=options.memory)
         self.root, self._reusable, self._extra_komi = Root(game, game.to_move), False, 0.0
+        self._marks: list[int] = []  # as values of `tree.finished`
 
     def go_to(
         self, game: Game, side: Side, focus: NDArray[np.float32] | None, bars: Sequence[Bar]
@@ -66,18 +67,17 @@ class GoSearch:
         """Return the new rollouts. A `settled` game has no use for dynamic komi."""
         dynamic, began = self._techniques.dynamic_komi and not settled, pool.now()
         self._extra_komi *= dynamic
+        start, inline = self.tree.finished, isinstance(pool, InlinePool)
         # The root lists the moves itself, so that there is one to make whatever the workers do.
         made = self._drive(position, self._inline, Budget(rollouts=1))
-        for mark in MARKS * dynamic:
-            left, before = budget.after(made, pool.now() - began), self.tree.tally.copy()
-            if made >= mark or (budget.rollouts or math.inf) <= mark:
-                continue
-            made += self._drive(position, pool, self._stage(left, mark - made, pool))
-            if made < mark or (budget.watch and budget.watch()):
+        self._marks = [start + m for m in MARKS * dynamic if m < (budget.rollouts or math.inf)]
+        self._marked, self._komi = self.tree.tally.copy(), float(position.komi[0])
+        while True:
+            used, left = self._extra_komi, budget.after(made, pool.now() - began)
+            made += self._drive(position, pool, self._stage(left, inline))
+            goes_on = self._pass_mark() if inline else self._extra_komi != used
+            if not goes_on or (budget.watch and budget.watch()):
                 return made
-            komi = float(position.komi[0])
-            self._extra_komi = extra_komi(self.tree.tally - before, komi, self._go.size)
-        return made + self._drive(position, pool, budget.after(made, pool.now() - began))
 
     def win_rates(self, choices: Sequence[Choice]) -> list[float]:
         """For the side to move, under the game's own komi. A move with no visits has a half."""
@@ -88,12 +88,28 @@ class GoSearch:
             rates = [win_rate(choice.value) for choice in choices]
         return [rate if choice.visits else 0.5 for choice, rate in zip(choices, rates, strict=True)]
 
-    def _stage(self, budget: Budget, rollouts: int, pool: Pool) -> Budget:
-        """Among workers, to ask for an exact number would be to wait for the slowest."""
-        if isinstance(pool, InlinePool):
-            return dataclasses.replace(budget, rollouts=rollouts)
-        enough, watch = self.tree.finished + rollouts, budget.watch or (lambda: False)
-        return dataclasses.replace(budget, watch=lambda: watch() or self.tree.finished >= enough)
+    def _stage(self, budget: Budget, inline: bool) -> Budget:
+        """Alone, stop exactly at the next mark, so that a run repeats.
+
+        Workers drop their batches at a stop, so they go on for as long as the komi stays the same.
+        """
+        if not self._marks:
+            return budget
+        if inline:
+            return dataclasses.replace(budget, rollouts=self._marks[0] - self.tree.finished)
+        used, watch = self._extra_komi, budget.watch or (lambda: False)
+        return dataclasses.replace(
+            budget, watch=lambda: watch() or (self._pass_mark() and self._extra_komi != used)
+        )
+
+    def _pass_mark(self) -> bool:
+        """If one has been reached, set the extra komi by the rollouts since the last."""
+        if not self._marks or self.tree.finished < self._marks[0]:
+            return False
+        self._marks = [mark for mark in self._marks if mark > self.tree.finished]
+        self._extra_komi = extra_komi(self.tree.tally - self._marked, self._komi, self._go.size)
+        self._marked = self.tree.tally.copy()
+        return True
 
     def _drive(self, position: Position, pool: Pool, budget: Budget) -> int:
         shifted = position._replace(extra_komi=np.array([self._extra_komi]))

@@ -191,3 +191,18 @@ def test_dynamic_komi_does_not_make_a_search_wait_for_a_straggler():
         return player.think("b").rollouts
 
     assert rollouts(True) > 0.7 * rollouts(False) > 64
+
+
+@pytest.mark.parametrize(("komi", "restarts"), [(7.5, False), (-40, True)])
+def test_workers_start_again_only_when_the_extra_komi_changes(komi, restarts):
+    class Counting(SimulatedPool):
+        rounds = 0
+
+        def begin(self, problem, position):
+            self.rounds += 1
+            super().begin(problem, position)
+
+    pool = Counting(4, seed=1)
+    player = Player(GoOptions(playouts=3000, seed=1), pool, Game(9, komi))
+    assert player.think("b").rollouts == 3000
+    assert (pool.rounds > 1) == restarts

@@ -1,6 +1,7 @@
 """Getting ready to search: compiled kernels, and a pool whose workers have loaded them."""
 
 import contextlib
+import gc
 import sys
 import threading
 import time
@@ -147,3 +148,5 @@ def exercise(pool: Pool) -> None:
     if batch := search.ask(1):
         search.cancel(batch)
     search.advance(search.choices()[0].action)
+    # A full collection of all that Numba and Ray have made would stall a move for up to 0.4 s.
+    gc.freeze()

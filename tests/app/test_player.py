@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from boards import SETTLED, diagram, play, where
 from programs import wait_until
@@ -5,7 +7,7 @@ from programs import wait_until
 from optimistree.app.clock import Clock, Lag, TimeControl
 from optimistree.app.go_search import Techniques
 from optimistree.app.options import GoOptions
-from optimistree.app.player import Player, Request
+from optimistree.app.player import Player, Request, open_player
 from optimistree.engine import Budget, InlinePool
 from optimistree.games.go.game import Game
 from optimistree.games.go.handicap import free_handicap
@@ -206,3 +208,10 @@ def test_workers_start_again_only_when_the_extra_komi_changes(komi, restarts):
     player = Player(GoOptions(playouts=3000, seed=1), pool, Game(9, komi))
     assert player.think("b").rollouts == 3000
     assert (pool.rounds > 1) == restarts
+
+
+def test_no_garbage_collection_during_a_game_has_to_visit_what_start_up_made():
+    gc.unfreeze()
+    with open_player(GoOptions(playouts=100, workers=1), Game(9)) as player:
+        player.move("b")
+        assert len(gc.get_objects()) < gc.get_freeze_count() / 10

@@ -102,6 +102,7 @@ const BUTTONS = {
 };
 for (const [id, handle] of Object.entries(BUTTONS)) $(id).addEventListener("click", handle);
 
+const STEPS = ["first", "back", "forward", "last"];
 const KEYS = {
   p: "pass", u: "undo", a: "analysing", n: "new", Home: "first", End: "last",
   PageUp: "back", ArrowLeft: "back", PageDown: "forward", ArrowRight: "forward",
@@ -110,7 +111,9 @@ document.addEventListener("keydown", (event) => {
   const button = $(KEYS[event.key]);
   if (!button || button.hidden || $("setup").open || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  button.click();
+  // A step's button may be disabled by a table that earlier presses have already left behind.
+  if (STEPS.includes(button.id)) BUTTONS[button.id]();
+  else button.click();
 });
 
 $("setup").addEventListener("submit", ({ target }) => {

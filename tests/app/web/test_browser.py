@@ -170,8 +170,12 @@ def test_a_file_is_reviewed_stepped_through_and_played_on_and_its_text_stays_tex
         assert "SBKV" in page.request.get(url + "api/sgf").text()
         page.locator("#mistakes button").first.click()
         expect(page.locator(".better")).to_be_visible()
-        page.keyboard.press("Home")
-        page.keyboard.press("PageDown")
+        page.keyboard.press("End")
+        expect(page.locator("#forward")).to_be_disabled()
+        page.evaluate(  # both before the server can answer the first
+            "for (const key of ['Home', 'PageDown']) "
+            "document.dispatchEvent(new KeyboardEvent('keydown', { key }))"
+        )
         expect(page.locator("#comment")).to_have_text(markup)
         assert page.locator("main img").count() == 0
         page.click("#play_on")

@@ -170,6 +170,8 @@ def test_a_file_is_reviewed_stepped_through_and_played_on_and_its_text_stays_tex
         assert "SBKV" in page.request.get(url + "api/sgf").text()
         page.locator("#mistakes button").first.click()
         expect(page.locator(".better")).to_be_visible()
+        page.keyboard.press("Home")
+        expect(page.locator("#back")).to_be_disabled()
         page.keyboard.press("End")
         expect(page.locator("#forward")).to_be_disabled()
         page.evaluate(  # both before the server can answer the first

@@ -33,7 +33,12 @@ def probe(folder, cache, value):
     (package / "step.py").write_text(STEP.format(value))
     command, environment = [sys.executable, "-B", "-c", PROBE], {CACHE_VARIABLE: str(cache)}
     return subprocess.run(
-        command, cwd=folder, env=os.environ | environment, text=True, capture_output=True
+        command,
+        cwd=folder,
+        env=os.environ | environment,
+        text=True,
+        capture_output=True,
+        check=True,
     )
 
 

@@ -7,6 +7,7 @@ from optimistree.app.gtp.arguments import refusing
 from optimistree.app.gtp.streams import Reporter, Terms, read_terms
 from optimistree.app.gtp.table import Table
 from optimistree.app.player import Decision, Request
+from optimistree.app.plurals import counted
 from optimistree.engine import Budget
 from optimistree.games.go.notation import Side, format_move, format_score, other, parse_side
 
@@ -85,7 +86,7 @@ class SearchCommands:
             analysis = self._player.analysis(1)
             self._channel.note(
                 f"# {side} {_reply(decision)}: {decision.rollouts} rollouts in {seconds:.3f} s on "
-                f"{self._player.pool().workers} workers; {_summary(analysis)}; "
+                f"{counted(self._player.pool().workers, 'worker')}; {_summary(analysis)}; "
                 f"line {' '.join(map(format_move, analysis.best.line))}"
             )
         return _reply(decision)

@@ -10,6 +10,7 @@ from optimistree.app.intervals import (
     wilson_interval,
 )
 from optimistree.app.match.folder import MatchFolder, Outcome
+from optimistree.app.plurals import counted
 
 
 def sequential_test(outcomes: list[Outcome], elo0: float, elo1: float) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def _strength(summary: dict[str, Any]) -> list[str]:
     bounds = " to ".join(map(describe_elo, (low, high)))
     draws = f", {summary['draws']} drawn" if summary["draws"] else ""
     return [
-        f"A's win rate over {summary['games']} games{draws}: {rate:.1%} "
+        f"A's win rate over {counted(summary['games'], 'game')}{draws}: {rate:.1%} "
         f"(95%: {low:.1%} to {high:.1%})",
         f"A's lead in Elo: {describe_elo(rate)} (95%: {bounds})",
     ]

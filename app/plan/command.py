@@ -13,6 +13,7 @@ from optimistree import games
 from optimistree.app.errors import UserError
 from optimistree.app.intervals import mean_error
 from optimistree.app.plan.cli import DEFAULT_BUDGET, PlanOptions
+from optimistree.app.plurals import counted
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress, open_pool
 from optimistree.engine import ProblemError, Result, plan
@@ -123,8 +124,8 @@ def _describe(report: dict[str, Any]) -> str:
     return (
         f"{report['algorithm']} on {report['environment']}, gamma {report['gamma']:g}, "
         f"seed {report['seed']}\n"
-        f"Mean return over {len(report['episodes'])} episodes: {report['mean_return']:.5g}"
-        f"{spread}; discounted, {report['mean_discounted_return']:.5g}\n"
+        f"Mean return over {counted(len(report['episodes']), 'episode')}: "
+        f"{report['mean_return']:.5g}{spread}; discounted, {report['mean_discounted_return']:.5g}\n"
         f"An episode took {steps:.4g} steps; a step, {report['mean_calls'] / steps:,.0f} "
         f"model calls and {1000 * report['mean_seconds'] / steps:.3g} ms"
     )

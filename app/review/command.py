@@ -13,6 +13,7 @@ from optimistree.app.errors import UserError
 from optimistree.app.files import write_whole
 from optimistree.app.options import GoOptions
 from optimistree.app.player import open_player
+from optimistree.app.plurals import counted
 from optimistree.app.progress import progress_bar
 from optimistree.app.records import BadMoveError, record_of
 from optimistree.app.review.evaluation import Reviewer
@@ -116,4 +117,5 @@ def _print_table(evaluations: Evaluations, mistakes: list[Mistake], *files: Path
         better = " ".join(each.better[:6])
         table.add_row(str(each.number), played, losses, f"{each.points_lost:.1f}", better)
     console.print(table if mistakes else "No move lost enough to be sure of.")
-    print(f"The review of {max(evaluations)} moves is {files[0]}, and its graph is {files[1]}")
+    moves = counted(max(evaluations), "move")
+    print(f"The review of {moves} is {files[0]}, and its graph is {files[1]}")

@@ -17,6 +17,7 @@ from optimistree.app.bench.studies.report import Layout, Point
 from optimistree.app.errors import UserError
 from optimistree.app.files import new_name, read_stored, write_whole
 from optimistree.app.options import DEFAULT_SECONDS
+from optimistree.app.plurals import counted
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import ACTOR_THREADS, load_kernels, open_pool
 from optimistree.engine import Budget, Settings
@@ -117,9 +118,9 @@ def _missing_runs(study: Study, series: list[str], repeats: int, had: list[Any])
                 continue
             with _exactly(cores, study) as pool:
                 for name, group in itertools.groupby(missing, key=lambda pair: pair[0]):
-                    bar.update(task, description=f"{name}, {cores} cores")
+                    bar.update(task, description=f"{name}, {counted(cores, 'core')}")
                     if bar.disable:
-                        print(f"Measuring {name} on {cores} cores", file=sys.stderr)
+                        print(f"Measuring {name} on {counted(cores, 'core')}", file=sys.stderr)
                     study.warm_up(name, pool)
                     for _, repeat in group:
                         _wait_for(cores, pool)

@@ -143,7 +143,7 @@ def test_a_move_on_a_clock_does_not_wait_for_ray(tmp_path):
     log = tmp_path / "log"
     with start("gtp", "--backend=ray", "--log", log) as process:
         process.communicate("boardsize 9\ntime_settings 3 0 0\ngenmove b\n", timeout=200)
-    assert "on 1 workers" in log.read_text()
+    assert "on 1 worker;" in log.read_text()
 
 
 def test_a_bot_keeps_a_log_and_each_game(tmp_path):

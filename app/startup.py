@@ -23,6 +23,7 @@ from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.position import position_of
 from optimistree.workers import InlinePool, Pins, RayPool, ThreadPool, WorkerError
+from optimistree.workers.local_ray import remove_homes
 
 # A root can make only about a thousand calls to Ray a second, so actors should be few.
 ACTOR_THREADS, LOCAL_ACTORS = 32, 4
@@ -120,6 +121,7 @@ def start_go_pool(options: PoolOptions) -> Iterator[Future[Pool]]:
     except (KeyboardInterrupt, SystemExit):
         if not (patient := starting.done()):  # nothing gentler cuts a start short
             kill(family(psutil.Process())[1:])
+            remove_homes()
         raise
     finally:
         leaving.set()

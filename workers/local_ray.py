@@ -8,6 +8,7 @@ import os
 import secrets
 import site
 import tempfile
+import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,14 @@ from optimistree.engine.jit import CACHE_VARIABLE, cache_root
 OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: our messages are too small to go through it
 HOME_VARIABLES = ("HOME", "USERPROFILE")
 
+_homes = weakref.WeakSet[tempfile.TemporaryDirectory[str]]()
+
 
 @contextlib.contextmanager
 def local_ray(cores: int) -> Iterator[None]:
     """Start Ray on this machine, and stop it on leaving."""
-    with tempfile.TemporaryDirectory(prefix="optimistree-") as home:
+    _homes.add(folder := tempfile.TemporaryDirectory(prefix="optimistree-"))
+    with folder as home:
         # Unless it finds this file, Ray asks the cloud metadata addresses where it is running.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
         with contextlib.ExitStack() as running:
@@ -38,6 +42,12 @@ def local_ray(cores: int) -> Iterator[None]:
                 running.callback(_stop)
                 _start(cores)
             yield
+
+
+def remove_homes() -> None:
+    """For a process that is about to end while another of its threads still starts Ray."""
+    for folder in _homes:
+        folder.cleanup()
 
 
 def _start(cores: int) -> None:

@@ -2,6 +2,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from programs import is_gone, needs_ray, needs_signals, run, start, wait_until
@@ -62,3 +63,17 @@ def test_a_signal_during_a_search_stops_ray(number):
         output, errors = process.communicate(timeout=60)
     assert (output, "Traceback" in errors) == ("", False)
     wait_until(lambda: all(map(is_gone, family)))
+
+
+@needs_ray
+@needs_signals
+def test_ctrl_c_while_ray_starts_leaves_no_temporary_home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("t")
+    monkeypatch.setenv("RAY_TMPDIR", tempfile.gettempdir())  # a socket's path must be short
+    monkeypatch.setenv("TMPDIR", str(folder))
+    with start("gtp", "--backend=ray", "--workers=1") as process:
+        ask(process, "boardsize 9")
+        wait_until(lambda: list(folder.glob("optimistree-*/*")))
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=60)
+    assert (process.returncode, list(folder.glob("optimistree-*"))) == (130, [])

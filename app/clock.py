@@ -7,9 +7,10 @@ from typing import NamedTuple
 MARGIN = 0.03  # seconds kept back from any limit, for our own delays,
 MARGIN_SHARE = 0.05  # with this share of the time, for a busy machine,
 MOST_MARGIN = 1.0  # up to here; the lag that we learn comes on top
-MOVE_COST = 0.012  # the seconds that the quickest move takes, on a busy machine
+MOVE_COST = 0.012  # the seconds that the quickest move takes, on a busy machine,
+LEAST_THOUGHT = 0.004  # with this much search; with none it would pass while its stones are killed
 EMPTIES_A_MOVE, FEWEST_MOVES = 4.0, 10  # main time is planned for this many more of our moves
-MOST_MOVES = 300  # and enough is kept back to make up to this many more without thinking
+MOST_MOVES = 300  # and enough is kept back to make up to this many more at that cost
 STRETCH = 2.5  # an unsettled move may take this many times its share
 
 
@@ -109,7 +110,7 @@ class Clock:
             # An opponent may play on and on, and even a move at once then costs its lag.
             reserve = max(0.0, lag + MOVE_COST - control.increment) * min(3 * points, MOST_MOVES)
             left = max(self._safe(self.main), 0.0)
-            usual = max((left - reserve) / moves, min(lag / 10, left / moves / 4))
+            usual = max((left - reserve) / moves, min(LEAST_THOUGHT + lag / 10, left / moves / 4))
             usual += 0.9 * max(control.increment - lag, 0)
             most = min(STRETCH * usual, left * (0.8 if control.increment else 0.3))
             saves = self.main + control.increment - usual < control.cap

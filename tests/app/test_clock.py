@@ -57,6 +57,11 @@ def test_no_loss_on_time_to_an_opponent_who_plays_on(name, told):
     assert sum(spent[:25]) > CONTROLS[name].main / 2
 
 
+def test_sudden_death_leaves_some_thought_for_each_move_of_a_very_long_game():
+    spent = play(CONTROLS["blitz"], 240, lag=0.001, told=False)
+    assert min(spent) > 0.003 + 0.002  # its overhead, and some dozens of rollouts
+
+
 @pytest.mark.parametrize("name", ["absolute", "canadian", "byo-yomi", "fischer"])
 def test_lag_is_learned(name):
     assert len(play(CONTROLS[name], 120, lag=0.8, told=True)) == 120

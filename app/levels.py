@@ -11,14 +11,14 @@ class Level(NamedTuple):
 
 LEVELS = (
     Level(4, 1.6, "about 20 kyu"),
-    Level(4, 1.2, "about 16 kyu"),
-    Level(4, 0.8, "about 14 kyu"),
-    Level(4, 0, "about 13 kyu"),
+    Level(4, 1.2, "about 19 kyu"),
+    Level(4, 0.8, "about 16 kyu"),
+    Level(4, 0, "about 14 kyu"),
     Level(30, 0, "about 11 kyu"),
-    Level(100, 0, "about 8 kyu"),
-    Level(400, 0, "about 4 kyu"),
-    Level(1500, 0, "about 2 kyu"),
-    Level(8000, 0, "about 2 dan"),
+    Level(100, 0, "about 9 kyu"),
+    Level(400, 0, "about 6 kyu"),
+    Level(1500, 0, "about 3 kyu"),
+    Level(8000, 0, "about 1 kyu"),
     Level(None, 0, "full strength"),
 )
 TOP_LEVEL = len(LEVELS)

@@ -81,7 +81,7 @@ def test_commands_use_the_cluster_and_give_it_back(hosts):
     assert (done.stdout.split(), done.stderr) == (["=", "=", "B2"], "")
     wait_until(lambda: not any(map(hosts.actors, WORKERS)))
     done = run(hosts, "plan", "chain", "--address", ADDRESS, "--algorithm=opd", "--episodes=1")
-    assert "episodes: 1;" in done.stdout, done.stderr
+    assert "episode: 1;" in done.stdout, done.stderr
 
 
 @needs_namespaces

@@ -1,10 +1,12 @@
 """How kernels are compiled, and where the machine code is kept."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
 import logging
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Callable
@@ -16,6 +18,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba import extending
+from numba.core.caching import IndexDataCacheFile
 from numba.core.registry import CPUDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,6 +32,8 @@ CACHE_VARIABLE = "OPTIMISTREE_CACHE"
 # Kernels allocate nothing, so they do without Numba's runtime (`_nrt`). Its atomic reference
 # counts would cost more than most kernels do, and would make threads contend for shared arrays.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# What unpickling can raise, by its documentation.
+_DAMAGE = (pickle.UnpicklingError, EOFError, AttributeError, ImportError, IndexError, ValueError)
 
 
 class _Inner(CPUDispatcher):  # type: ignore[misc]
@@ -85,15 +90,36 @@ def kernel_methods(cls: type[T]) -> type[T]:
     return cls
 
 
+class _CacheFile(IndexDataCacheFile):  # type: ignore[misc]
+    """A file that a crash or a full disk left short counts as missing, and is made again."""
+
+    def _load_index(self) -> Any:
+        with contextlib.suppress(*_DAMAGE):
+            return super()._load_index()
+        return {}
+
+    def _load_data(self, name: str) -> Any:
+        with contextlib.suppress(*_DAMAGE):
+            return super()._load_data(name)
+        return None
+
+    def save(self, key: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # the code runs all the same
+            super().save(key, data)
+
+
 def entry(function: F) -> F:
     """Compile a function that Python calls, and keep its machine code on disk."""
     package = sys.modules[".".join(function.__module__.split(".")[:2])]
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(Path(package.__path__[0])))
     try:
-        return cast(F, numba.njit(cache=_can_keep_code(), **_OPTIONS)(function))
+        dispatcher = numba.njit(cache=_can_keep_code(), **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = theirs
+    if _can_keep_code():
+        dispatcher._cache._cache_file.__class__ = _CacheFile
+    return cast(F, dispatcher)
 
 
 def bind(

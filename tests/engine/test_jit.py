@@ -47,6 +47,19 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
     assert [run.stdout for run in runs] == ["1 0\n", "1 1\n", "2 0\n"]
 
 
+@pytest.mark.parametrize(("suffix", "kept"), [("nbi", 0), ("nbi", 0.7), ("nbc", 0), ("nbc", 0.5)])
+def test_a_file_that_is_cut_short_is_made_again(tmp_path, suffix, kept):
+    def run():
+        command = [sys.executable, "-B", "-c", PROBE]
+        environment = os.environ | {CACHE_VARIABLE: str(tmp_path / "cache")}
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    probe(tmp_path, tmp_path / "cache", 1)
+    [file] = (tmp_path / "cache").rglob(f"*.{suffix}")
+    os.truncate(file, int(kept * file.stat().st_size))
+    assert [run(), run()] == ["1 0\n", "1 1\n"]
+
+
 def test_with_nowhere_to_keep_code_none_goes_stale(tmp_path):
     (tmp_path / "file").touch()
     runs = [probe(tmp_path, tmp_path / "file" / "cache", value) for value in (1, 2)]

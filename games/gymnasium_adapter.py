@@ -75,7 +75,7 @@ class GymnasiumModel:
         if hasattr(core, "P") and name in TABULAR:
             rewards = _table_of(core, range(core.action_space.n))[2]
             known = (rewards.min(), rewards.max())
-        return _Snapshot(core, wrappers, self.actions, self._declared or known)
+        return _snapshot_class(core)(layers, self.actions, self._declared or known)
 
     def _as_table(self, core: Any, limits: list[Any]) -> TabularMdp:
         """These environments are their transition tables, which compile and list their outcomes."""
@@ -91,23 +91,55 @@ class GymnasiumModel:
 class _Snapshot:
     """Shallow copies of an environment's layers, which are pickled before anything steps them."""
 
-    def __init__(
-        self, core: Any, wrappers: list[Any], actions: list[Any], reward_range: Any
-    ) -> None:
+    def __init__(self, layers: list[Any], actions: list[Any], reward_range: Any) -> None:
+        core = layers[-1]
         self.env = copy.copy(core)
         vars(self.env).update({name: None for name in RENDERING if name in vars(core)})
         self.env.np_random = np.random.default_rng()
-        for wrapper in reversed(wrappers):
-            inner, self.env = self.env, copy.copy(wrapper)
-            self.env.env = inner
+        # A bound method, a closure or a helper may hold a layer, and must get its copy instead.
+        self.replacements_by_id = {id(core): self.env}
+        for wrapper in reversed(layers[:-1]):
+            if type(wrapper).__name__ not in BYSTANDERS:
+                inner, self.env = self.env, copy.copy(wrapper)
+                self.env.env = inner
+            self.replacements_by_id[id(wrapper)] = self.env
         self.actions, self.reward_range = actions, reward_range
         fixed = ("action_space", "observation_space", "spec", "_cached_spec", "_saved_kwargs")
-        parts = (vars(layer).get(name) for layer in (core, *wrappers) for name in fixed)
+        parts = (vars(layer).get(name) for layer in layers for name in fixed)
         self.constants = [actions, *(part for part in parts if part is not None)]
 
     def step(self, action: Any) -> tuple[float, bool]:
         _, reward, terminated, truncated, _ = self.env.step(action)
         return float(reward), terminated or truncated
+
+
+class _BlackjackSnapshot(_Snapshot):
+    def reseed(self, seed: int) -> None:
+        """The dealer's second card is hidden. The deck is endless, so draw that card anew."""
+        from gymnasium.envs.toy_text.blackjack import draw_card
+
+        core = self.env.unwrapped
+        core.dealer[1] = draw_card(core.np_random)
+
+
+class _TaxiSnapshot(_Snapshot):
+    def reseed(self, seed: int) -> None:
+        """Whether the passenger will change their mind is hidden until the taxi has driven off."""
+        core = self.env.unwrapped
+        row, column, passenger, _ = core.decode(core.s)
+        if passenger < len(core.locs) or (row, column) in core.locs:
+            core.fickle_step = core.np_random.random() < getattr(core, "fickle_probability", 0.3)
+
+
+def _snapshot_class(core: Any) -> type[_Snapshot]:
+    kinds = {
+        kind.__name__ for kind in type(core).__mro__ if kind.__module__.startswith("gymnasium.")
+    }
+    if "BlackjackEnv" in kinds:
+        return _BlackjackSnapshot
+    return (
+        _TaxiSnapshot if "TaxiEnv" in kinds and getattr(core, "fickle_passenger", 0) else _Snapshot
+    )
 
 
 def _layers(env: Any) -> list[Any]:

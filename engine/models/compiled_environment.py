@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from optimistree.engine.dice import Dice, new_dice, roll, weighted_roll
 from optimistree.engine.jit import as_int, kernel_methods
 from optimistree.engine.models.contract import SAMPLED, ProblemError, Scale, blaming, count_actions
+from optimistree.engine.models.luck import calls_global_generator
 from optimistree.engine.models.pointers import Function, address, caller
 
 Floats = NDArray[np.float64]
@@ -117,12 +118,16 @@ class Model(NamedTuple):
     weights: Floats
     trail: NDArray[np.int64]  # the number of actions taken, and then the actions
     dice: Dice
+    drawn: NDArray[np.bool_]  # one element: whether a job that has ended used the dice
 
     def begin_batch(self, seed: int) -> None:
         pass
 
     def begin_job(self, seed: int) -> None:
         self.dice[0] = seed
+
+    def end_job(self, seed: int) -> None:
+        self.drawn[0] |= self.dice[0] != seed
 
     def restart(self) -> None:
         self.load(self.root, as_int(0), len(self.root))
@@ -168,7 +173,7 @@ class Model(NamedTuple):
     def guess_later(self, job: int, weight: float) -> None:
         pass
 
-    def add_guesses(self, totals: Floats, gamma: float) -> None:
+    def add_guesses(self, totals: Floats, lasts: Floats, gamma: float) -> None:
         pass
 
 
@@ -193,7 +198,16 @@ class Runner:
             weights=np.zeros(max(recipe.action_count, recipe.outcomes)),
             trail=np.zeros(1 + TRAIL, np.int64),
             dice=new_dice(),
+            drawn=np.zeros(1, np.bool_),
         )
+        self._step = recipe.functions[0]
+
+    def watch_for_draws(self) -> None:
+        self._model.drawn[0] = bool(self._step and calls_global_generator(self._step.dispatcher))
+
+    def has_drawn(self) -> bool:
+        """Whether the environment may have drawn a random number since `watch_for_draws`."""
+        return bool(self._model.drawn[0])
 
     def run(self, loop: Callable[..., Any], root: Floats, saves: int, *arguments: Any) -> Any:
         """Call `loop(model, *arguments)`, a kernel, with room for it to save this many states."""

@@ -8,11 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from optimistree.engine.checks import whole
+from optimistree.engine.models.buffers import with_room_after
 from optimistree.engine.models.compiled_game_jobs import SIGNATURES, CompiledProblem, Integers
-from optimistree.engine.models.contract import Scale
+from optimistree.engine.models.contract import ProblemError, Scale
+from optimistree.engine.models.luck import calls_global_generator
 from optimistree.engine.models.pointers import Function, address
 from optimistree.engine.protocol import Arrays
-from optimistree.engine.uct.jobs import Shape
+from optimistree.engine.uct.jobs import MAX_ACTIONS, Shape
 from optimistree.engine.uct.settings import Settings, for_games
 
 
@@ -42,14 +45,28 @@ class CompiledGame:
         settings: Settings | None = None,
     ) -> None:
         self.state: Integers = np.ravel(state).astype(np.int64, casting="safe")
-        self.settings = settings or for_games(priors=weight is not None, exact=True)
-        self.outcome_range, self.action_count = outcome_range, action_count
+        self.settings = (settings or Settings()).over(for_games(priors=weight is not None))
+        self.outcome_range, self.action_count = outcome_range, whole("action_count", action_count)
+        if action_count > MAX_ACTIONS:
+            raise ValueError(f"action_count must be at most {MAX_ACTIONS}, not {action_count}")
         given = (actions, play, player, outcome, weight, rollout)
         self.functions = dict(zip(SIGNATURES, map(Function.of, given), strict=True))
+        for rule in (play, player, outcome):
+            if calls_global_generator(rule):
+                raise ProblemError(f"{rule.__name__} draws random numbers; let CHANCE move instead")
 
     def actions(self) -> list[int]:
-        out = np.zeros(self.action_count, np.int64)
-        return [] if self.outcome() is not None else out[: self._call("actions", out)].tolist()
+        if self.outcome() is not None:
+            return []
+        out = with_room_after(self.action_count, np.int64)
+        count = self._call("actions", out)
+        listed: list[int] = out[:count].tolist()
+        if count > len(out) or not all(0 <= action < len(out) for action in listed):
+            raise ProblemError(
+                f"each action must be at least 0 and below action_count, which is {len(out)}; "
+                f"here there are {count}, starting with {listed[:10]}"
+            )
+        return listed
 
     def play(self, action: int) -> None:
         if action not in self.actions():
@@ -77,17 +94,20 @@ class CompiledGame:
 class CompiledRoot:
     """The root's own copy of a game, which names actions and follows the moves made."""
 
-    lucky = False
-
     def __init__(self, game: CompiledGame, settings: Settings | None) -> None:
-        self._game, self.settings = game.clone(), settings or game.settings
+        self._game, self.settings = game.clone(), (settings or Settings()).over(game.settings)
         self.scale = Scale.of("outcome_range", game.outcome_range)
-        self.shape = Shape(game.action_count, rave=bool(self.settings.rave), searches=True)
+        bounds, rave = (self.scale.low, self.scale.high), bool(self.settings.rave)
+        self.shape = Shape(game.action_count, rave=rave, searches=True, bounds=bounds)
         self.problem = CompiledProblem(tuple(game.functions.values()), self.shape, self.scale)
 
     @property
     def position(self) -> Arrays:
         return (self._game.state,)
+
+    @property
+    def actions(self) -> dict[int, Any]:
+        return self.listed(self._game)
 
     def game(self) -> CompiledGame:
         return self._game.clone()
@@ -95,5 +115,12 @@ class CompiledRoot:
     def listed(self, game: CompiledGame) -> dict[int, Any]:
         return {action: action for action in game.actions()}
 
-    def move_to(self, game: CompiledGame) -> None:
+    def for_user(self, action: int) -> int:
+        return action
+
+    def advance(self, action: int) -> int:
+        """Play the action, and return its number."""
+        game = self.game()
+        game.play(action)
         self._game = game
+        return int(action)

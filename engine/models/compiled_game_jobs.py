@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from optimistree.engine.dice import Dice, new_dice, roll, weighted_roll
 from optimistree.engine.jit import as_int, entry, kernel, routine
 from optimistree.engine.models import contract
+from optimistree.engine.models.buffers import with_room_after
 from optimistree.engine.models.contract import LONGEST_GAME, ProblemError, Scale, blaming
 from optimistree.engine.models.pointers import Function, address, caller
 from optimistree.engine.protocol import Arrays, Flag
@@ -55,11 +56,12 @@ class _Context(NamedTuple):
     weight: int
     rollout: int
     low: float
-    span: float
+    high: float
     root: Integers
     state: Integers
     listed: Integers  # room for the legal actions
     weights: NDArray[np.float64]  # and for their weights
+    played: NDArray[np.int8]  # a rollout's RAVE credit
     trail: NDArray[np.uint16]  # the actions played, for an error's sake
     length: Integers  # one element: how many
     dice: Dice
@@ -83,10 +85,11 @@ class _Evaluator:
         self._context = _Context(
             **dict(zip(SIGNATURES, addresses, strict=True)),
             low=problem.scale.low,
-            span=problem.scale.span,
+            high=problem.scale.high,
             root=np.zeros(0, np.int64),
             state=np.zeros(0, np.int64),
-            listed=np.zeros(count, np.int64),
+            listed=with_room_after(count, np.int64),
+            played=with_room_after(count * problem.shape.rave, np.int8),
             weights=np.zeros(count),
             trail=np.zeros(2 * MAX_DEPTH + LONGEST_GAME, np.uint16),
             length=np.zeros(1, np.int64),
@@ -134,18 +137,17 @@ def weigh_actions(context: _Context, count: int) -> None:
 
 
 @kernel
-def value_of(context: _Context, outcome: float) -> float:
-    value = (outcome - context.low) / context.span
-    if not 0 <= value <= 1:
+def checked(context: _Context, outcome: float) -> float:
+    if not context.low <= outcome <= context.high:
         raise ProblemError("the outcome is NaN or outside outcome_range")
-    return value
+    return outcome
 
 
 @routine
 def describe(context: _Context, results: Results, row: int) -> None:
     outcome, results.width[row] = _outcome(context.outcome, (context.state,)), 0
     if not np.isnan(outcome):
-        results.kind[row], results.payoff[row] = TERMINAL, value_of(context, outcome)
+        results.kind[row], results.payoff[row] = TERMINAL, checked(context, outcome)
         return
     player, count = _player(context.player, (context.state,)), list_actions(context)
     if not contract.CHANCE <= player <= 1:
@@ -162,7 +164,8 @@ def describe(context: _Context, results: Results, row: int) -> None:
 
 
 @kernel
-def roll_out(context: _Context, played: NDArray[np.int8]) -> float:
+def roll_out(context: _Context) -> float:
+    played = context.played
     played[:] = 0
     if context.rollout:
         return float(_rollout(context.rollout, (context.state, context.dice, played)))
@@ -194,7 +197,9 @@ def run_job(context: _Context, jobs: Jobs, results: Results, job: int) -> None:
         make_move(context, as_int(action))
     if jobs.row[job] != NO_ROW:
         describe(context, results, as_int(jobs.row[job]))
-    add_rollout(results, job, value_of(context, roll_out(context, results.played[job])))
+    add_rollout(results, job, checked(context, roll_out(context)))
+    for action in range(len(context.played)):
+        results.played[job, action] = context.played[action]
 
 
 @entry

@@ -131,12 +131,16 @@ class Scale:
         """Rounding, in single precision too, may take a value this far out of its range."""
         return 1e-6 * self.span
 
-    def inward(self, value: float) -> float:
+    def checked(self, value: float) -> float:
         if not self.low <= value <= self.high:
             if not self.low - self.slack <= value <= self.high + self.slack:
                 raise ProblemError(f"{value} is outside {self.name}, ({self.low}, {self.high})")
             value = min(max(value, self.low), self.high)
-        return (value - self.origin) / self.span
+        return float(value)
+
+    def inward(self, value: float) -> float:
+        inside = value if self.low <= value <= self.high else self.checked(value)
+        return (float(inside) - self.origin) / self.span
 
     def outward(self, value: float, steps: float = 1) -> float:
         """`steps` is how many rewards the value sums, each counted by its discount."""

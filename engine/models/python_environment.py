@@ -3,12 +3,15 @@
 `compiled_environment.Model` has the same methods, so each job is written once for both.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import contextlib
+import reprlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from optimistree.engine.models.actions import Names, are_plain, names_of, place_of, same_lists
 from optimistree.engine.models.contract import (
     SAMPLED,
     ProblemError,
@@ -18,7 +21,8 @@ from optimistree.engine.models.contract import (
     require,
     shares,
 )
-from optimistree.engine.models.copies import Copier, Kit, State, take_apart
+from optimistree.engine.models.copies import Copier, Kit, Simulator, State, take_apart
+from optimistree.engine.models.luck import DrawWatch
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class PythonRecipe:
     scale: Scale
     horizon: int | None
     has_priors: bool
+    names: Names | None  # of the actions, in the root's order; None if every copy keeps that order
 
     def runner(self) -> "Model":
         return Model(self)
@@ -38,19 +43,58 @@ class PythonRecipe:
 
 def examine(environment: Any) -> tuple[PythonRecipe, State, list[Any]]:
     """The recipe, the present state and the actions."""
-    kit, state = take_apart(environment)
-    copy = Copier(kit).load(state)
-    require(copy, "an environment", "actions", "step")
+    plain = not isinstance(environment, Simulator) and are_plain(_actions_of(environment))
+    kit, state, originals = take_apart(environment, _actions_of, numbered=not plain)
+    copier = Copier(kit := replace(kit, clones=not kit.numbered))
+    copy = copier.load(state)
     with blaming(list):
-        if callable(copy.actions):
-            raise ProblemError("`actions` must be a list, the same in every state, not a method")
-        actions = list(copy.actions)
+        actions = _actions_of(copy)
         count, outcomes = count_actions(actions), 0
         if hasattr(copy, "probabilities"):
             outcomes = max(len(copy.probabilities(action)) for action in actions)
+        held = getattr(copy, "__dict__", {}).get("actions")
+        ordered = isinstance(held, Sequence | np.ndarray) and not are_plain(actions)
+        names = None if ordered else names_of(actions, copier.numbers)
     scale = Scale.of("reward_range", getattr(copy, "reward_range", (0, 1)), with_zero=True)
-    extras = getattr(copy, "horizon", None), hasattr(copy, "priors")
+    extras = getattr(copy, "horizon", None), hasattr(copy, "priors"), names
+    actions = [copier.restore(action, originals) for action in actions]
     return PythonRecipe(kit, count, outcomes, scale, *extras), state, actions
+
+
+def _actions_of(environment: Any) -> list[Any]:
+    require(environment, "an environment", "actions", "step")
+    if callable(environment.actions):
+        raise ProblemError("`actions` must be a list, the same in every state, not a method")
+    return list(environment.actions)
+
+
+class _Actions:
+    """Finds the root's actions among those of each copy, which may list them in another order."""
+
+    def __init__(self, names: Names | None, count: int, copier: Copier) -> None:
+        self._names, self._count, self._copier = names, count, copier
+        self._listed: list[Any] | None = None
+        self.places: Sequence[int] = range(count)  # in the copy's order, of each of the root's
+
+    def arrange(self, given: Any) -> Sequence[Any]:
+        """A copy's actions, in the root's order."""
+        if self._names is None and len(given) == self._count:
+            return given  # type: ignore[no-any-return]
+        if not same_lists(listed := list(given), self._listed):
+            self.places, self._listed = self._match(listed), listed
+        return listed if isinstance(self.places, range) else [listed[i] for i in self.places]
+
+    def _match(self, listed: list[Any]) -> Sequence[int]:
+        names = names_of(listed, self._copier.numbers)
+        if names == self._names:
+            return range(self._count)
+        places = {name: place for place, name in enumerate(names)}
+        if not len(names) == len(places) == self._count or places.keys() != set(self._names or ()):
+            raise ProblemError(
+                f"`actions` must be the same in every state, and became {reprlib.repr(listed)}; "
+                "if the legal actions vary, write a game with one player"
+            )
+        return [places[name] for name in self._names or ()]
 
 
 class Model:
@@ -59,19 +103,39 @@ class Model:
         self.zero, self._scale = recipe.scale.zero, recipe.scale
         self.weights = np.zeros(max(self.action_count, self.outcomes))
         self.saved: State = np.zeros(256)
+        self.root: State = np.zeros(0)
         self._copier = Copier(recipe.kit)
+        self._actions = _Actions(recipe.names, recipe.action_count, self._copier)
+        self._given: Any = None  # the `actions` of a copy, and the same in the root's order
+        self._arranged: Sequence[Any] = ()
+        self._watch: DrawWatch | None = None
         self._root: State | None = None
         self._path: list[Any] = []
         self._guesses: list[tuple[int, float, Any]] = []
 
     def run(self, loop: Callable[..., Any], root: State, _saves: int, *arguments: Any) -> Any:
         """Call `loop(model, *arguments)`, a kernel, as plain Python."""
-        self.root = root
         with blaming(lambda: self._path):
+            if root is not self.root:
+                self._copier.adopt(root, _actions_of)
+            self.root = root
             return loop.py_func(self, *arguments)  # type: ignore[attr-defined]
+
+    def watch_for_draws(self) -> None:
+        self._watch = self._watch or self._copier.watch()
+        self._watch.moved()
+
+    def has_drawn(self) -> bool:
+        """Whether the environment may have drawn a random number since `watch_for_draws`."""
+        return bool(self._watch and self._watch.moved()) or self._copier.has_unwatched_luck
 
     def begin_batch(self, seed: int) -> None:
         self._copier.seed(int(seed))
+        if self._watch:
+            self._watch.moved()  # seeding is no draw
+
+    def end_job(self, seed: int) -> None:
+        pass
 
     def begin_job(self, seed: int) -> None:
         """Seeding is slow in Python, so one stream serves all the jobs from one root."""
@@ -98,7 +162,8 @@ class Model:
         """The reward, scaled to [0, 1], and whether the episode is over."""
         environment = self._environment
         self._path.append(int(action))
-        chosen = environment.actions[action]
+        same = environment.actions is self._given
+        chosen = (self._arranged if same else self._arrange())[action]
         if not self.outcomes:
             answer = environment.step(chosen)
         else:
@@ -114,7 +179,7 @@ class Model:
 
     def list_outcomes(self, action: int) -> int:
         """Write their probabilities to `weights`, and return how many there are."""
-        weights = self._environment.probabilities(self._environment.actions[action])
+        weights = self._environment.probabilities(self._arrange()[action])
         if len(weights) > self.outcomes:
             raise ProblemError("there are more outcomes than at the start; pad those with zeros")
         self.weights[: len(weights)] = shares(weights, len(weights), "probabilities")
@@ -122,12 +187,15 @@ class Model:
 
     def list_priors(self) -> None:
         count, priors = self.action_count, getattr(self._environment, "priors", None)
-        self.weights[:count] = shares(priors(), count, "priors") if priors else 1 / count
+        self.weights[:count] = 1 / count
+        if priors:
+            self._arrange()
+            self.weights[:count] = np.take(shares(priors(), count, "priors"), self._actions.places)
 
     def rollout_action(self) -> int:
         environment, dice = self._environment, self._copier.dice
         if hasattr(environment, "rollout_action"):
-            return list(environment.actions).index(environment.rollout_action(dice))
+            return self._number_of(environment.rollout_action(dice))
         return int(dice.random() * self.action_count)
 
     def guess_later(self, job: int, weight: float) -> None:
@@ -135,9 +203,23 @@ class Model:
         if hasattr(self._environment, "leaf_values"):
             self._guesses.append((job, weight, self._copier.keep(self._environment)))
 
-    def add_guesses(self, totals: State, gamma: float) -> None:
+    def add_guesses(self, totals: State, lasts: State, gamma: float) -> None:
         guesses, self._guesses = self._guesses, []
         values = self._environment.leaf_values([state for *_, state in guesses]) if guesses else []
         for (job, weight, _), value in zip(guesses, values, strict=True):
             mean_reward = self._scale.widened.inward(value * (1 - gamma))
             totals[job] += weight * (mean_reward - self.zero) / (1 - gamma)
+            lasts[job] = totals[job]
+
+    def _arrange(self) -> Sequence[Any]:
+        if (given := self._environment.actions) is not self._given:
+            self._given, self._arranged = given, self._actions.arrange(given)
+        return self._arranged
+
+    def _number_of(self, action: Any) -> int:
+        actions = list(self._arrange())
+        with contextlib.suppress(ValueError):
+            return actions.index(action)
+        if (place := place_of(action, actions, self._copier.numbers)) is None:
+            raise ProblemError(f"rollout_action returned {action!r}, which is not in `actions`")
+        return place

@@ -5,8 +5,8 @@ A prefix that was never played has B = ∞. `below` is the largest B among a pre
 Virtual loss. An episode in flight counts in `pulls`, which narrows a bound, and not in the mean.
 Each bound is thus the one that will hold once the results are in, if the mean stays as it is.
 Counting the episode as a reward of 0 would instead push bounds below the true value, and these
-planners never return to a prefix whose bound is too low. With nothing in flight, each rule is the
-published one.
+planners never return to a prefix whose bound is too low. With nothing in flight, and episodes that
+do not end, each rule is the published one.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -24,11 +24,21 @@ class Rule(NamedTuple):
     actions: int
     gamma: float
     threshold: float  # of the confidence bounds
+    zero: float  # the scaled reward of each step after an episode's end
 
 
 @kernel
 def mean(total: float, prefix: Prefix) -> float:
     return float(total / prefix.finished) if prefix.finished else 1.0
+
+
+@kernel
+def most_after(prefix: Prefix, rule: Rule) -> float:
+    """The paper's 1 / (1 - γ), less what the episodes that have ended by here cannot earn."""
+    going_on = 1.0
+    if prefix.ended:
+        going_on = kl_ucb(1 - prefix.ended / prefix.finished, prefix.pulls, rule.threshold)
+    return (going_on + (1 - going_on) * rule.zero) / (1 - rule.gamma)
 
 
 @kernel
@@ -43,7 +53,7 @@ def olop_bound(prefix: Prefix, rule: Rule) -> float:
         upper = kl_ucb(reward, prefix.pulls, rule.threshold)
     else:
         upper = ucb1(reward, prefix.pulls, rule.threshold)
-    return float(upper + rule.gamma * min(prefix.below, 1 / (1 - rule.gamma)))
+    return float(upper + rule.gamma * min(prefix.below, most_after(prefix, rule)))
 
 
 @kernel

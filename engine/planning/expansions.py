@@ -32,6 +32,7 @@ class Branches(NamedTuple):
     """A message holds these, and then the words of the new states."""
 
     calls: NDArray[np.int32]  # [job] of the model, one for each branch; 0 if stopped first
+    drawn: NDArray[np.bool_]  # [job] whether the model may have drawn a random number
     action: NDArray[np.int32]  # [job, branch], in order
     probability: Floats
     reward: Floats
@@ -43,6 +44,7 @@ def blank_branches(jobs: int, widest: int) -> Branches:
     shape = (jobs, widest)
     return Branches(
         calls=np.zeros(jobs, np.int32),
+        drawn=np.zeros(jobs, np.bool_),
         action=np.zeros(shape, np.int32),
         probability=np.zeros(shape),
         reward=np.zeros(shape),
@@ -67,6 +69,20 @@ def _combine(_: States, results: list[Arrays]) -> Arrays:
 
 
 @portable
+def only_outcome(model: Model, action: int) -> int:
+    """For OPD. A model may pad a certain outcome with others that never happen."""
+    if model.outcomes <= 1:
+        return SAMPLED if model.outcomes == 0 else 0
+    only = SAMPLED
+    for outcome in range(model.list_outcomes(action)):
+        if model.weights[outcome] > 0:
+            if only != SAMPLED:
+                raise ProblemError("merge needs a deterministic model; this has several outcomes")
+            only = outcome
+    return only
+
+
+@portable
 def expand(model: Model, states: States, branches: Branches, job: int, saved: int) -> int:
     """Write the new states from `saved` on, and return where they end."""
     start, end, listing = states.span[job, 0], states.span[job, 1], states.outcomes[0] > 0
@@ -80,13 +96,14 @@ def expand(model: Model, states: States, branches: Branches, job: int, saved: in
                 continue
             if outcome:
                 model.load(states.words, start, end)
-            reward, done = model.step(action, outcome if listing else SAMPLED)
+            reward, done = model.step(action, outcome if listing else only_outcome(model, action))
             branches.action[job, branch], branches.probability[job, branch] = action, probability
             branches.reward[job, branch], branches.done[job, branch] = reward, done
             branches.span[job, branch, 0] = saved
             branches.span[job, branch, 1] = saved = saved if done else model.save(saved)
             branch += 1
     branches.calls[job] = branch
+    model.end_job(states.seed[job])
     return saved
 
 
@@ -114,8 +131,11 @@ class ExpansionEvaluator:
     def run(
         self, loop: Callable[..., Any], root: Floats, states: States, new: Branches, *arguments: Any
     ) -> Any:
+        self._runner.watch_for_draws()
         try:
-            return self._runner.run(loop, root, new.done.size, *arguments)
+            outcome = self._runner.run(loop, root, new.done.size, *arguments)
         except ProblemError as error:
             error.leaf = int(states.leaf[new.calls.argmin()])  # the first job not to finish
             raise
+        new.drawn[:] = self._runner.has_drawn()
+        return outcome

@@ -12,6 +12,7 @@ bound, `hope`, which leaves the true ones alone.
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from optimistree.engine.jit import as_int, entry, kernel, routine
 from optimistree.engine.models.environment import Model
@@ -21,6 +22,7 @@ from optimistree.engine.planning.states import (
     NEGLIGIBLE,
     NO_LEAF,
     NODES,
+    SAME_REWARD,
     StatePlanner,
     Tree,
     add_node,
@@ -129,12 +131,21 @@ class OPMDP(StatePlanner):
         """The value is the lower bound."""
         return [candidate for candidate, _ in self._ranked(0)]
 
-    def best_line(self) -> list[int]:
-        """The best actions, if each has its likeliest outcome."""
-        index = 0
-        while ranked := self._ranked(index):
-            index = ranked[0][1]
-        return self.line_to(index)
+    def best_leaves(self, most: int) -> list[int]:
+        """After the best actions, if each has its likeliest outcome."""
+        leaves = []
+        for _, index in self._ranked(0)[:most]:
+            while ranked := self._ranked(index):
+                index = ranked[0][1]
+            leaves.append(index)
+        return leaves
+
+    def siblings(self, child: int) -> slice:
+        parent = self.tree.nodes[self.tree.nodes["parent"][child]]
+        return slice(int(parent["first"]), int(parent["first"] + parent["children"]))
+
+    def has_rewards(self, nodes: slice, rewards: Floats) -> NDArray[np.bool_]:
+        return np.isclose(self.tree.nodes["reward"][nodes], rewards, rtol=0, atol=SAME_REWARD)
 
     def _plant(self) -> bool:
         root = self.tree.nodes[0]

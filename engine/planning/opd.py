@@ -24,6 +24,7 @@ from optimistree.engine.planning.states import (
     NEGLIGIBLE,
     NO_LEAF,
     NODES,
+    SAME_REWARD,
     StatePlanner,
     Tree,
     add_node,
@@ -146,8 +147,19 @@ class OPD(StatePlanner):
         """The value is the lower bound."""
         return [candidate for candidate, _ in self._ranked()]
 
-    def best_line(self) -> list[int]:
-        return self.line_to(self._ranked()[0][1])
+    def best_leaves(self, most: int) -> list[int]:
+        return [leaf for _, leaf in self._ranked()[:most]]
+
+    def siblings(self, child: int) -> slice:
+        first = child - int(self.tree.nodes["action"][child])
+        return slice(first, first + self.actions)
+
+    def has_rewards(self, nodes: slice, rewards: Floats) -> NDArray[np.bool_]:
+        children = self.tree.nodes[nodes]
+        parent, ended = self.tree.nodes[children["parent"][0]], children["discount"] == 0
+        lost = 1 - rewards + ended * self.gamma * (1 - self.tree.zero) / (1 - self.gamma)
+        loss = parent["loss"] + parent["discount"] * lost
+        return np.isclose(children["loss"], loss, rtol=SAME_REWARD, atol=NEGLIGIBLE)
 
     def _plant(self) -> Frontier:
         size = len(self.tree.nodes)

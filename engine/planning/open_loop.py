@@ -43,6 +43,7 @@ class OpenLoop(Planner):
         budget: int,
         gamma: float,
         horizon: int | None = None,
+        zero: float = 0.0,
         seed: int | None = None,
         memory: int = 2**30,
     ) -> None:
@@ -55,7 +56,7 @@ class OpenLoop(Planner):
         size = min(2 * self.episodes * self._growth + 1, memory // sequences.PREFIX.itemsize, 2**31)
         prefixes, used = np.zeros(size, sequences.PREFIX), np.ones(1, np.int64)
         self.tree = sequences.Tree(prefixes, used, new_dice(int(self._seed)))
-        self.rule = bounds.Rule(self.KIND, actions, self.gamma, self._threshold())
+        self.rule = bounds.Rule(self.KIND, actions, self.gamma, self._threshold(), float(zero))
         self.largest_batch = max(1, MESSAGE_BYTES // (8 * self.horizon + 4))
 
     def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
@@ -68,10 +69,11 @@ class OpenLoop(Planner):
         return self._count(count, calls)
 
     def candidates(self) -> list[Candidate]:
-        """The most played first. The value is the mean return of the episodes that began so."""
+        """By value, which is the mean return of the episodes that began so."""
         ranking = self._ranking()
         firsts = sorted(self._children(0), key=ranking, reverse=True)
-        return [self._candidate(index, ranking) for index in firsts]
+        rows = self.tree.prefixes[["action", "finished"]][firsts].tolist()
+        return [Candidate(*row, ranking(index)[0]) for row, index in zip(rows, firsts, strict=True)]
 
     def best_line(self) -> list[int]:
         line, index, ranking = [], 0, self._ranking()
@@ -88,12 +90,7 @@ class OpenLoop(Planner):
 
     def _ranking(self) -> Callable[[int], tuple[float, ...]]:
         finished, returns = self.tree.prefixes["finished"], self.tree.prefixes["returns"]
-        return lambda index: (finished[index], returns[index])
-
-    def _candidate(self, index: int, ranking: Callable[[int], tuple[float, ...]]) -> Candidate:
-        prefix = self.tree.prefixes[index]
-        value = float(prefix["returns"] / prefix["finished"])
-        return Candidate(int(prefix["action"]), int(prefix["finished"]), value)
+        return lambda index: (float(returns[index] / finished[index]), finished[index])
 
     def _children(self, index: int) -> list[int]:
         prefixes, children = self.tree.prefixes, []
@@ -178,7 +175,3 @@ class UniformPlanner(OpenLoop):
         values = np.zeros(self.tree.used[0])
         sequences.estimate(self.tree, self.gamma, values)
         return lambda index: (float(values[index]),)
-
-    def _candidate(self, index: int, ranking: Callable[[int], tuple[float, ...]]) -> Candidate:
-        prefix = self.tree.prefixes[index]
-        return Candidate(int(prefix["action"]), int(prefix["finished"]), ranking(index)[0])

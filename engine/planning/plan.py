@@ -10,6 +10,7 @@ import numpy as np
 
 from optimistree.engine.driver import Budget, drive
 from optimistree.engine.inline import InlinePool
+from optimistree.engine.models.compiled_environment import CompiledRecipe
 from optimistree.engine.models.contract import Environment, ProblemError, located
 from optimistree.engine.models.copies import Simulator, State
 from optimistree.engine.models.environment import Recipe, Task, examine
@@ -25,6 +26,8 @@ from optimistree.engine.planning.open_loop import (
     split_budget,
 )
 from optimistree.engine.planning.planner import check_gamma
+from optimistree.engine.planning.recheck import Recheck
+from optimistree.engine.planning.states import StatePlanner
 from optimistree.engine.planning.uct_jobs import UctEvaluator, edge_discount, shape_of
 from optimistree.engine.protocol import Arrays, Pool
 from optimistree.engine.result import Candidate, Result
@@ -34,6 +37,9 @@ from optimistree.engine.uct.settings import Settings
 OPEN_LOOP = {"olop": OLOP, "kl-olop": KLOLOP, "hoo": HOOPlanner, "uniform": UniformPlanner}
 ALGORITHMS = (*OPEN_LOOP, "opd", "op-mdp", "uct")
 BYTES_A_CALL = 128  # roughly, in any planner's tree
+# Shares of the budget, for `Recheck`. A Python model may draw in ways that cannot be watched.
+SHARE_IN_DOUBT, SHARE_AFTER_A_DRAW = 0.01, 0.25
+WIDEST_RANGE = 1e12  # times the largest value; past that, rounding takes too many of its digits
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,8 @@ def plan(
         raise ValueError(f"horizon must be at least 1, not {horizon}")
     if algorithm == "op-mdp" and not recipe.outcomes:
         raise ValueError("op-mdp needs the probabilities of outcomes; without them try opd or uct")
+    if algorithm == "opd" and recipe.outcomes > 1 and not merge:
+        algorithm = "op-mdp"  # which is OPD, with each outcome weighed by its probability
     terms = check_gamma(gamma), horizon, merge, exploration, pool or InlinePool(), seed, memory
     request = _Request(algorithm, recipe, state, actions, *terms)
     if limit.rollouts is None:
@@ -87,6 +95,9 @@ def plan(
     else:
         result = _plan_once(request, limit.rollouts, seconds)
     candidates = [_in_users_terms(each, request) for each in result.candidates]
+    largest = max(abs((c.value if c.upper is None else c.upper) or 0) for c in candidates)
+    if recipe.scale.span > WIDEST_RANGE * max(largest, 1):
+        raise ProblemError("reward_range is so wide that rounding hides the rewards; narrow it")
     return replace(result, candidates=candidates, line=[actions[a] for a in result.line])
 
 
@@ -113,28 +124,41 @@ def _plan_by_time(request: _Request, seconds: float) -> Result:
 def _plan_once(request: _Request, budget: int, seconds: float | None) -> Result:
     if request.algorithm == "uct":
         return _plan_with_uct(request, budget, seconds)
-    recipe, name = request.recipe, request.algorithm
     terms: dict[str, Any] = {"budget": budget, "gamma": request.gamma, "seed": request.seed}
-    terms["memory"] = request.memory
-    planner: Any
-    if name in OPEN_LOOP:
-        planner = OPEN_LOOP[name](recipe.action_count, horizon=request.horizon, **terms)
-    elif name == "opd":
-        terms |= {"zero": recipe.scale.zero, "merge": request.merge}
-        planner = OPD(recipe.action_count, request.state, **terms)
-    else:
-        terms |= {"zero": recipe.scale.zero, "outcomes": recipe.outcomes}
-        planner = OPMDP(recipe.action_count, request.state, **terms)
-    task = Task(recipe, EpisodeEvaluator if name in OPEN_LOOP else ExpansionEvaluator)
-    elapsed = _run(planner, task, (request.state,), request, seconds, lambda: None)
-    if not planner.finished:
-        raise ValueError(f"{request.memory} bytes of memory are too few to plan in")
-    candidates = planner.candidates()
-    if name in OPEN_LOOP:
-        # Their episodes stop at the horizon, which leaves the rest at a reward of 0.
-        rest = recipe.scale.zero * request.gamma**planner.horizon / (1 - request.gamma)
-        candidates = [replace(each, value=each.value + rest) for each in candidates]
+    terms |= {"memory": request.memory, "zero": request.recipe.scale.zero}
+    run = _plan_with_sequences if request.algorithm in OPEN_LOOP else _plan_with_states
+    return run(request, terms, seconds)
+
+
+def _plan_with_sequences(request: _Request, terms: dict[str, Any], seconds: float | None) -> Result:
+    recipe = request.recipe
+    planner = OPEN_LOOP[request.algorithm](recipe.action_count, horizon=request.horizon, **terms)
+    elapsed = _run(planner, Task(recipe, EpisodeEvaluator), (request.state,), request, seconds)
+    # Their episodes stop at the horizon, which leaves the rest at a reward of 0.
+    rest = recipe.scale.zero * request.gamma**planner.horizon / (1 - request.gamma)
+    candidates = [replace(each, value=(each.value or 0) + rest) for each in planner.candidates()]
     return Result(candidates, planner.best_line(), planner.calls, elapsed)
+
+
+def _plan_with_states(request: _Request, terms: dict[str, Any], seconds: float | None) -> Result:
+    """Bounds hold only where the model has no luck that it does not list."""
+    recipe, watched = request.recipe, isinstance(request.recipe, CompiledRecipe)
+    terms["held_back"] = 0 if watched else SHARE_IN_DOUBT, SHARE_AFTER_A_DRAW
+    planner: StatePlanner
+    if request.algorithm == "opd":
+        planner = OPD(recipe.action_count, request.state, merge=request.merge, **terms)
+    else:
+        planner = OPMDP(recipe.action_count, request.state, outcomes=recipe.outcomes, **terms)
+    task = Task(recipe, ExpansionEvaluator), (request.state,), request
+    elapsed = _run(planner, *task, seconds)
+    candidates, calls = planner.candidates(), planner.calls
+    if (planner.drawn or not watched) and (recheck := Recheck(planner)).room:
+        left = seconds and max(seconds - elapsed, SHARE_IN_DOUBT * seconds)
+        elapsed += _run(recheck, *task, left)
+        calls += recheck.calls
+    if planner.drawn:
+        candidates = [replace(each, lower=None, upper=None) for each in candidates]
+    return Result(candidates, planner.best_line(), calls, elapsed)
 
 
 def _plan_with_uct(request: _Request, budget: int, seconds: float | None) -> Result:
@@ -168,7 +192,7 @@ def _run(
     position: Arrays,
     request: _Request,
     seconds: float | None,
-    affordable: Callable[[], int | None],
+    affordable: Callable[[], int | None] = lambda: None,
 ) -> float:
     """Search to the end, and return the time taken after the first job, which may compile."""
     try:
@@ -186,6 +210,8 @@ def _run(
         raise located(error.reason, [request.actions[a] for a in path]) from (
             error.__cause__ or error
         )
+    if not search.finished:
+        raise ValueError(f"{request.memory} bytes of memory are too few to plan in")
     return time.perf_counter() - start
 
 

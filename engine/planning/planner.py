@@ -27,6 +27,8 @@ class Planner(abc.ABC):
     """Rewards lie in [0, 1], actions are the integers below `actions`, and a rollout is one job."""
 
     def __init__(self, actions: int, gamma: float, seed: int | None) -> None:
+        if not 0 < actions < 2**16:
+            raise ValueError(f"a planner takes 1 to 65535 actions, not {actions}")
         self.actions, self.gamma = actions, check_gamma(gamma)
         self.finished = 0  # jobs
         self.calls = 0  # of the model

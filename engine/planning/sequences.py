@@ -28,9 +28,10 @@ PREFIX = np.dtype(
         ("child", np.int32),  # the newest
         ("sibling", np.int32),  # the next older
         ("best", np.int32),  # the child that `below` comes from
+        ("ended", np.int32),  # the episodes that were over by its last action
         ("depth", np.int32),
-        ("children", np.int32),
-        ("action", np.int32),
+        ("children", np.uint16),
+        ("action", np.uint16),
     ]
 )
 
@@ -118,6 +119,7 @@ def tell(tree: Tree, rule: Rule, trails: NDArray[np.int32], rewards: Rewards) ->
                 prefix = tree.prefixes[trails[job, step]]
                 prefix.pulls -= not played
                 prefix.finished += played
+                prefix.ended += played and rewards.calls[job] <= min(step + 1, trails.shape[1] - 1)
                 prefix.rewards += played * rewards.reward[job, step]
                 prefix.returns += played * total
         refresh_path(tree, rule, trails[job])

@@ -23,6 +23,7 @@ from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Evaluator
 
 NO_LEAF = -1
 NEGLIGIBLE = 1e-15  # a discount below which further rewards change no float
+SAME_REWARD = 1e-12  # rewards closer than this differ by rounding alone
 NODES, WORDS, HEAP = range(3)  # in `Tree.used`
 
 # The fields of any node. A node comes after its parent, and the root is the first.
@@ -128,11 +129,15 @@ class StatePlanner(Planner):
         zero: float = 0.0,
         seed: int | None = None,
         memory: int = 2**30,
+        held_back: tuple[float, float] = (0, 0),
     ) -> None:
+        """`held_back` is the share of the budget to leave unspent: as a rule, and after a draw."""
         super().__init__(actions, gamma, seed)
-        self._budget, self._widest = budget, actions * max(outcomes, 1)
-        if budget < self._widest:
-            raise ValueError(f"one expansion may take {self._widest} model calls: raise the budget")
+        self.budget, self.widest = budget, actions * max(outcomes, 1)
+        self.drawn = False  # whether the model may have drawn a random number
+        self._held_back = held_back
+        if budget < self.widest:
+            raise ValueError(f"one expansion may take {self.widest} model calls: raise the budget")
         # A state of a Python model may well grow. Memory is taken only as it is written.
         words = min((budget + 1) * (8 * len(state) + 64), memory // 16)
         nodes = min(budget + 1, memory // 2 // (self.NODE.itemsize + 32), 2**31 - 1)
@@ -141,33 +146,53 @@ class StatePlanner(Planner):
             np.zeros(nodes, self.NODE), np.zeros(words), used, self.gamma, float(zero), self._seed
         )
         self.tree.words[: len(state)], self.tree.nodes["words"][0] = state, len(state)
-        self.largest_batch = max(1, MESSAGE_BYTES // (self._widest * (8 * len(state) + 40)))
+        self.largest_batch = max(1, MESSAGE_BYTES // (self.widest * (8 * len(state) + 40)))
         self.full = False
-        self._outcomes = np.array([outcomes])
+        self.outcomes = np.array([outcomes])
         self._extra = self._plant()
 
     def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
         if not isinstance(evaluator, ExpansionEvaluator):
             return None
-        states, branches = self._blank(1), blank_branches(1, self._widest)
+        states, branches = self._blank(1), blank_branches(1, self.widest)
         arguments = (self.tree, self._extra, states, branches), min(rollouts, self.room)
         outcome = evaluator.run(self.KERNELS[2], position[0], states, branches, *arguments)
+        self.drawn |= bool(branches.drawn[0])
         return self._count(*self._note(*outcome))
 
     @abc.abstractmethod
     def _plant(self) -> Any:
         """Set up the root, and return whatever else the kernels need."""
 
+    @abc.abstractmethod
+    def best_leaves(self, most: int) -> list[int]:
+        """The last node on the best line of each of the first candidates."""
+
+    @abc.abstractmethod
+    def siblings(self, child: int) -> slice:
+        """The nodes that came from the same expansion as this one, in the order of its branches."""
+
+    @abc.abstractmethod
+    def has_rewards(self, nodes: slice, rewards: Floats) -> NDArray[np.bool_]:
+        """Whether each of these siblings was made with that reward."""
+
+    def best_line(self) -> list[int]:
+        return self.line_to(self.best_leaves(1)[0]) if self.finished else []
+
     def line_to(self, index: int) -> list[int]:
-        line, parents, actions = [], self.tree.nodes["parent"], self.tree.nodes["action"]
+        return self.tree.nodes["action"][self.nodes_to(index)].tolist()  # type: ignore[no-any-return]
+
+    def nodes_to(self, index: int) -> list[int]:
+        """From a child of the root to this node."""
+        nodes, parents = [], self.tree.nodes["parent"]
         while index:
-            line.append(int(actions[index]))
-            index = parents[index]
-        return line[::-1]
+            nodes.append(index)
+            index = int(parents[index])
+        return nodes[::-1]
 
     def _blank(self, count: int) -> States:
         span, seed = np.zeros((count, 2), np.int64), np.zeros(count, np.uint64)
-        return States(self.tree.words, span, np.zeros(count, np.int64), seed, self._outcomes)
+        return States(self.tree.words, span, np.zeros(count, np.int64), seed, self.outcomes)
 
     def _note(self, made: int, calls: int, full: bool) -> tuple[int, int]:
         self.full |= full
@@ -175,8 +200,9 @@ class StatePlanner(Planner):
 
     @property
     def room(self) -> int:
-        affordable = (self._budget - self.calls) // self._widest - self._ledger.rollouts
-        return 0 if self.full else affordable
+        usable = max(self.budget - int(self._held_back[self.drawn] * self.budget), self.widest)
+        affordable = (usable - self.calls) // self.widest - self._ledger.rollouts
+        return 0 if self.full else max(affordable, 0)
 
     def _ask(self, count: int) -> tuple[int, Arrays, Any] | None:
         states = self._blank(count)
@@ -188,11 +214,13 @@ class StatePlanner(Planner):
             np.repeat(starts - span[:, 0], ends - starts) + np.arange(span[-1, 1])
         ]
         leaves = states.leaf[:count]
-        return count, States(words, span, leaves, states.seed[:count], self._outcomes), leaves
+        return count, States(words, span, leaves, states.seed[:count], self.outcomes), leaves
 
     def _tell(self, jobs: Arrays, note: Any, results: Arrays) -> tuple[int, int]:
         *fields, words = results
-        return self._note(*self.KERNELS[1](self.tree, self._extra, note, Branches(*fields), words))
+        branches = Branches(*fields)
+        self.drawn |= bool(branches.drawn.any())
+        return self._note(*self.KERNELS[1](self.tree, self._extra, note, branches, words))
 
     def _cancel(self, note: Any) -> None:
         self._tell((), note, (*blank_branches(len(note), 1), np.zeros(0)))

@@ -23,10 +23,9 @@ from optimistree.engine.uct.jobs import (
     Jobs,
     Results,
     Shape,
-    add_action,
     add_rollout,
     blank_results,
-    rank_actions,
+    rank,
 )
 from optimistree.engine.uct.serial import Serial, run_serial
 
@@ -35,7 +34,7 @@ Context = tuple[Model, float, int]  # with γ and the horizon
 
 def shape_of(recipe: Recipe) -> Shape:
     """The one tally counts model calls."""
-    return Shape(max(recipe.action_count, recipe.outcomes), tallies=1, rewards=True)
+    return Shape(max(recipe.action_count, recipe.outcomes), tallies=1, rewards=True, bounds=(0, 1))
 
 
 @portable
@@ -67,16 +66,28 @@ def replay(context: Context, jobs: Jobs, results: Results, job: int) -> tuple[in
 def describe(model: Model, results: Results, row: int, action: int, over: bool) -> None:
     """`action` is the one that awaits its outcome, or SAMPLED if there is none."""
     results.kind[row] = TERMINAL if over else DECISION if action == SAMPLED else CHANCE
-    results.width[row], count = 0, 0
+    count = as_int(0)
     if not over and action == SAMPLED:
         model.list_priors()
         count = model.action_count
     elif not over:
         count = model.list_outcomes(action)
-    for i in range(count):
-        if model.weights[i] > 0 or action == SAMPLED:
-            add_action(results, row, i, model.weights[i])
-    rank_actions(results, row)
+    actions, priors = results.action[row], results.prior[row]
+    results.width[row] = write_row(model.weights[:count], action == SAMPLED, actions, priors)
+
+
+@entry
+def write_row(
+    weights: NDArray[np.float64], zeros: bool, actions: NDArray[np.uint16], priors: NDArray[Any]
+) -> int:
+    """Compiled for a Python model too, since a row may have thousands of actions."""
+    width = as_int(0)
+    for i in range(len(weights)):
+        if zeros or weights[i] > 0:
+            actions[width], priors[width] = i, weights[i]
+            width += 1
+    rank(actions, priors, width)
+    return width
 
 
 @portable
@@ -119,7 +130,7 @@ def _evaluate(
     for job in range(len(jobs.row)):
         if not stop[0]:
             run_job((model, terms[0], int(terms[1])), jobs, results, job)
-    model.add_guesses(results.total, terms[0])
+    model.add_guesses(results.total, results.last, terms[0])
 
 
 @entry

@@ -4,11 +4,14 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from optimistree.engine.intrinsics import likely
 from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.uct.chance import count_in_flight, note_young_outcomes, reweigh
 from optimistree.engine.uct.expansion import expand, open_width
-from optimistree.engine.uct.jobs import DECISION, FULL_CREDIT, NO_ROW, Jobs, Results
-from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.solver import prove_upwards
+from optimistree.engine.uct.jobs import CHANCE, DECISION, FULL_CREDIT, NO_ROW, Jobs, Results
+from optimistree.engine.uct.min_max import observe, scaled, view
+from optimistree.engine.uct.settings import Constants
+from optimistree.engine.uct.solver import at_least_proven, prove_upwards
 from optimistree.engine.uct.tree import (
     AWAITED,
     GROWING,
@@ -39,6 +42,8 @@ def lift_virtual_loss(tree: Tree, jobs: Jobs, steps: Steps, job: int) -> int:
         edge = Edge(node.first + steps[start + step].slot)
         tree.visits[edge] -= jobs.rollouts[job]
         tree.total[edge] -= steps[start + step].loan
+        if node.kind != DECISION:
+            count_in_flight(tree, edge, -jobs.rollouts[job])
     tree.trail[depth] = edge
     if jobs.row[job] != NO_ROW:
         stop_waiting(tree, edge)
@@ -73,11 +78,14 @@ def update_rave(
 
 @kernel
 def back_up(
-    tree: Tree, settings: Settings, jobs: Jobs, results: Results, job: int, depth: int
+    tree: Tree, settings: Constants, jobs: Jobs, results: Results, job: int, depth: int
 ) -> None:
     """Add one result to the edges in `tree.trail`, from the leaf to the root."""
-    count, total, last = results.count[job], results.total[job], np.float64(results.last[job])
-    played = results.played[job]
+    count, total, last = results.count[job], results.total[job], results.last[job]
+    played, min_max = results.played[job], tree.min_max[0]
+    if depth == 0 or not len(results.reward):
+        observe(min_max, last)
+        observe(min_max, total / count if count > 1 else last)
     for step in range(depth, 0, -1):
         edge, above = tree.trail[step], tree.trail[step - 1]
         node = tree.nodes[tree.child[above]]
@@ -85,18 +93,28 @@ def back_up(
             reward = results.reward[jobs.start[job] + step - 1]
             total = count * reward + settings.discount * total
             last = reward + settings.discount * last
+            if node.kind == DECISION:
+                observe(min_max, last)
+        gain = view(min_max, node.mover, total, count)
         tree.visits[edge] += count
-        tree.total[edge] += count - total if node.mover else total
-        if settings.rave and node.kind == DECISION:
+        tree.total[edge] += gain
+        if not likely(node.kind == DECISION):
+            total = reweigh(tree, settings, node)
+            continue
+        if settings.solve and node.value > min_max.worst[node.mover]:
+            total = view(min_max, node.mover, at_least_proven(tree, node, edge, gain, count), count)
+        if settings.rave:
             played[tree.action[edge]] = -FULL_CREDIT if node.mover else FULL_CREDIT
             if tree.visits[above] < RAVE_END:
                 width = open_width(settings, node, tree.visits[above])
-                update_rave(tree, node, width, played, 1 - last if node.mover else last)
+                value = scaled(min_max, node.mover, view(min_max, node.mover, last, 1.0), 1.0)
+                update_rave(tree, node, width, played, value)
     tree.visits[ROOT] += count
+    tree.total[ROOT] += total
 
 
 @entry
-def tell(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, results: Results) -> int:
+def tell(tree: Tree, settings: Constants, jobs: Jobs, steps: Steps, results: Results) -> int:
     """Back up a batch, and return the number of rollouts in it."""
     rollouts = 0
     for job in range(len(jobs.row)):
@@ -106,6 +124,8 @@ def tell(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, results: Resu
             continue
         if jobs.row[job] != NO_ROW:
             expand(tree, settings, leaf, results, jobs.row[job])
+            if results.kind[jobs.row[job]] == CHANCE:
+                note_young_outcomes(tree, depth)
         if is_solved(tree, leaf):
             results.last[job] = tree.exact[leaf]
             results.total[job] = results.count[job] * tree.exact[leaf]

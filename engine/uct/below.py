@@ -13,7 +13,6 @@ import numpy as np
 from optimistree.engine.jit import as_int, generic, kernel, routine
 from optimistree.engine.protocol import Flag
 from optimistree.engine.uct.backup import tell
-from optimistree.engine.uct.expansion import rave_start
 from optimistree.engine.uct.jobs import (
     MAX_DEPTH,
     NO_ROW,
@@ -27,7 +26,7 @@ from optimistree.engine.uct.jobs import (
 )
 from optimistree.engine.uct.select import ask
 from optimistree.engine.uct.serial import Serial
-from optimistree.engine.uct.settings import alone, typed
+from optimistree.engine.uct.settings import alone, rave_start, typed
 from optimistree.engine.uct.tree import (
     EDGE_BYTES,
     ROOT,
@@ -51,7 +50,7 @@ class Scout:
         if jobs.settings.tobytes() != self._terms:
             self._terms, settings = jobs.settings.tobytes(), alone(typed(jobs.settings))
             memory = max(TREE_BYTES, 16 * EDGE_BYTES * self._shape.actions)
-            tree = new_tree(self._shape.actions, memory, settings.solve)
+            tree = new_tree(self._shape, memory, settings.solve)
             path, steps = np.zeros(2 * MAX_DEPTH, np.uint16), np.zeros(2 * MAX_DEPTH, STEP)
             one = blank_jobs(1, settings)._replace(path=path)
             buffers = one, steps, blank_results(self._shape, one)
@@ -108,7 +107,7 @@ def learn(scout: Serial, above: int, jobs: Jobs, results: Results, job: int) -> 
     scout.jobs.start[0] = above
     tell(scout.tree, scout.settings, scout.jobs, scout.steps, scout.results)
     results.count[job] += 1
-    results.total[job] += scout.results.total[0]
+    results.total[job] = scout.tree.total[ROOT]
     if is_solved(scout.tree, ROOT):
         results.count[job] = jobs.rollouts[job]
         results.total[job] = jobs.rollouts[job] * scout.tree.exact[ROOT]
@@ -137,4 +136,5 @@ def describe_root(tree: Tree, start: float, results: Results, row: int) -> None:
         edge, learned = node.first + i, results.learned[row, i]
         learned[0], learned[1] = tree.visits[edge], tree.total[edge]
         learned[2], learned[3] = tree.rave_visits[edge] - start, tree.rave_total[edge] - start / 2
-        learned[4] = tree.exact[edge] if len(tree.exact) else np.nan
+        if len(tree.exact) and i < results.proven.shape[1]:
+            results.proven[row, i] = tree.exact[edge]

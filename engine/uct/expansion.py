@@ -10,9 +10,10 @@ import math
 import numpy as np
 
 from optimistree.engine.jit import as_int, kernel, routine
-from optimistree.engine.uct.jobs import DECISION, TERMINAL, Results
-from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.solver import proven_value
+from optimistree.engine.uct.chance import reweigh
+from optimistree.engine.uct.jobs import DECISION, TERMINAL, UNKNOWN, Results
+from optimistree.engine.uct.settings import Constants, rave_start
+from optimistree.engine.uct.solver import prove
 from optimistree.engine.uct.tree import (
     LEAF,
     PARTIAL,
@@ -26,31 +27,29 @@ from optimistree.engine.uct.tree import (
 )
 
 HEADROOM = 8  # a node keeps the edges for this many times its visits
-RAVE_START = 16.0  # a new edge begins with this many even RAVE games
-TINY = np.float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
 ABSENT = -1
 
 
 @kernel
-def widened(settings: Settings, visits: int) -> float:
+def widened(settings: Constants, visits: int) -> float:
     """Progressive widening (Coulom 2007): how many of its actions a node may try."""
     return settings.first_width + settings.widening * math.sqrt(visits)
 
 
 @kernel
-def open_width(settings: Settings, node: Node, visits: int) -> np.uint64:
+def open_width(settings: Constants, node: Node, visits: int) -> np.uint64:
     return np.uint64(min(node.width, widened(settings, visits)))
 
 
 @kernel
-def needed_width(settings: Settings, visits: int) -> int:
+def needed_width(settings: Constants, visits: int) -> int:
     """Without RAVE only their priors tell untried actions apart, so they are tried in order."""
     allowed = as_int(widened(settings, visits))
     return allowed if settings.rave else min(allowed, visits + 1)
 
 
 @kernel
-def is_outgrown(settings: Settings, node: Node, edge_in: Edge, visits: int) -> bool:
+def is_outgrown(settings: Constants, node: Node, edge_in: Edge, visits: int) -> bool:
     """The root has all its actions, so that they can be reported."""
     if node.extent != PARTIAL:
         return False
@@ -58,13 +57,10 @@ def is_outgrown(settings: Settings, node: Node, edge_in: Edge, visits: int) -> b
 
 
 @kernel
-def rave_start(settings: Settings) -> float:
-    return RAVE_START if settings.rave else float(TINY)
-
-
-@kernel
-def expand(tree: Tree, settings: Settings, leaf: Edge, results: Results, row: int) -> None:
+def expand(tree: Tree, settings: Constants, leaf: Edge, results: Results, row: int) -> None:
     """Hang what a worker described on the edge at which its job ended."""
+    if results.kind[row] == UNKNOWN:
+        return
     if settings.solve and results.kind[row] == TERMINAL:
         tree.exact[leaf] = results.payoff[row]
         return
@@ -73,23 +69,27 @@ def expand(tree: Tree, settings: Settings, leaf: Edge, results: Results, row: in
         width = min(width, max(needed_width(settings, HEADROOM * (visits + 2)), learned))
     if not has_room(tree, width):
         return
-    if tree.child[leaf] < 0:
+    is_new = tree.child[leaf] < 0
+    if is_new:
         add_node(tree, settings, leaf, results, row, width)
     node = tree.nodes[tree.child[leaf]]
     if is_outgrown(settings, node, leaf, visits) or node.width < min(learned, width):
         grow(tree, settings, node, results, row, width)
     if learned:
-        add_learned(tree, node, results, row)
+        add_learned(tree, settings, node, results, row)
+    if settings.solve and (learned or not is_new):
+        prove(tree, leaf)
 
 
 @kernel
 def add_node(
-    tree: Tree, settings: Settings, edge_in: Edge, results: Results, row: int, width: int
+    tree: Tree, settings: Constants, edge_in: Edge, results: Results, row: int, width: int
 ) -> None:
     used = tree.used[0]
     node = tree.nodes[used.nodes]
     node.first, node.width, node.entry, node.pins = used.edges, width, edge_in, 0
     node.kind, node.mover = results.kind[row], results.mover[row]
+    node.value, node.young_below = -np.inf if node.kind == DECISION else 0.0, False
     node.extent = PARTIAL if width < results.width[row] else WHOLE
     for i in range(width):
         new_edge(tree, settings, np.uint64(node.first) + np.uint64(i), results, row, i)
@@ -100,7 +100,7 @@ def add_node(
 
 @routine
 def grow(
-    tree: Tree, settings: Settings, node: Node, results: Results, row: int, width: int
+    tree: Tree, settings: Constants, node: Node, results: Results, row: int, width: int
 ) -> None:
     """Move a node's edges to the end of the arrays, and add the first actions that it lacks."""
     node.extent = PARTIAL if width < results.width[row] else WHOLE
@@ -118,7 +118,7 @@ def grow(
 
 @kernel
 def new_edge(
-    tree: Tree, settings: Settings, edge: np.uint64, results: Results, row: int, i: int
+    tree: Tree, settings: Constants, edge: np.uint64, results: Results, row: int, i: int
 ) -> None:
     tree.action[edge], tree.prior[edge] = results.action[row, i], results.prior[row, i]
     tree.child[edge], tree.visits[edge], tree.total[edge] = LEAF, 0, 0
@@ -142,7 +142,7 @@ def edge_of(tree: Tree, node: Node, action: int) -> int:
 
 
 @routine
-def add_learned(tree: Tree, node: Node, results: Results, row: int) -> None:
+def add_learned(tree: Tree, settings: Constants, node: Node, results: Results, row: int) -> None:
     """Add what a search below the node found."""
     note_slots(tree, node)
     for i in range(min(results.width[row], results.learned.shape[1])):
@@ -153,7 +153,7 @@ def add_learned(tree: Tree, node: Node, results: Results, row: int) -> None:
         tree.total[edge] += learned[1]
         tree.rave_visits[edge] += learned[2]
         tree.rave_total[edge] += learned[3]
-        if len(tree.exact) and not np.isnan(learned[4]):
-            tree.exact[edge] = learned[4]
-    if len(tree.exact) and np.isnan(tree.exact[node.entry]):
-        tree.exact[node.entry] = proven_value(tree, node)
+        if settings.solve and i < results.proven.shape[1] and not np.isnan(results.proven[row, i]):
+            tree.exact[edge] = results.proven[row, i]
+    if node.kind != DECISION:
+        reweigh(tree, settings, node)  # the job's own total brings the change upwards

@@ -28,12 +28,10 @@ class GameSearch:
         memory: int = 2**30,
         settings: Settings | None = None,
     ) -> None:
-        self._root: Any = (
-            CompiledRoot(game, settings) if isinstance(game, CompiledGame) else PythonRoot(game)
-        )
+        root = CompiledRoot if isinstance(game, CompiledGame) else PythonRoot
+        self._root: Any = root(game, settings)
         self._pool, self._seed, self._moves = pool or InlinePool(), seed, 0
-        settings = settings or self._root.settings
-        self._tree = UCT(self._root.shape, settings=settings, memory=memory, seed=seed)
+        self._tree = UCT(self._root.shape, settings=self._root.settings, memory=memory, seed=seed)
 
     def run(self, *, playouts: int | None = None, seconds: float | None = None) -> Result:
         """Add this many playouts, or search for this long. A proof ends the search early."""
@@ -49,38 +47,32 @@ class GameSearch:
         spent = drive(*task, Budget(rollouts=1))
         start = time.perf_counter()
         spent += drive(*task, budget.after(spent))
-        actions = self._root.listed(self._root.game())
-        candidates = [self._candidate(choice, actions) for choice in self._tree.choices()]
-        return Result(candidates, self._line(), spent, time.perf_counter() - start)
+        actions = self._root.actions
+        candidates = [self._candidate(each, actions, player) for each in self._tree.choices()]
+        line = self._line(candidates[0].action)
+        return Result(candidates, line, spent, time.perf_counter() - start)
 
     def advance(self, action: Any) -> None:
         """Make a move, by either player or by chance, and keep what is known below it."""
-        if self._root.lucky:
-            raise ValueError("a copy cannot follow a game's own luck; let CHANCE move, or `search`")
-        game = self._root.game()
-        legal = self._root.listed(game) if game.outcome() is None else {}
-        number = next((number for number, listed in legal.items() if listed == action), None)
-        if number is None:
-            raise ValueError(f"{action!r} is not a legal action here")
-        game.play(legal[number])
-        self._root.move_to(game)
-        self._tree.advance(number)
+        self._tree.advance(self._root.advance(action))
         self._moves += 1
         self._tree.reseed(self._seed, self._moves)
 
-    def _candidate(self, choice: Choice, actions: dict[int, Any]) -> Candidate:
-        """Player 1's payoff mirrors player 0's within the range, so one scale serves both."""
-        value = None if math.isnan(choice.value) else self._root.scale.outward(choice.value)
+    def _candidate(self, choice: Choice, actions: dict[int, Any], player: int) -> Candidate:
+        """Player 1's payoff mirrors player 0's within the range."""
+        mirror = self._root.scale.low + self._root.scale.high if player else 0.0
+        value = None if math.isnan(choice.value) else mirror + choice.value
         bound = value if choice.proven else None
         return Candidate(actions[choice.action], choice.visits, value, bound, bound)
 
-    def _line(self) -> list[Any]:
-        game, line = self._root.game(), []
-        for number in self._tree.best_line():
-            if game.outcome() is not None or number not in (legal := self._root.listed(game)):
-                break  # the game has luck of its own
-            line.append(legal[number])
-            game.play(line[-1])
+    def _line(self, best: Any) -> list[Any]:
+        game, line = self._root.game(), list[Any]()
+        with blaming(lambda: line):
+            for number in self._tree.best_line():
+                if number not in (legal := self._root.listed(game)):
+                    break  # the game has luck of its own
+                line.append(self._root.for_user(legal[number]) if line else best)
+                game.play(legal[number])
         return line
 
 

@@ -1,8 +1,8 @@
 """What UCT asks of a worker, and what it is told.
 
 A job is a path of actions from the root. The worker replays it, describes the leaf if asked to,
-and rolls out. Values lie in [0, 1] and take the view of player 0; player 1 wants them low.
-Where there is no player 1, they may be any size, but not negative.
+and rolls out. Values take the view of player 0; player 1 wants them low. They lie in [0, 1], unless
+the problem's shape gives other bounds. Sums of rewards may exceed the upper one.
 """
 
 from collections.abc import Sequence
@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import as_int, generic, portable
+from optimistree.engine.jit import as_int, generic, kernel, portable, routine
 from optimistree.engine.protocol import Arrays
 from optimistree.engine.shares import combine, divide, spans
 
 DECISION, CHANCE, TERMINAL = 0, 1, 2
+UNKNOWN = 3  # luck ended the game on the way to the leaf, so a later job must describe it
 NO_ROW = -1
 MAX_ACTIONS = 2**16 - 1
 MAX_DEPTH = 255  # the longest path; the tree grows no deeper
@@ -31,6 +32,7 @@ class Shape(NamedTuple):
     rave: bool = False  # whether workers fill in `Results.played`
     rewards: bool = False  # and `Results.reward`
     searches: bool = False  # whether workers can search below a leaf, as `below.py` does
+    bounds: tuple[float, float] | None = None  # of a payoff or a reward; see `min_max.py`
 
 
 class Jobs(NamedTuple):
@@ -45,17 +47,18 @@ class Jobs(NamedTuple):
 class Results(NamedTuple):
     count: NDArray[np.int32]  # type: ignore[assignment]  # [job] rollouts made; 0 if stopped first
     total: NDArray[np.float64]  # [job] the sum of their values, from the leaf onwards
-    last: NDArray[np.float32]  # [job] the value of the last one, which `played` describes
+    last: NDArray[np.float64]  # [job] the value of the last one, which `played` describes
     played: NDArray[np.int8]  # [job, action] RAVE credit; negative if player 1 played it first
-    reward: NDArray[np.float32]  # for each step in `Jobs.path`; it may differ from visit to visit
+    reward: NDArray[np.float64]  # for each step in `Jobs.path`; it may differ from visit to visit
     tally: NDArray[np.float32]  # whatever else the problem sums over rollouts, such as ownership
-    kind: NDArray[np.uint8]  # [row] DECISION, CHANCE or TERMINAL
+    kind: NDArray[np.uint8]  # [row] DECISION, CHANCE, TERMINAL or UNKNOWN
     mover: NDArray[np.uint8]  # [row] 0 or 1
-    payoff: NDArray[np.float32]  # [row] the value of a terminal leaf
+    payoff: NDArray[np.float64]  # [row] the value of a terminal leaf
     width: NDArray[np.int32]  # [row] the number of actions or outcomes
     action: NDArray[np.uint16]  # [row, i]
     prior: NDArray[np.float32]  # [row, i] priors or probabilities, which sum to 1
-    learned: NDArray[np.float32]  # [row, i, 5] visits, total, the same for RAVE, and exact value
+    learned: NDArray[np.float32]  # [row, i, 4] visits, total, and the same for RAVE
+    proven: NDArray[np.float64]  # [row, i] exact values, or NaN; empty for a problem without bounds
 
 
 def blank_jobs(jobs: int, settings: Sequence[float]) -> Jobs:
@@ -75,17 +78,18 @@ def blank_results(shape: Shape, jobs: Jobs) -> Results:
     return Results(
         count=np.zeros(count, np.int32),
         total=np.zeros(count, np.float64),
-        last=np.zeros(count, np.float32),
+        last=np.zeros(count, np.float64),
         played=np.zeros((count, shape.actions * shape.rave), np.int8),
-        reward=np.zeros(len(jobs.path) * shape.rewards, np.float32),
+        reward=np.zeros(len(jobs.path) * shape.rewards, np.float64),
         tally=np.zeros(shape.tallies, np.float32),
         kind=np.zeros(rows, np.uint8),
         mover=np.zeros(rows, np.uint8),
-        payoff=np.zeros(rows, np.float32),
+        payoff=np.zeros(rows, np.float64),
         width=np.zeros(rows, np.int32),
         action=np.zeros((rows, shape.actions), np.uint16),
         prior=np.zeros((rows, shape.actions), np.float32),
-        learned=np.zeros((rows, learned, 5), np.float32),
+        learned=np.zeros((rows, learned, 4), np.float32),
+        proven=np.full((rows, learned * (shape.bounds is not None)), np.nan),
     )
 
 
@@ -101,29 +105,34 @@ def add_rollout(results: Results, job: int, value: float) -> None:
     results.last[job] = value
 
 
-@portable
+@kernel
 def add_action(results: Results, row: int, action: int, weight: float) -> None:
     i = results.width[row]
     results.action[row, i], results.prior[row, i], results.width[row] = action, weight, i + 1
 
 
-@portable
+@kernel
 def rank_actions(results: Results, row: int) -> None:
+    rank(results.action[row], results.prior[row], as_int(results.width[row]))
+
+
+@routine
+def rank(actions: NDArray[np.uint16], priors: NDArray[np.float32], width: int) -> None:
     """Turn a row's weights into priors, with the largest first, as widening needs."""
-    gap = width = as_int(results.width[row])
+    gap = width
     while gap > 1:  # Shell's sort, since a kernel has no memory for Numba's own
         gap = max(gap * 3 // 10, 1)
         for i in range(gap, width):
-            if results.prior[row, i - gap] < results.prior[row, i]:
-                _insert(results.action[row], results.prior[row], np.uint64(i), np.uint64(gap))
+            if priors[i - gap] < priors[i]:
+                _insert(actions, priors, np.uint64(i), np.uint64(gap))
     total = 0.0
     for i in range(width):
-        total += results.prior[row, i]
+        total += priors[i]
     for i in range(width):
-        results.prior[row, i] /= total
+        priors[i] /= total
 
 
-@portable
+@kernel
 def _insert(actions: NDArray[Any], priors: NDArray[Any], i: np.uint64, gap: np.uint64) -> None:
     action, prior = actions[i], priors[i]
     while i >= gap and priors[i - gap] < prior:

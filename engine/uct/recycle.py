@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.jit import entry, kernel
-from optimistree.engine.uct.tree import LEAF, ROOT, Node, Tree, move_edges
+from optimistree.engine.uct.tree import LEAF, ROOT, WHOLE, Node, Tree, move_edges
 
 UNREACHED = -1
 
@@ -25,7 +25,10 @@ def recycle(tree: Tree) -> None:
 def reroot(tree: Tree, edge: int) -> None:
     """Keep only what lies below one edge. No job may be in flight."""
     tree.child[ROOT], tree.visits[ROOT] = tree.child[edge], tree.visits[edge]
-    tree.exact[:1] = np.nan  # proved again from its edges, if they are still there
+    if len(tree.exact):
+        # A root must list all its actions. One that does not yet is proven again once it does.
+        whole = tree.child[ROOT] >= 0 and tree.nodes["extent"][tree.child[ROOT]] == WHOLE
+        tree.exact[ROOT] = tree.exact[edge] if whole else np.nan
     compact(tree, 0)
 
 

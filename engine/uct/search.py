@@ -8,14 +8,23 @@ from numpy.typing import NDArray
 
 from optimistree.engine.ledger import Ledger
 from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Batch, Evaluator
-from optimistree.engine.uct import backup, select
-from optimistree.engine.uct.jobs import MAX_ACTIONS, Jobs, Results, Shape, blank_jobs, blank_results
+from optimistree.engine.uct import backup, ranking, select
+from optimistree.engine.uct.jobs import (
+    CHANCE,
+    MAX_ACTIONS,
+    Jobs,
+    Results,
+    Shape,
+    blank_jobs,
+    blank_results,
+)
 from optimistree.engine.uct.recycle import recycle, reroot
 from optimistree.engine.uct.serial import Serial
-from optimistree.engine.uct.settings import Settings, TreePolicy, alone, typed
+from optimistree.engine.uct.settings import Constants, TreePolicy, alone, checked
 from optimistree.engine.uct.tree import (
     AWAITED,
     EDGE_BYTES,
+    EXACT_BYTES,
     NODE,
     ROOT,
     STEP,
@@ -26,7 +35,7 @@ from optimistree.engine.uct.tree import (
 
 MAX_VISITS = 2_000_000_000  # visits are 32-bit
 LARGEST_JOB = 2**16
-PLAIN = Settings()
+PLAIN = Constants()
 
 Counts = NDArray[np.int32]
 Sums = NDArray[np.float64]
@@ -38,7 +47,7 @@ class Choice:
 
     action: int
     visits: int
-    value: float  # the mean, as the root's mover sees it; NaN without visits
+    value: float  # the mean, as the root's mover sees it (see `min_max.view`); NaN without visits
     prior: float
     proven: bool = False  # whether the value is exact
 
@@ -50,7 +59,7 @@ class UCT:
         self,
         shape: Shape,
         *,
-        settings: Settings = PLAIN,
+        settings: Constants = PLAIN,
         memory: int = 2**30,
         seed: int | None = None,
     ) -> None:
@@ -58,15 +67,10 @@ class UCT:
             raise ValueError(f"UCT takes 1 to {MAX_ACTIONS} actions, not {shape.actions}")
         if settings.rave and not shape.rave:
             raise ValueError("RAVE needs a problem that reports the moves of its rollouts")
-        if not 0 <= settings.virtual_loss <= 1:
-            raise ValueError("virtual_loss must be from 0 to 1")
-        if settings.policy not in list(TreePolicy):
-            raise ValueError(f"policy must be a TreePolicy, not {settings.policy!r}")
+        self.shape, self.settings = shape, checked(settings)
         if settings.policy != TreePolicy.UCB1 and shape.rewards:
             raise ValueError("only UCB1 takes sums of rewards, which may lie outside [0, 1]")
-        self.shape = shape
-        self.settings = typed(settings)
-        self.tree = new_tree(shape.actions, memory, settings.solve)
+        self.tree = new_tree(shape, memory, settings.solve)
         self.largest_job = LARGEST_JOB if shape.searches else 1
         rows_per_job = 1 / (1 + settings.expand_after)
         job_bytes = 64 + shape.actions * (shape.rave + 6 * rows_per_job)
@@ -87,7 +91,8 @@ class UCT:
     @property
     def memory_used(self) -> int:
         nodes, edges = self.tree.used.item(0)
-        return int(nodes * NODE.itemsize + edges * (EDGE_BYTES + 4 * self.settings.solve))
+        edge_bytes = EDGE_BYTES + EXACT_BYTES * self.settings.solve
+        return int(nodes * NODE.itemsize + edges * edge_bytes)
 
     @property
     def solved(self) -> bool:
@@ -186,20 +191,26 @@ class UCT:
         return slice(int(node["first"]), int(node["first"]) + int(node["width"]))
 
     def _ranked(self, edge: int, most: int | None = None) -> list[tuple[int, Choice]]:
-        """The edges below one: by what is proven, then by visits, value and prior."""
+        """The edges below one, best first."""
         tree, edges = self.tree, self._edges_below(edge)
+        if edges.start == edges.stop:
+            return []
+        node, min_max = tree.nodes[tree.child[edge]], tree.min_max[0]
         visits, total, prior = tree.visits[edges], tree.total[edges], tree.prior[edges]
         if edge == ROOT:
             visits, total = self._landed(visits, total)
         values = np.divide(total, visits, out=np.full(len(total), np.nan), where=visits > 0)
-        proven, merit = np.zeros(len(total), np.bool_), np.zeros(len(total))
-        if self.settings.solve and len(total):
-            node, exact = tree.nodes[tree.child[edge]], tree.exact[edges]
-            proven = ~np.isnan(exact)
-            values[proven] = (1 - exact if node["mover"] else exact)[proven]
-            # A proof beats visits only where nothing unproven could be better, or worse.
-            merit = np.where(proven.all() | (proven & np.isin(values, (0, 1))), values, 0.5)
-        order = np.lexsort((-prior, -total, -visits, -merit))[:most]
+        proven, mover = np.zeros(len(total), np.bool_), int(node["mover"])
+        if self.settings.solve:
+            proven = ~np.isnan(exact := tree.exact[edges])
+            values[proven] = (min_max["mirror"] - exact if mover else exact)[proven]
+        if node["kind"] == CHANCE:
+            order = np.lexsort((-visits, -prior))[:most]
+        elif self.settings.solve or self.shape.bounds:
+            bounds = min_max["mirror"] - min_max["best"][1 - mover], min_max["best"][mover]
+            order = ranking.by_value(visits, values, prior, proven, bounds)[:most]
+        else:
+            order = ranking.by_visits(visits, total, prior)[:most]
         columns = [a[order].tolist() for a in (tree.action[edges], visits, values, prior, proven)]
         rows = zip(order.tolist(), zip(*columns, strict=True), strict=True)
         return [(edges.start + slot, Choice(*fields)) for slot, fields in rows]

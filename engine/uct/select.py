@@ -27,9 +27,10 @@ from optimistree.engine.bandits.indices import kl_ucb, ucb1, ucb_v
 from optimistree.engine.dice import Dice, scramble
 from optimistree.engine.intrinsics import likely
 from optimistree.engine.jit import entry, generic, kernel, routine
-from optimistree.engine.uct.expansion import TINY, is_outgrown, open_width
+from optimistree.engine.uct.chance import NO_SLOT, count_in_flight, neglected_slot, next_outcome
+from optimistree.engine.uct.expansion import is_outgrown, open_width
 from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
-from optimistree.engine.uct.settings import Settings, TreePolicy
+from optimistree.engine.uct.settings import TINY, Constants, TreePolicy
 from optimistree.engine.uct.tree import (
     AWAITED,
     GROWING,
@@ -48,14 +49,15 @@ Index = Callable[..., float32]
 PRIOR_VISITS = float32(30)  # how slowly the bias fades; fitted to 9x9 Go self-play
 # A job of many rollouts is a poor fit for one edge of a young node, which gets this many itself.
 SEARCHES_AT_NODE = 6
+SMALLEST = float32(TINY)
 
 
 @kernel
-def blended_mean(tree: Tree, edge: np.uint64, rave_bias: float32) -> float32:
+def blended_mean(tree: Tree, edge: np.uint64, total: float32, rave_bias: float32) -> float32:
     """(1 - β) mean + β RAVE mean, for β = m / (n + m + n m / rave), with one division."""
     n, m = float32(tree.visits[edge]), tree.rave_visits[edge]
     trust = float32(1) + m * rave_bias
-    return float32((trust * float32(tree.total[edge]) + tree.rave_total[edge]) / (trust * n + m))
+    return float32((trust * total + tree.rave_total[edge]) / (trust * n + m))
 
 
 @kernel
@@ -66,14 +68,14 @@ def ranked(score: float32, slot: np.uint64) -> np.int64:
 
 @kernel
 def hoeffding(_: Dice, __: int, mean: float32, n: float32, threshold: float32) -> float32:
-    return float32(ucb1(mean, n + TINY, threshold)) if threshold else mean  # type: ignore[arg-type]
+    return float32(ucb1(mean, n + SMALLEST, threshold)) if threshold else mean  # type: ignore[arg-type]
 
 
 @routine
 def other_index(dice: Dice, policy: int, mean: float, n: float, threshold: float) -> float32:
     mean = min(max(mean, 0.0), 1.0)
     if n == 0:
-        return 1 / TINY
+        return 1 / SMALLEST
     if policy == TreePolicy.THOMPSON.value:
         return float32(beta(dice, 1 + n * mean, 1 + n * (1 - mean)))
     if policy == TreePolicy.KL_UCB.value:
@@ -83,34 +85,36 @@ def other_index(dice: Dice, policy: int, mean: float, n: float, threshold: float
 
 
 @generic
-def best_by(index: Index, tree: Tree, settings: Settings, node: Node, visits: int) -> int:
+def best_by(index: Index, tree: Tree, settings: Constants, node: Node, visits: int) -> int:
     threshold = float32(settings.exploration**2 / 2 * math.log(max(visits, 1)))
     lean = float32(settings.prior_weight * math.sqrt(PRIOR_VISITS))
     revisit = float32(settings.puct * math.sqrt(visits))
     rave_bias = float32(1 / settings.rave if settings.rave else 0)
-    best = np.int64(-(2**32))
+    best, worst, factor = np.int64(0), tree.min_max[0].worst[node.mover], tree.min_max[0].factor
     for slot in range(open_width(settings, node, visits)):
         edge = np.uint64(node.first) + np.uint64(slot)
         n = float32(tree.visits[edge])
-        score = index(tree.dice, settings.policy, blended_mean(tree, edge, rave_bias), n, threshold)
+        total = float32((tree.total[edge] - tree.visits[edge] * worst) * factor)
+        mean = blended_mean(tree, edge, total, rave_bias)
+        score = index(tree.dice, settings.policy, mean, n, threshold)
         if lean:
             score += lean * np.sqrt(tree.prior[edge] / (PRIOR_VISITS + n))
         if revisit:
             score += revisit * tree.prior[edge] / (float32(3) + n)
+        score = max(score, SMALLEST)
         if settings.solve:
-            exact = abs(float32(node.mover) - tree.exact[edge])
-            score = score if np.isnan(exact) else exact
+            score = score if np.isnan(tree.exact[edge]) else float32(0)
         best = max(best, ranked(score, np.uint64(slot)))
     return int(-best & 0xFFFF)
 
 
 @routine
-def best_by_other_index(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
+def best_by_other_index(tree: Tree, settings: Constants, node: Node, visits: int) -> int:
     return best_by(other_index, tree, settings, node, visits)
 
 
 @kernel
-def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
+def best_slot(tree: Tree, settings: Constants, node: Node, visits: int) -> int:
     """Which of a node's edges has the highest score; the first, in a tie."""
     # A call copies all of the tree's fields, and would cost more than a narrow node's choice.
     if likely(settings.policy == TreePolicy.UCB1.value):
@@ -119,30 +123,31 @@ def best_slot(tree: Tree, settings: Settings, node: Node, visits: int) -> int:
 
 
 @kernel
-def owed_slot(tree: Tree, node: Node) -> int:
-    """The outcome of a chance node that lags its probability most: sampling without the noise."""
-    best, best_claim = 0, -1.0
-    for slot in range(node.width):
-        claim = tree.prior[node.first + slot] / (tree.visits[node.first + slot] + 0.5)
-        if claim > best_claim:
-            best, best_claim = slot, claim
-    return best
+def lend(tree: Tree, settings: Constants, node: Node, edge: Edge, rollouts: int) -> float:
+    """Rollouts in flight count as visits, each worth the edge's mean less the virtual loss."""
+    if not likely(node.kind != CHANCE):
+        count_in_flight(tree, edge, rollouts)
+        return 0.0
+    value = tree.min_max[0].worst[node.mover]
+    if settings.virtual_loss < 1 and tree.visits[edge]:
+        value += (tree.total[edge] / tree.visits[edge] - value) * (1 - settings.virtual_loss)
+    tree.total[edge] += rollouts * value
+    return float(rollouts * value)
 
 
 @kernel
-def lend(tree: Tree, settings: Settings, edge: Edge, rollouts: int) -> float32:
-    """Count rollouts in flight as visits, each worth the edge's mean less the virtual loss."""
-    loan = float32(0)
-    if settings.virtual_loss < 1 and tree.visits[edge]:
-        mean = tree.total[edge] / tree.visits[edge]
-        loan = float32(rollouts * mean * (1 - settings.virtual_loss))
-        tree.total[edge] += loan
-    tree.visits[edge] += rollouts
-    return loan
+def choose(tree: Tree, settings: Constants, node: Node, visits: int) -> int:
+    if not likely(not node.young_below):
+        slot = neglected_slot(tree, settings, node, visits)
+        if slot != NO_SLOT:
+            return slot
+    if likely(node.kind != CHANCE):
+        return best_slot(tree, settings, node, visits)
+    return next_outcome(tree, settings, node)
 
 
 @routine
-def descend(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, job: int) -> Edge:
+def descend(tree: Tree, settings: Constants, jobs: Jobs, steps: Steps, job: int) -> Edge:
     """Write one job's path, put virtual loss on it, and return its last edge."""
     edge, end, rollouts = ROOT, np.int64(jobs.start[job]), jobs.rollouts[job]
     tree.visits[ROOT] += rollouts
@@ -153,18 +158,18 @@ def descend(tree: Tree, settings: Settings, jobs: Jobs, steps: Steps, job: int) 
         if is_outgrown(settings, node, edge, visits):
             break
         node.pins += 1
-        chance = node.kind == CHANCE
-        slot = owed_slot(tree, node) if chance else best_slot(tree, settings, node, visits)
+        slot = choose(tree, settings, node, visits)
         edge = Edge(node.first + slot)
+        steps[end].loan = lend(tree, settings, node, edge, rollouts)
+        tree.visits[edge] += rollouts
         jobs.path[end], steps[end].slot = tree.action[edge], slot
-        steps[end].loan = lend(tree, settings, edge, rollouts)
         end += 1
     jobs.start[job + 1] = end
     return edge
 
 
 @kernel
-def claim(tree: Tree, settings: Settings, leaf: Edge, rollouts: int) -> bool:
+def claim(tree: Tree, settings: Constants, leaf: Edge, rollouts: int) -> bool:
     """Whether a job is to list the actions at its end. If so, the next jobs need not."""
     child = tree.child[leaf]
     if is_solved(tree, leaf):
@@ -183,7 +188,7 @@ def claim(tree: Tree, settings: Settings, leaf: Edge, rollouts: int) -> bool:
 @entry
 def ask(
     tree: Tree,
-    settings: Settings,
+    settings: Constants,
     jobs: Jobs,
     steps: Steps,
     count: int,

@@ -12,7 +12,7 @@ from optimistree.engine.jit import as_int, generic
 from optimistree.engine.uct.backup import tell
 from optimistree.engine.uct.jobs import Jobs, Results
 from optimistree.engine.uct.select import ask
-from optimistree.engine.uct.settings import Settings
+from optimistree.engine.uct.settings import Constants
 from optimistree.engine.uct.tree import ROOT, Steps, Tree, has_room, is_solved
 
 
@@ -20,7 +20,7 @@ class Serial(NamedTuple):
     """The root's side of the loop: its tree, and buffers for a single job."""
 
     tree: Tree
-    settings: Settings
+    settings: Constants
     jobs: Jobs
     steps: Steps
     results: Results

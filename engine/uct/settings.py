@@ -3,9 +3,14 @@
 import enum
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
+from optimistree.engine.checks import between
+from optimistree.engine.jit import kernel
 from optimistree.engine.uct.jobs import MAX_ACTIONS
+
+RAVE_START = 16.0  # a new edge begins with this many even RAVE games
+TINY = 1e-20  # stands in for zero visits: an untried edge gets a vast, finite bonus
 
 
 class TreePolicy(enum.IntEnum):
@@ -17,8 +22,8 @@ class TreePolicy(enum.IntEnum):
     THOMPSON = 3
 
 
-class Settings(NamedTuple):
-    """The defaults are plain UCT."""
+class Constants(NamedTuple):
+    """What the kernels take. The defaults are plain UCT."""
 
     exploration: float = math.sqrt(2)  # c, for a confidence threshold of c² ln N / 2
     rave: float = 0.0  # the most real visits that RAVE's evidence can be worth; 0 turns it off
@@ -33,16 +38,57 @@ class Settings(NamedTuple):
     policy: int = TreePolicy.UCB1.value
 
 
-def typed(values: Iterable[float]) -> Settings:
+class Settings(Constants):
+    """Changes to a game's own constants. Those that are not named stay as they are."""
+
+    _named: frozenset[str] = frozenset(Constants._fields)
+
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        settings = super().__new__(cls, *values, **named)
+        settings._named = frozenset([*cls._fields[: len(values)], *named])
+        return settings
+
+    @classmethod
+    def plain(cls, **changes: Any) -> Self:
+        """Plain UCT but for these changes, whatever the game's own constants are."""
+        return cls(*Constants(**changes))
+
+    def over(self, base: "Settings | None") -> "Settings":
+        """These changes, on top of those."""
+        return self if base is None else base._replace(**self._changes())
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**self._changes() | changes)
+
+    def _changes(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._named}
+
+
+def typed(values: Iterable[float]) -> Constants:
     """Kernels are compiled for exact types, and `exploration=1` must not cost a compilation."""
-    return Settings._make(type(d)(v) for d, v in zip(Settings(), values, strict=True))
+    return Constants._make(type(d)(v) for d, v in zip(Constants(), values, strict=True))
 
 
-def alone(settings: Settings) -> Settings:
+def checked(settings: Constants) -> Constants:
+    if settings.policy not in list(TreePolicy):
+        raise ValueError(f"policy must be a TreePolicy, not {settings.policy!r}")
+    for name in ("exploration", "rave", "prior_weight", "puct", "expand_after", "widening"):
+        between(name, getattr(settings, name), 0)
+    between("first_width", settings.first_width, 1)
+    between("virtual_loss", settings.virtual_loss, 0, 1)
+    return typed(settings)
+
+
+def alone(settings: Constants) -> Constants:
     """With one job at a time the virtual loss changes nothing, and a whole one is the cheapest."""
     return settings._replace(virtual_loss=1.0)
 
 
-def for_games(*, priors: bool, exact: bool) -> Settings:
+def for_games(*, priors: bool) -> Settings:
     """The defaults for a game that we know nothing else about."""
-    return Settings(prior_weight=float(priors), expand_after=1, solve=exact)
+    return Settings(prior_weight=float(priors), expand_after=1, solve=True)
+
+
+@kernel
+def rave_start(settings: Constants) -> float:
+    return RAVE_START if settings.rave else TINY

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, new_dice
 from optimistree.engine.jit import entry, kernel, routine
-from optimistree.engine.uct.jobs import MAX_ACTIONS, MAX_DEPTH
+from optimistree.engine.uct.jobs import MAX_ACTIONS, MAX_DEPTH, Shape
+from optimistree.engine.uct.min_max import forget_values, new_min_max
 
 Node: TypeAlias = Any  # a record of NODE
 Steps: TypeAlias = NDArray[Any]  # records of STEP, side by side with `Jobs.path`
@@ -25,6 +26,8 @@ WHOLE, PARTIAL, GROWING = 0, 1, 2  # a node has all its actions, or not, or a jo
 
 NODE = np.dtype(
     [
+        # Of a decision, the best value proven for its mover; of chance, the total passed upwards.
+        ("value", np.float64),
         ("first", np.uint32),  # its first edge
         ("entry", np.int32),  # the edge that leads to it
         ("pins", np.int32),  # the jobs in flight through it
@@ -32,6 +35,7 @@ NODE = np.dtype(
         ("kind", np.uint8),
         ("mover", np.uint8),
         ("extent", np.uint8),  # WHOLE, PARTIAL or GROWING
+        ("young_below", np.bool_),  # whether an edge may lead to outcomes that are hardly tried
     ],
     align=True,
 )
@@ -39,16 +43,18 @@ NODE = np.dtype(
 STEP = np.dtype(
     [
         ("slot", np.uint16),  # its place in its node, which no move in memory changes
-        ("loan", np.float32),  # the value that stands in for the job's until that comes
+        ("loan", np.float64),  # the value that stands in for the job's until that comes
     ],
     align=True,
 )
 USED = np.dtype([("nodes", np.int64), ("edges", np.int64)])
 EDGE_BYTES = 30  # one element of each array over edges, but for `exact`
+EXACT_BYTES = 8
 
 
 class Tree(NamedTuple):
     used: NDArray[Any]  # one record of USED
+    min_max: NDArray[Any]  # one record of MIN_MAX
     nodes: NDArray[Any]  # records of NODE
     action: NDArray[np.uint16]
     child: NDArray[np.int32]  # a node, LEAF or AWAITED
@@ -57,23 +63,25 @@ class Tree(NamedTuple):
     total: NDArray[np.float64]  # the sum of values, as the player who chose the edge sees them
     rave_visits: NDArray[np.float32]
     rave_total: NDArray[np.float32]
-    exact: NDArray[np.float32]  # the proven value for player 0, or NaN; empty unless solving
+    exact: NDArray[np.float64]  # the proven value for player 0, or NaN; empty unless solving
     trail: NDArray[np.uint32]  # scratch: the edges of one path
     credit: NDArray[np.int8]  # scratch: the RAVE credit of one node's edges
     slot_of: NDArray[np.uint16]  # scratch: where each action is among them
     dice: Dice  # for Thompson sampling
 
 
-def new_tree(actions: int, memory: int, solve: bool) -> Tree:
+def new_tree(shape: Shape, memory: int, solve: bool) -> Tree:
     """An empty tree of at most `memory` bytes, whose pages are taken only as it grows."""
+    actions = shape.actions
     typical_width = min(max(1, actions // 8), 8)
-    node_bytes = NODE.itemsize + typical_width * (EDGE_BYTES + 4 * solve)
+    node_bytes = NODE.itemsize + typical_width * (EDGE_BYTES + EXACT_BYTES * solve)
     nodes = min(memory // node_bytes, 2**31 // typical_width - 1)
     edges = nodes * typical_width
     if edges < 8 * actions:
         raise ValueError(f"{memory} bytes are too few for a tree with {actions} actions a node")
     tree = Tree(
         used=np.zeros(1, USED),
+        min_max=new_min_max(shape.bounds),
         nodes=np.zeros(nodes, NODE),
         action=np.zeros(edges, np.uint16),
         child=np.zeros(edges, np.int32),
@@ -82,7 +90,7 @@ def new_tree(actions: int, memory: int, solve: bool) -> Tree:
         total=np.zeros(edges, np.float64),
         rave_visits=np.zeros(edges, np.float32),
         rave_total=np.zeros(edges, np.float32),
-        exact=np.zeros(edges * solve, np.float32),
+        exact=np.zeros(edges * solve, np.float64),
         trail=np.zeros(MAX_DEPTH + 1, np.uint32),
         credit=np.zeros(actions, np.int8),
         slot_of=np.zeros(MAX_ACTIONS + 1, np.uint16),
@@ -97,6 +105,7 @@ def empty_tree(tree: Tree) -> None:
     tree.used[0].nodes, tree.used[0].edges = 0, 1
     tree.child[ROOT], tree.visits[ROOT], tree.total[ROOT] = LEAF, 0, 0
     tree.exact[:1] = np.nan
+    forget_values(tree.min_max[0])
 
 
 @kernel

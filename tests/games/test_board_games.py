@@ -35,7 +35,7 @@ def test_the_shortcut_rollouts_win_as_often_as_random_play(game, name):
     state = pyspiel.load_game(name).new_initial_state()
     for action in (3, 3) if name == "connect_four" else (5,):
         state.apply_action(action)
-    flat = Settings(exploration=1000, expand_after=10**9)
+    flat = Settings.plain(exploration=1000, expand_after=10**9)
     ours, theirs = (
         {
             each.action: each.value

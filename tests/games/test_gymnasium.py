@@ -1,3 +1,5 @@
+import contextlib
+import functools
 import pickle
 
 import gymnasium
@@ -56,7 +58,9 @@ def test_the_users_environment_is_not_disturbed(name, algorithm):
     env = wrappers.RecordEpisodeStatistics(gymnasium.make(name, render_mode="rgb_array"))
     env.reset(seed=1)
     before = pickle.dumps(env)
-    plan(from_gymnasium(env), algorithm=algorithm, budget=200)
+    lucky = (name, algorithm) == ("Blackjack-v1", "opd")
+    with pytest.raises(ProblemError, match="luck") if lucky else contextlib.nullcontext():
+        plan(from_gymnasium(env), algorithm=algorithm, budget=200, seed=1)
     assert pickle.dumps(env) == before
 
 
@@ -76,6 +80,89 @@ def test_a_copy_cannot_foresee_the_real_ice():
 def test_the_time_limit_ends_the_plan(name):
     result = plan(from_gymnasium(started(name, max_episode_steps=2)), algorithm="opd", budget=99)
     assert abs(result.value) == pytest.approx(1.9)
+
+
+class Walk(gymnasium.Env):
+    """Two steps to the right pay. The moves reach the environment in the way that `hold` makes."""
+
+    action_space = observation_space = spaces.Discrete(2)
+
+    def __init__(self, hold):
+        self.place, self.moves = 0, [hold(self, -1), hold(self, 1)]
+
+    def left(self):
+        self.move(-1)
+
+    def right(self):
+        self.move(1)
+
+    def move(self, by):
+        self.place += by
+
+    def step(self, action):
+        self.moves[action]()
+        return 0, float(self.place == 2), self.place == 2, False, {}
+
+
+class Helper:
+    def __init__(self, env, by):
+        self.env, self.by = env, by
+
+    def __call__(self):
+        self.env.move(self.by)
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda env, by: env.right if by > 0 else env.left,
+        lambda env, by: lambda: env.move(by),
+        lambda env, by: functools.partial(env.move, by),
+        Helper,
+    ],
+)
+@pytest.mark.parametrize("algorithm", ["opd", "uct"])
+def test_what_refers_to_the_environment_refers_to_its_copy(hold, algorithm):
+    class Forwarding(gymnasium.Wrapper):
+        def __init__(self, env):
+            super().__init__(env)
+            self.step = env.step
+
+    env = Forwarding(wrappers.RecordEpisodeStatistics(Walk(hold)))
+    result = plan(from_gymnasium(env), algorithm=algorithm, budget=2000, gamma=0.5, seed=1)
+    assert (result.line[:2], env.unwrapped.place) == ([1, 1], 0)
+    assert result.value == pytest.approx(0.5, abs=0.1)
+
+
+def test_blackjack_is_planned_without_the_dealers_hidden_card():
+    def candidates(hidden):
+        env = started("Blackjack-v1")
+        env.unwrapped.player, env.unwrapped.dealer = [10, 8], [10, hidden]
+        return plan(from_gymnasium(env), budget=6000, horizon=1, exploration=9, seed=1).candidates
+
+    def standing(total, soft=False):
+        """What 18 earns against a dealer who holds this much, from an endless deck."""
+        if total > 21 and soft:
+            return standing(total - 10)
+        if total >= 17:
+            return 1 if total > 21 else np.sign(18 - total)
+        cards = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10]
+        aces = [card == 1 and total <= 10 for card in cards]
+        pairs = zip(cards, aces, strict=True)
+        return np.mean([standing(total + card + 10 * ace, soft or ace) for card, ace in pairs])
+
+    best = (weak := candidates(7))[0]
+    assert weak == candidates(10)
+    assert (best.action, best.value) == (0, pytest.approx(standing(10), abs=0.05))
+
+
+def test_the_taxi_cannot_know_whether_its_passenger_is_fickle():
+    def candidates(fickle):
+        env = started("Taxi-v4", fickle_passenger=True)
+        env.unwrapped.s, env.unwrapped.fickle_step = env.unwrapped.encode(0, 0, 4, 2), fickle
+        return plan(from_gymnasium(env), budget=6000, seed=1).candidates
+
+    assert candidates(True) == candidates(False)
 
 
 def test_continuous_actions_take_a_grid_or_a_list():

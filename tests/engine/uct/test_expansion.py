@@ -77,6 +77,6 @@ def test_memory_follows_the_visits_and_not_the_actions():
 
 
 def test_a_cramped_tree_of_growing_nodes_counts_every_visit():
-    search = searched(Endless(), 3000, 8, memory=80_000, first_width=1, widening=0.5)
-    assert search.memory_used <= 80_000
+    search = searched(Endless(), 3000, 8, memory=90_000, first_width=1, widening=0.5)
+    assert search.memory_used <= 90_000
     assert sum(choice.visits for choice in search.choices()) == 2999

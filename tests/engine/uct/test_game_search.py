@@ -20,7 +20,7 @@ def test_nim_is_solved_and_the_search_stops_there(left):
 @pytest.mark.parametrize("seed", range(12))
 def test_chance_and_repeated_moves_are_solved_exactly_in_the_users_units(seed):
     game = Lottery(seed)
-    result = search(game, playouts=300_000, seed=1, settings=Settings(exploration=5, solve=True))
+    result = search(game, playouts=300_000, seed=1)
     assert result.value == pytest.approx(40 - game.minimax() if game.player() else game.minimax())
     assert Lottery(seed, (result.action,)).minimax() == pytest.approx(game.minimax())
 

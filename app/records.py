@@ -1,5 +1,6 @@
 """A game with its names and result, to and from the main line of an SGF file."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,14 +9,12 @@ from typing import Any
 
 from sgfmill import sgf
 
-from optimistree.app.errors import UserError
+from optimistree.app.errors import UserError, printable
 from optimistree.app.sgf_files import SgfFile, parse_sgf, read_bytes, text_of
 from optimistree.games.go.game import Edit, Game
 from optimistree.games.go.notation import SIDE_NAMES, Move, Side, Vertex, parse_move
 from optimistree.games.go.rules import CHINESE, Rules, rules_named
 
-# Fox and other servers write komi in hundredths, of a point or of a Chinese stone.
-SCALED_KOMI = {50: 0.5, 275: 5.5, 550: 5.5, 325: 6.5, 650: 6.5, 350: 7, 700: 7, 375: 7.5, 750: 7.5}
 SETUP = {"AE": 0, "AB": 1, "AW": -1}
 MAX_EDITS = 1000  # nodes with setup stones, each of which builds the board anew
 
@@ -35,6 +34,7 @@ class Record:
     result: str = ""
     date: str = ""
     comment: str = ""
+    notice: str = ""  # for the user, on how the file was read
 
     def to_sgf(self) -> bytes:
         game = self.game
@@ -57,6 +57,10 @@ class Record:
         return bytes(tree.serialise(wrap=None))
 
 
+def usual_komi(rules: Rules) -> float:
+    return 6.5 if rules.territory else 7.5
+
+
 def set_move(node: Any, side: Side, move: Move) -> None:
     if move is None:
         node.set_raw(side.upper(), b"")
@@ -73,7 +77,11 @@ def _write_edit(node: Any, edit: Edit) -> None:
 
 
 def read_record(path: Path, until: int | None = None, rules: Rules = CHINESE) -> Record:
-    return record_of(parse_sgf(read_bytes(path), str(path)), str(path), until, rules)
+    """Any notice goes to standard error."""
+    record = record_of(parse_sgf(read_bytes(path), str(path)), str(path), until, rules)
+    if record.notice:
+        logging.getLogger("optimistree").warning(printable(f"{path}: {record.notice}"))
+    return record
 
 
 def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules = CHINESE) -> Record:
@@ -82,8 +90,10 @@ def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules =
     try:
         if _value(root, "GM", 1) != 1:
             raise ValueError("GM says that this is not a game of Go")
-        game = Game(file.game.get_size(), _komi(root), rules_named(text_of(root, "RU")) or rules)
-        handicap = _value(root, "HA", 0)
+        handicap, written = _value(root, "HA", 0), _komi(root)
+        rules = rules_named(text_of(root, "RU")) or rules
+        komi = _fox_komi(written, handicap, rules) if _is_from_fox(root) else written
+        game = Game(file.game.get_size(), komi, rules)
     except ValueError as error:
         raise UserError(f"{name}, {error}") from None
     game.placed_handicap = handicap if 2 <= handicap < game.size**2 else 0
@@ -92,7 +102,8 @@ def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules =
     except ValueError as error:
         raise BadMoveError(f"{name}, {error}", len(game.moves)) from None
     names: dict[Side, str] = {"b": text_of(root, "PB"), "w": text_of(root, "PW")}
-    return Record(game, names, text_of(root, "RE"), text_of(root, "DT"))
+    result, date = text_of(root, "RE"), text_of(root, "DT")
+    return Record(game, names, result, date, notice=_komi_notice(game, written))
 
 
 def move_nodes(file: SgfFile) -> Iterator[Any]:
@@ -143,8 +154,30 @@ def _move(node: Any, name: str, size: int) -> Move:
 def _komi(root: Any) -> float:
     text = text_of(root, "KM").strip()
     with_comma = re.fullmatch(r"-?\d+,\d\d?", text)
-    komi: Any = float(text.replace(",", ".")) if with_comma else _value(root, "KM", 0.0)
-    return float(SCALED_KOMI.get(komi, komi))
+    return float(text.replace(",", ".") if with_comma else _value(root, "KM", 0.0))
+
+
+def _is_from_fox(root: Any) -> bool:
+    """Its older files, and those that an editor has saved again, show only by their clocks."""
+    programs = root.get_raw_list("AP") if root.has_property("AP") else []
+    return b"foxwq" in b"".join(programs).lower() or all(map(root.has_property, ("TC", "TT")))
+
+
+def _fox_komi(written: float, handicap: int, rules: Rules) -> float:
+    """Fox writes hundredths of a point, or of a Chinese stone, and often 0 in an even game."""
+    if not written and not handicap:
+        return usual_komi(rules)
+    komi = written / 100 if abs(written) >= 25 else written
+    in_stones = komi % 0.5 == 0.25 or written == 350
+    return 2 * komi if in_stones else komi
+
+
+def _komi_notice(game: Game, written: float) -> str:
+    if game.komi != written:
+        return f"Komi is taken as {game.komi:g}, which the Fox server writes as KM[{written:g}]."
+    if abs(written) > max(game.size**2, 100):
+        return f"Komi is {written:g}, more than the whole board. If that is wrong, correct KM."
+    return ""
 
 
 def _value(node: Any, name: str, default: Any) -> Any:

@@ -5,20 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 from sgfmill import sgf, sgf_grammar
 
 from optimistree.app.errors import UserError
+from optimistree.app.sgf_text import decode
+from optimistree.games.go.board import MAX_SIZE, MIN_SIZE
 
 MAX_BYTES = 10 * 2**20
 MAX_PARTS = 300_000  # variations, nodes and values; parsing takes time for each
-# What a file may be in, if its CA property says nothing, or says UTF-8 in vain.
-USUAL_ENCODINGS = ["utf_16", "gb18030", "cp932", "cp949", "big5", "cp1252"]
-# Programs name these sets, and then use their extensions.
-SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 
-_DECLARED = re.compile(rb"CA\s*\[\s*(?!utf)([\w-]{1,20})\s*\]", re.IGNORECASE)
 _START = re.compile(r"\(\s*(?:(;)|(?=[A-Z][A-Za-z]{0,63}\s*\[))")
+_TOKEN = re.compile(rb"(?s)\s*+(?:(?P<V>\[(?:[^\\\]]|\\.)*+\])|(?P<I>[A-Za-z]{1,64})|([;()]))")
+# SGF's grammar: what may follow each kind of token. I is a property's name, and V is a value.
+_FOLLOWERS = {"": "(", "(": ";", ";": "I;()", "I": "V", "V": "VI;()", ")": "()"}
 
 
 @dataclass
@@ -44,46 +43,61 @@ def parse_sgf(content: bytes, name: str) -> SgfFile:
         raise UserError(f"{name} is over {MAX_PARTS:,} variations, nodes and values, the limit")
     try:
         first, *others = sgf_grammar.parse_sgf_collection(content)
-        for root in (tree.sequence[0] for tree in (first, *others)):
-            root["CA"] = [b"UTF-8"]
-        root = first.sequence[0]
-        if "SZ" in root:
-            root["SZ"] = [re.sub(rb"^(\d+):\1$", rb"\1", root["SZ"][0].strip()) or b"19"]
-        return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others)
     except ValueError as error:
-        raise UserError(f"{name} cannot be read as SGF: {_broken_at(content) or error}") from None
+        raise UserError(f"{name} cannot be read as SGF: {_fault_in(content) or error}") from None
+    for root in (tree.sequence[0] for tree in (first, *others)):
+        root["CA"] = [b"UTF-8"]
+    root = first.sequence[0]
+    if "SZ" in root:
+        root["SZ"] = [b"%d" % _size(root["SZ"][0].decode(), name)]
+    return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others)
 
 
-def _broken_at(content: bytes) -> str | None:
-    """What stops a game short of its closing bracket. The parser says only that one did."""
+def _size(text: str, name: str) -> int:
+    if not (found := re.fullmatch(r"(\d{1,9})(?:\s*:\s*(\d{1,9}))?", text.strip() or "19")):
+        raise UserError(f"{name}, SZ[{text[:20]}] is not a valid value")
+    columns, rows = int(found[1]), int(found[2] or found[1])
+    if columns != rows or not MIN_SIZE <= rows <= MAX_SIZE:
+        raise UserError(
+            f"{name} has a {columns}x{rows} board, which is not supported: "
+            f"a board must be square, and its size must be {MIN_SIZE} to {MAX_SIZE}"
+        )
+    return rows
+
+
+def _fault_in(content: bytes) -> str | None:
+    """Where a game first breaks the grammar. The parser says only that one does."""
     end = 0
-    while (found := sgf_grammar.tokenise(content, end))[0]:
-        tokens, end = found
-        if tokens.count(("D", b"(")) > tokens.count(("D", b")")):
-            rest = content[end : end + 30].decode(errors="ignore").strip()
-            if not rest or rest.startswith("["):
-                return "it is cut off, or lacks a closing bracket"
-            return f"it breaks off at {rest!r}; text belongs inside [ ]"
+    while start := re.compile(rb"\(\s*;").search(content, end):
+        end, last, depth = start.start(), "", 0
+        while depth or not last:
+            token = _TOKEN.match(content, end)
+            kind = (token.lastgroup or token[3].decode()) if token else "?"
+            if not token or kind not in _FOLLOWERS[last]:
+                return _describe_fault(content, end, last + kind)
+            end, last, depth = token.end(), kind, depth + (kind == "(") - (kind == ")")
     return None
 
 
+def _describe_fault(content: bytes, end: int, kinds: str) -> str:
+    rest = content[end:].lstrip()
+    if not rest or (rest.startswith(b"[") and kinds.endswith("?")):
+        return "it is cut off, or lacks a closing bracket"
+    line = 1 + content.count(b"\n", 0, len(content) - len(rest))
+    place = f"at {rest[:30].decode(errors='ignore').strip()!r}, in line {line}"
+    if kinds == ");":
+        return f"a node follows a variation {place}; move it before the variation, or into ( )"
+    return f"it breaks off {place}; a node starts with ; and text belongs inside [ ]"
+
+
 def as_utf8(content: bytes, name: str) -> bytes:
-    """From the first game on. In Shift-JIS and GBK, half of a character could be `]` or `\\`."""
-    text = _decode(content)
+    """From the first game on, with each line keeping its number."""
+    text = decode(content)
     if not (start := _START.search(text)):
         raise UserError(f"{name} cannot be read as SGF: no game starts anywhere in it")
-    return f"(;{text[start.end() :]}".encode()
+    return ("\n" * text.count("\n", 0, start.end()) + f"(;{text[start.end() :]}").encode()
 
 
 def text_of(node: Any, name: str) -> str:
     raw = node.get_raw(name) if node.has_property(name) else b""
     return str(sgf_grammar.text_value(raw).decode())
-
-
-def _decode(content: bytes) -> str:
-    names = [name.decode().lower().replace("-", "_") for name in _DECLARED.findall(content)[:1]]
-    likely = [SUPERSETS.get(name, name) for name in names] or USUAL_ENCODINGS
-    found = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", *likely], threshold=10.0, preemptive_behaviour=False
-    )
-    return str(found.best() or "")

@@ -5,9 +5,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import filelock
+
 from optimistree.app.errors import UserError
-from optimistree.app.files import data_folder, new_name, write_whole
-from optimistree.app.records import Record, read_record
+from optimistree.app.files import data_folder, new_name, write_own
+from optimistree.app.records import Record, record_of, usual_komi
+from optimistree.app.sgf_files import parse_sgf, read_bytes
 from optimistree.games.go.game import Game
 from optimistree.games.go.handicap import free_handicap
 from optimistree.games.go.notation import Side, other
@@ -24,20 +27,32 @@ class Sitting:
     human: Side
     level: int | None  # None where a file does not say
     path: Path
+    saved: bytes | None = None  # what the file held when it was last read or written here
 
     def seat(self, level: int) -> None:
         self.level = level
         self.record.names = {self.human: "Human", other(self.human): f"optimistree level {level}"}
 
-    def save(self) -> None:
+    def save(self) -> str:
+        """If another program has changed the file, go on in a new one, and return a notice."""
+        content, notice = self.record.to_sgf(), ""
+        if content == self.saved and self.path.exists():
+            return notice
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(self.path, self.record.to_sgf())
+        with filelock.FileLock(self.path.with_name(".lock")):
+            try:
+                write_own(self.path, content, self.saved)
+            except FileExistsError:
+                theirs, self.path = self.path, new_path()
+                write_own(self.path, content)
+                notice = f"{theirs.name} was changed elsewhere, so this game is now {self.path}."
+        self.saved = content
+        return notice
 
 
 def new_sitting(size: int, handicap: int, komi: float | None, human: Side, rules: Rules) -> Sitting:
     """A handicap of 1 is the first move with no komi to speak of."""
-    usual = 6.5 if rules.territory else 7.5
-    game = Game(size, komi if komi is not None else 0.5 if handicap else usual, rules)
+    game = Game(size, komi if komi is not None else 0.5 if handicap else usual_komi(rules), rules)
     if handicap > 1:
         game.place_handicap(free_handicap(size, handicap))
     return Sitting(Record(game, date=datetime.date.today().isoformat()), human, None, new_path())
@@ -48,15 +63,14 @@ def resume_sitting(path: Path | None, human: Side | None) -> Sitting:
 
     Only a file among our saved games, which nobody has added to since, is written to again.
     """
-    path = path or _latest_unfinished()
-    record = read_record(path)
+    path, record, content = _read(path) if path else _latest_unfinished()
     sitting = Sitting(record, human or record.game.to_move, None, new_path())
     for side, name in record.names.items():
         if engine := _ENGINE_NAME.fullmatch(name):
             sitting.human, sitting.level = human or other(side), int(engine[1])
             among_ours = path.resolve().parent == data_folder("games").resolve()
-            if among_ours and not record.result and record.to_sgf() == path.read_bytes():
-                sitting.path = path
+            if among_ours and not record.result and record.to_sgf() == content:
+                sitting.path, sitting.saved = path.resolve(), content
     record.result = ""
     return sitting
 
@@ -65,9 +79,22 @@ def new_path() -> Path:
     return new_name("games").with_suffix(".sgf")
 
 
-def _latest_unfinished() -> Path:
-    folder = data_folder("games")
-    for path in sorted(folder.glob("*.sgf"), key=lambda path: path.stat().st_mtime, reverse=True):
-        if not read_record(path).result:
-            return path
-    raise UserError(f"there is no unfinished game in {folder}; start one without --resume")
+def _read(path: Path) -> tuple[Path, Record, bytes]:
+    content = read_bytes(path)
+    return path, record_of(parse_sgf(content, str(path)), str(path)), content
+
+
+def _latest_unfinished() -> tuple[Path, Record, bytes]:
+    """A file that cannot be read is passed over, and the record's notice says so."""
+    folder, skipped = data_folder("games"), []
+    for path in sorted(folder.glob("*.sgf"), key=lambda path: path.lstat().st_mtime, reverse=True):
+        try:
+            _, record, content = _read(path)
+        except (UserError, OSError) as error:
+            skipped.append(f"Skipped: {error}.")
+            continue
+        if not record.result:
+            record.notice = "\n".join([*skipped, record.notice]).strip()
+            return path, record, content
+    advice = f"there is no unfinished game in {folder}; start one without --resume"
+    raise UserError("\n".join([advice, *skipped]))

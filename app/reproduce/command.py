@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from typer import BadParameter
 
-from optimistree.app.files import write_whole
+from optimistree.app.files import write_new
 from optimistree.app.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ def run_reproduce(name: str | None, *, output: Path, seed: int, as_json: bool) -
             with progress_bar() as bar:
                 bar.add_task(each, total=len(names), completed=done)
                 module = importlib.import_module(f"{__package__}.{each.replace('-', '_')}")
-                report, plot = module.run(seed), output / f"{each}.png"
-                _save(report, plot)
+                report = module.run(seed)
+                plot = _save(report, output / f"{each}.png")
             finished[each] = {
                 "title": report.title,
                 "rows": report.rows,
@@ -55,10 +55,10 @@ def run_reproduce(name: str | None, *, output: Path, seed: int, as_json: bool) -
             print(json.dumps(finished, indent=2))
 
 
-def _save(report: "Report", path: Path) -> None:
+def _save(report: "Report", path: Path) -> Path:
     picture = io.BytesIO()
     report.figure.savefig(picture, format="png", dpi=90)
-    write_whole(path, picture.getvalue())
+    return write_new(path, picture.getvalue())
 
 
 def _print(report: "Report", plot: Path) -> None:

@@ -35,7 +35,7 @@ def review(
         Option(
             dir_okay=False,
             show_default="GAME-review.sgf, beside the game",
-            help="The SGF file to write. The graph goes beside it, as PNG.",
+            help="A new SGF file. The graph goes beside it, as PNG.",
         ),
     ] = None,
     colour: Annotated[

@@ -1,7 +1,8 @@
 """`optimistree review`, from the file to the report."""
 
-import itertools
 import json
+import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optimistree.app.errors import UserError
-from optimistree.app.files import write_whole
+from optimistree.app.errors import UserError, printable
+from optimistree.app.files import check_output, numbered, write_new
 from optimistree.app.options import GoOptions
 from optimistree.app.player import open_player
 from optimistree.app.plurals import counted
@@ -38,7 +39,7 @@ def run_review(
 ) -> None:
     """Interrupted, it reports on the moves that it has seen."""
     file = parse_sgf(read_bytes(path), str(path))
-    output, picture = _outputs(path, output)
+    output = _output(path, output)
     load_kernels()
     game, side = _game_of(file, path, until, options), parse_side(colour) if colour else None
     with open_player(options) as player:
@@ -50,50 +51,50 @@ def run_review(
         finally:
             if evaluations := reviewer.evaluations:
                 mistakes = worst_mistakes(game, evaluations, side, most)
-                _write(file, evaluations, mistakes, output, picture)
-                (_print_json if as_json else _print_table)(evaluations, mistakes, output, picture)
+                files = _write(file, evaluations, mistakes, output)
+                (_print_json if as_json else _print_table)(evaluations, mistakes, *files)
 
 
 def _game_of(file: SgfFile, path: Path, until: int | None, options: GoOptions) -> Game:
     try:
-        game = record_of(file, str(path), until).game
+        record = record_of(file, str(path), until)
     except BadMoveError as error:
         advice = f". Review the game up to there with --until {error.sound}" * bool(error.sound)
         raise UserError(f"{error}{advice}") from None
-    if not game.moves:
+    if record.notice:
+        print(record.notice, file=sys.stderr)
+    if not (game := record.game).moves:
         raise UserError(f"{path} has no moves to review")
     if options.rules:
         game.rules = options.rule_set
     return game
 
 
-def _outputs(path: Path, output: Path | None) -> tuple[Path, Path]:
-    """The review and its graph. A name of our own choosing is one that no file has."""
-    if output is None:
-        ends = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        names = (path.with_name(f"{path.stem}-review{end}.sgf") for end in ends)
-        output = next(n for n in names if not n.exists() and not n.with_suffix(".png").exists())
+def _output(path: Path, output: Path | None) -> Path:
+    """The review's name, which no file has. Nor has any the name of its graph."""
+    output = output or _first_free(path.with_name(f"{path.stem}-review.sgf"))
     picture = output.with_suffix(".png")
     if picture == output:
         raise UserError(f"{output} is the graph's name; give --output a name that ends in .sgf")
     for target in (output, picture):
         if target.exists() and target.samefile(path):
             raise UserError(f"{target} is the game itself; give --output another name")
-    try:
-        # Better to find out now than after a minute's work.
-        write_whole(probe := output.with_name(f".{output.name}.probe"), b"")
-        probe.unlink()
-    except OSError as error:
-        raise UserError(f"cannot write {output}: {error.strerror}; choose an --output") from None
-    return output, picture
+        check_output(target)
+    return output
+
+
+def _first_free(output: Path) -> Path:
+    pairs = ((name, name.with_suffix(".png")) for name in numbered(output))
+    return next(pair[0] for pair in pairs if not any(map(os.path.lexists, pair)))
 
 
 def _write(
-    file: SgfFile, evaluations: Evaluations, mistakes: list[Mistake], output: Path, picture: Path
-) -> None:
+    file: SgfFile, evaluations: Evaluations, mistakes: list[Mistake], output: Path
+) -> tuple[Path, Path]:
+    """The review and its graph, under other names if theirs were taken during the search."""
     annotate(file, evaluations, mistakes)
-    write_whole(output, file.to_bytes())
-    write_whole(picture, draw(evaluations, mistakes))
+    output = write_new(_first_free(output), file.to_bytes())
+    return output, write_new(output.with_suffix(".png"), draw(evaluations, mistakes))
 
 
 def _print_json(evaluations: Evaluations, mistakes: list[Mistake], *files: Path) -> None:
@@ -118,4 +119,4 @@ def _print_table(evaluations: Evaluations, mistakes: list[Mistake], *files: Path
         table.add_row(str(each.number), played, losses, f"{each.points_lost:.1f}", better)
     console.print(table if mistakes else "No move lost enough to be sure of.")
     moves = counted(max(evaluations), "move")
-    print(f"The review of {moves} is {files[0]}, and its graph is {files[1]}")
+    print(printable(f"The review of {moves} is {files[0]}, and its graph is {files[1]}"))

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from optimistree.app.errors import printable
+
 
 class Dialogue(abc.ABC):
     """A move or a command that cannot be obeyed raises a ValueError, which the person is shown."""
@@ -94,7 +96,7 @@ class Dialogue(abc.ABC):
         self._done = True
 
     def _say(self, message: str, style: str = "") -> None:
-        self._console.print(Text(message, style), soft_wrap=True)
+        self._console.print(Text(printable(message), style), soft_wrap=True)
 
     def _draw(self, picture: RenderableType) -> None:
         if self._console.is_terminal:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from optimistree.app.files import write_whole
+from optimistree.app.files import write_own
 from optimistree.app.player import Player
 from optimistree.app.saves import Sitting
 from optimistree.app.terminal.dialogue import Dialogue
@@ -35,12 +35,14 @@ class GoDialogue(Dialogue):
         self._record, self._game = sitting.record, sitting.record.game
         self._human, self._engine = sitting.human, other(sitting.human)
         self._win_rates: dict[int, float | None] = {}  # the engine's, by the number of moves
-        self._copies: set[Path] = set()
+        self._copies: dict[Path, bytes] = {}
+        self._notice = sitting.record.notice  # to be said under the next board
 
     def run(self) -> None:
         try:
             super().run()
         finally:
+            self._say_notice()
             if self._sitting.path.exists():
                 self._say(f"The game is saved in {self._sitting.path}")
                 if not self._record.result:
@@ -57,7 +59,7 @@ class GoDialogue(Dialogue):
     def _play(self, move: Move) -> None:
         self._game.play(self._human, move)
         self._record.result = ""
-        self._sitting.save()
+        self._keep()
         self._reply()
 
     def _reply(self) -> None:
@@ -83,8 +85,9 @@ class GoDialogue(Dialogue):
             self._record.result = format_score(verdict.lead)
             news = f"{news} {self._announce(verdict.lead)}".strip()
         if game.moves:
-            self._sitting.save()
+            self._keep()
         self._show(verdict)
+        self._say_notice()
         if news:
             self._say(news, "bold")
         if self._record.result:
@@ -104,8 +107,9 @@ class GoDialogue(Dialogue):
             self._win_rates.pop(len(self._game.moves), None)
             self._game.undo()
         self._record.result = ""
-        self._sitting.save()
+        self._keep()
         self._show()
+        self._say_notice()
 
     def _hint(self) -> None:
         with self._console.status("Thinking"):
@@ -118,24 +122,32 @@ class GoDialogue(Dialogue):
     def _resign(self) -> None:
         if not self._record.result:
             self._record.result = f"{self._engine.upper()}+R"
-            self._sitting.save()
+            self._keep()
             self._say("You resign. The engine wins.", "bold")
         self._quit()
 
     def _save(self, name: str = "") -> None:
         if not name:
-            self._sitting.save()
+            self._keep()
             self._say(f"Saved in {self._sitting.path}, as it is after every move.")
             return
-        path = Path(name.strip("\"'")).expanduser()
-        if path.exists() and path not in self._copies:
-            raise ValueError(f"{path} exists already; choose another name")
+        path, content = Path(name.strip("\"'")).expanduser(), self._record.to_sgf()
         try:
-            write_whole(path, self._record.to_sgf())
+            write_own(path, content, self._copies.get(path))
+        except FileExistsError:
+            raise ValueError(f"{path} exists already; choose another name") from None
         except OSError as error:
             raise ValueError(f"Cannot write {path}: {error.strerror}") from None
-        self._copies.add(path)
+        self._copies[path] = content
         self._say(f"Saved a copy as {path}")
+
+    def _keep(self) -> None:
+        self._notice = self._sitting.save() or self._notice
+
+    def _say_notice(self) -> None:
+        if self._notice:
+            self._say(self._notice, "yellow")
+        self._notice = ""
 
     def _show(self, verdict: Verdict | None = None, hint: Vertex | None = None) -> None:
         self._draw(board_with_panel(self._console, self._game, self._panel(), verdict, hint))

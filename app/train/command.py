@@ -9,7 +9,7 @@ import numpy as np
 from rich.progress import Progress
 
 from optimistree.app.errors import UserError
-from optimistree.app.files import write_whole
+from optimistree.app.files import check_output, write_new
 from optimistree.app.gtp.client import GtpClient, ProgramError
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import compile_progress
@@ -34,8 +34,7 @@ def run_train(
     as_json: bool,
 ) -> None:
     """Interrupted while it learns, it writes the weights as they stand."""
-    if output.exists() or not output.parent.is_dir():
-        raise UserError(f"{output} exists already, or its folder does not; choose another --output")
+    check_output(output)
     dice = np.random.default_rng(seed)
     with progress_bar() as bar:
         games = shuffled(list(bar.track(read_games(folder), description="Reading")), dice)
@@ -54,7 +53,7 @@ def run_train(
         try:
             _learn(fit, shuffled(lessons, dice), bar)
         finally:
-            write_whole(output, weights_to_bytes(model := priors.rounded(fit.model)))
+            output = write_new(output, weights_to_bytes(model := priors.rounded(fit.model)))
         hits, moves = priors.count_hits(model, bar.track(held_out, description="Testing"))
     _report(
         {"games": len(lessons), "held_out": held, "moves": moves, "hits": hits}, output, as_json

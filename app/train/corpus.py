@@ -1,6 +1,7 @@
 """Many games as flat arrays, from a folder of SGF files."""
 
 import itertools
+import logging
 import lzma
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -52,7 +53,12 @@ def read_games(folder: Path) -> Iterator[Played]:
                     raise UserError(f"{path} cannot be unpacked: {error}") from None
             if len(content) > MAX_FILE_BYTES:
                 raise UserError(f"{path} is over {MAX_FILE_BYTES // 2**20} MB; split it")
-            yield from filter(None, map(_played, _main_lines(as_utf8(content, str(path)))))
+            try:
+                content = as_utf8(content, str(path))
+            except UserError as error:
+                logging.getLogger("optimistree").warning("Skipped: %s.", error)
+                continue
+            yield from filter(None, map(_played, _main_lines(content)))
 
 
 def _main_lines(content: bytes) -> Iterator[Values]:

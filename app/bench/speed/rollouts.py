@@ -51,7 +51,10 @@ def _time(size: int, heavy: bool, count: int, seed: int) -> Row:
 
 def _time_peer(command: str) -> float:
     start = time.perf_counter()
-    done = subprocess.run(split_command(command), stdout=subprocess.DEVNULL, check=False)
+    done = subprocess.run(
+        split_command(command), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+    )
     if done.returncode:
-        raise UserError(f"the peer {command!r} ended with status {done.returncode}")
+        last_words = done.stderr[-200:].decode(errors="replace").strip()
+        raise UserError(f"the peer {command!r} ended with status {done.returncode}: {last_words!r}")
     return time.perf_counter() - start

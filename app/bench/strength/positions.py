@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 
 from optimistree.app.bench.measure import PEER_TIMEOUT
-from optimistree.app.errors import UserError
+from optimistree.app.errors import UserError, printable
 from optimistree.app.gtp.client import GtpClient, ProgramError, RefusalError
 from optimistree.app.progress import progress_bar
 from optimistree.app.records import read_record
@@ -112,5 +112,6 @@ def _print_table(rows: dict[str, dict[str, Any]]) -> None:
     sums = np.array([(r["tests"], len(r["failed"]), r["cpu_seconds"]) for r in rows.values()])
     table = Table("file", "passed", "CPU s a test", box=box.SIMPLE_HEAD)
     for name, (tests, failed, seconds) in zip([*rows, "all"], [*sums, sums.sum(0)], strict=True):
-        table.add_row(name, f"{tests - failed:.0f} of {tests:.0f}", f"{seconds / tests:.3f}")
+        passed = f"{tests - failed:.0f} of {tests:.0f}"
+        table.add_row(printable(name), passed, f"{seconds / tests:.3f}")
     Console(markup=False, highlight=False).print(table)

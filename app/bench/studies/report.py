@@ -14,6 +14,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from optimistree.app.errors import printable
 from optimistree.app.files import write_whole
 
 Point: TypeAlias = dict[str, Any]  # a figure's 95% interval is under its key with _low and _high
@@ -57,7 +58,7 @@ def print_table(record: dict[str, Any], layout: Layout) -> None:
     heads, *rows = _cells(record, layout)
     table = Table(*(Column(head, justify="right") for head in heads), box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     console = Console(markup=False, highlight=False)
     if not console.is_terminal:
         console.width = 200

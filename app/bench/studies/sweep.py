@@ -8,6 +8,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, ClassVar
 
 from optimistree.app.bench.measure import environment
@@ -15,7 +16,7 @@ from optimistree.app.bench.studies import report
 from optimistree.app.bench.studies.cli import SweepOptions
 from optimistree.app.bench.studies.report import Layout, Point
 from optimistree.app.errors import UserError
-from optimistree.app.files import new_name, read_stored, write_whole
+from optimistree.app.files import new_name, own_folder, read_stored, write_whole
 from optimistree.app.options import DEFAULT_SECONDS
 from optimistree.app.plurals import counted
 from optimistree.app.progress import progress_bar
@@ -79,14 +80,17 @@ class Study(abc.ABC):
 
 
 def run_sweep(study: Study, series: list[str], repeats: int, as_json: bool) -> None:
-    folder = study.options.output or new_name("studies")
+    with own_folder(study.options.output or new_name("studies")) as folder:
+        _sweep(folder, study, series, repeats, as_json)
+
+
+def _sweep(folder: Path, study: Study, series: list[str], repeats: int, as_json: bool) -> None:
     index = folder / "results.json"
     record = {"format": FORMAT, "terms": study.terms(), "environment": environment(), "runs": []}
     if index.exists():
         record["runs"] = read_stored(index, FORMAT, study.terms(), "runs")
     elif any((folder / name).exists() for name in report.FILES):
         raise UserError(f"{folder} holds a report but no results.json; choose another --output")
-    folder.mkdir(parents=True, exist_ok=True)
     print(f"To resume after a stop, add: --output {folder}", file=sys.stderr)
     runs: Any = record["runs"]
     try:

@@ -65,8 +65,10 @@ def test_a_terminated_study_keeps_and_reports_what_it_has(tmp_path):
     terms = ["--simulate", "--cores=4", "--repeats=100000", "--output", tmp_path]
     with start("bench", "scaling", *terms) as process:
         wait_until((tmp_path / "results.json").exists)
+        second = run("bench", "scaling", *terms)
         process.send_signal(signal.SIGTERM)
         output, _ = process.communicate(timeout=60)
+    assert "another run is writing" in second.stderr
     assert "perfect moves" in output
     assert json.loads((tmp_path / "results.json").read_text())["points"][0]["runs"] > 0
     assert (tmp_path / "report.html").exists()

@@ -28,7 +28,11 @@ def test_nine_cells_of_the_table_match_and_three_are_said_to_differ(tmp_path):
     assert others.pop(("DOO, 222|x-y|²", 150)) < 1e-14
     assert set(others) == {("uniform grid", 100), ("uniform grid", 150)}
     assert (tmp_path / "new" / "losses.png").read_bytes().startswith(b"\x89PNG")
-    assert "9 of 12 cells match" in run("reproduce", "losses", cwd=tmp_path).stdout
+    (mine := tmp_path / "reproduced" / "losses.png").parent.mkdir()
+    mine.write_text("mine")
+    output = run("reproduce", "losses", cwd=tmp_path).stdout
+    assert ("9 of 12 cells match" in output, "losses-2.png" in output) == (True, True)
+    assert mine.read_text() == "mine"
 
 
 def test_a_wrong_name_is_a_usage_error_that_lists_the_names(tmp_path):

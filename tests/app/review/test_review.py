@@ -51,6 +51,14 @@ def test_one_colour_and_an_earlier_review_is_kept(game):
     assert game.with_name("game-review-2.sgf").exists()
 
 
+@pytest.mark.parametrize("taken", ["b.sgf", "b.png"])
+def test_an_output_that_exists_is_refused(game, taken):
+    game.with_name(taken).write_text("mine")
+    assert f"{taken} exists already" in review(game, "--output", game.with_name("b.sgf")).stderr
+    assert {path.name for path in game.parent.iterdir()} == {"game.sgf", taken}
+    assert game.with_name(taken).read_text() == "mine"
+
+
 def test_the_input_is_never_the_output(game):
     os.link(game, game.with_name("link.sgf"))
     for name in ("game.sgf", "link.sgf"):

@@ -33,6 +33,7 @@ def best_opening(weights):
 def test_it_learns_the_moves_of_a_folder_and_the_engine_plays_them(tmp_path):
     (tmp_path / "games/more").mkdir(parents=True)
     (tmp_path / "games/more/many.sgf.xz").write_bytes(lzma.compress(ODD_GAME * 200))
+    (tmp_path / "games/empty.sgf").touch()
     weights = tmp_path / "odd.npz"
     report = json.loads(run("train", tmp_path / "games", "--output", weights, "--json").stdout)
     assert (report["games"], report["held_out"], report["moves"]) == (180, 20, 120)

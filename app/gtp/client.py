@@ -10,9 +10,11 @@ import time
 
 import psutil
 
+from optimistree.app.errors import printable
 from optimistree.app.processes import cpu_seconds, family, kill, split_command
 
 MAX_REPLY = 2**20
+MAX_NAME = 60
 QUIT_SECONDS = 5
 
 
@@ -51,6 +53,14 @@ class GtpClient:
             raise RefusalError(f"refused {command!r}: {reply[1:200].strip()}")
         return reply[1:].strip()
 
+    def name(self) -> str:
+        """The start of what the program calls itself, with its version."""
+        words = []
+        for command in ("name", "version"):
+            with contextlib.suppress(RefusalError):
+                words += self.send(command).partition("\n")[0].split()
+        return " ".join(words)[:MAX_NAME]
+
     def cpu_seconds(self) -> float:
         return cpu_seconds(self._process)
 
@@ -79,7 +89,7 @@ class GtpClient:
             if not line:
                 self._lines.put(line)
                 raise ProgramError(f"crashed on {command!r}{self._last_words()}")
-            text = line.decode(errors="replace").strip()
+            text = printable(line.decode(errors="replace").strip())
             if reply and not text:
                 return reply
             reply += f"\n{text}" if reply else text

@@ -5,8 +5,9 @@ import json
 import sys
 from pathlib import Path
 
-from optimistree.app.files import new_name
-from optimistree.app.match.folder import MatchFolder, Terms
+from optimistree.app.errors import UserError
+from optimistree.app.files import new_name, own_folder
+from optimistree.app.match.folder import MatchFolder, Outcome, Terms
 from optimistree.app.match.report import describe, sequential_test, summarise
 from optimistree.app.match.series import Series
 from optimistree.app.processes import split_command
@@ -26,15 +27,16 @@ def run_match(
 ) -> None:
     for command in (terms.a, terms.b):
         split_command(command)
-    folder = MatchFolder(output or new_name("matches"), terms)
-    print(f"To resume after a stop, add: --output {folder.path}", file=sys.stderr)
-    load_kernels()
-    try:
-        _play(folder, games, parallel, timeout, sprt)
-    finally:
-        summary = summarise(folder, sprt)
-        if summary["games"]:
-            print(json.dumps(summary, indent=2) if as_json else describe(summary))
+    with own_folder(output or new_name("matches")) as path:
+        folder = MatchFolder(path, terms)
+        print(f"To resume after a stop, add: --output {path}", file=sys.stderr)
+        load_kernels()
+        try:
+            _play(folder, games, parallel, timeout, sprt)
+        finally:
+            summary = summarise(folder, sprt)
+            if summary["games"] and not _failure_to_play(folder.outcomes):
+                print(json.dumps(summary, indent=2) if as_json else describe(summary))
 
 
 def _play(
@@ -47,9 +49,22 @@ def _play(
     with progress_bar() as bar, contextlib.closing(outcomes):
         task = bar.add_task("Playing", total=games, completed=len(folder.outcomes))
         while not decided() and (outcome := next(outcomes, None)):
+            if _failure_to_play(folder.outcomes):
+                break
             points = sum(earlier.points for earlier in folder.outcomes)
             score = f"A {points:g} : {len(folder.outcomes) - points:g} B"
             bar.update(task, advance=1, description=score)
             if bar.disable or outcome.note:
                 line = f"Game {outcome.number}: {outcome.result}; {score}. {outcome.note}"
                 bar.console.print(line.strip(), soft_wrap=True)
+    if failure := _failure_to_play(folder.outcomes):
+        raise UserError(f"{failure}, and has not made a move in any game; check its command")
+
+
+def _failure_to_play(outcomes: list[Outcome]) -> str | None:
+    """Some programs read their options only when they first think."""
+    for name in "ab":
+        crashed = f"{name.upper()} crashed"
+        if outcomes[1:] and all(o.note.startswith(crashed) and not o.moves[name] for o in outcomes):
+            return outcomes[-1].note
+    return None

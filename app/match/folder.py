@@ -1,11 +1,11 @@
 """A match on disk: `match.json` with the terms and each outcome, and an SGF file for each game."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from optimistree.app.errors import UserError
-from optimistree.app.files import read_stored, write_whole
+from optimistree.app.files import read_stored, write_new, write_whole
 
 FORMAT = 1
 
@@ -32,10 +32,11 @@ class Outcome:
     cpu_seconds: dict[str, float]
     thinking_seconds: dict[str, float]  # by the referee's clock
     digest: str  # of the moves, to find games that repeat
+    names: dict[str, str] = field(default_factory=dict)  # as the programs give them
 
 
 class MatchFolder:
-    """Opens the match that a folder holds, or starts one in a new or empty folder."""
+    """Opens the match that a folder holds, or starts one in a folder that holds none."""
 
     def __init__(self, path: Path, terms: Terms) -> None:
         self.path, self.terms = path, terms
@@ -46,11 +47,13 @@ class MatchFolder:
         elif any(path.glob("game-*.sgf")):
             raise UserError(f"{path} holds games but no match.json; choose another --output")
         else:
-            path.mkdir(parents=True, exist_ok=True)
             self._save()
 
     def add(self, outcome: Outcome, sgf: bytes) -> None:
-        write_whole(self.path / f"game-{outcome.number:04}.sgf", sgf)
+        path = self.path / f"game-{outcome.number:04}.sgf"
+        if path.exists():
+            write_new(path.with_stem(f"unlisted-{path.stem}"), path.read_bytes())
+        write_whole(path, sgf)
         self.outcomes.append(outcome)
         self._save()
 

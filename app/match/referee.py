@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optimistree.app.errors import UserError
 from optimistree.app.gtp.client import GtpClient, ProgramError, RefusalError
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import (
@@ -27,8 +26,16 @@ MOVES_PER_POINT = 5  # a game that is still going then is counted as it stands
 class Ending:
     winner: Side | None
     result: str  # as SGF writes it
-    how: str  # "count", "dispute", "resignation" or "forfeit"
+    how: str  # "count", "rollouts", "dispute", "resignation" or "forfeit"
     note: str = ""
+
+
+class StartError(Exception):
+    """A program that fails before the game begins has lost nothing: its command is wrong."""
+
+    def __init__(self, side: Side, reason: str) -> None:
+        super().__init__(reason)
+        self.side = side
 
 
 class _ForfeitError(Exception):
@@ -40,6 +47,7 @@ class Referee:
     def __init__(self, game: Game, programs: dict[Side, GtpClient], clock: int | None) -> None:
         self.game, self._programs, self._clock = game, programs, clock
         self.thinking: dict[Side, float] = {"b": 0.0, "w": 0.0}
+        self.names: dict[Side, str] = {}
         self._started: dict[Side, float] = {}
         self.cpu: dict[Side, float] = {"b": 0.0, "w": 0.0}  # from the first move to the last
 
@@ -68,16 +76,16 @@ class Referee:
             raise _ForfeitError(side, f"made an illegal move {move}: {str(error)[:200]}") from None
 
     def _prepare(self) -> None:
-        for side in self._programs:
-            with self._blaming(side) as program:
-                try:
-                    program.send(f"boardsize {self.game.size}")
-                    program.send("clear_board")
-                    program.send(f"komi {self.game.komi:g}")
-                    if self._clock:
-                        program.send(f"time_settings {self._clock} 0 0")
-                except RefusalError as error:
-                    raise UserError(f"the program playing {SIDE_NAMES[side]} {error}") from None
+        for side, program in self._programs.items():
+            try:
+                self.names[side] = program.name()
+                program.send(f"boardsize {self.game.size}")
+                program.send("clear_board")
+                program.send(f"komi {self.game.komi:g}")
+                if self._clock:
+                    program.send(f"time_settings {self._clock} 0 0")
+            except ProgramError as error:
+                raise StartError(side, str(error)) from None
         self._started = {side: program.cpu_seconds() for side, program in self._programs.items()}
 
     def _play(self) -> Side | None:
@@ -108,17 +116,16 @@ class Referee:
     def _count(self) -> Ending:
         """By the players' own dead stones if those name one winner, and else by rollouts."""
         verdict = judge(self.game)
-        named = (self._claim(side, verdict) for side in self._programs)
-        claims = [claim for claim in named if claim is not None]
+        named = {side: self._claim(side, verdict) for side in self._programs}
+        claims = [claim for claim in named.values() if claim is not None]
         if len(claims) == 2 and np.sign(claims[0]) == np.sign(claims[1]):
             score, how, note = min(claims, key=abs), "count", ""
         else:
             score = verdict.lead
             disputed = any(np.sign(claim) != np.sign(score) for claim in claims)
-            how = "dispute" if disputed else "count"
-            note = (
-                "the players' counts: " + ", ".join(map(format_score, claims)) if disputed else ""
-            )
+            how = "dispute" if disputed else "rollouts"
+            counts = ", ".join(_describe_claim(side, claim) for side, claim in named.items())
+            note = f"the referee's rollouts counted {format_score(score)}; {counts}"
         winner: Side | None = "b" if score > 0 else "w" if score < 0 else None
         return Ending(winner, format_score(score), how, note)
 
@@ -132,3 +139,9 @@ class Referee:
                 return None
         dead = np.isin(self.game.points, [self.game.point_of(move) for move in moves])
         return recount(self.game, verdict, dead).lead
+
+
+def _describe_claim(side: Side, claim: float | None) -> str:
+    if claim is None:
+        return f"{SIDE_NAMES[side]} gave no list of dead stones"
+    return f"{SIDE_NAMES[side]}'s dead stones give {format_score(claim)}"

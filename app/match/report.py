@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from optimistree.app.errors import printable
 from optimistree.app.intervals import (
     SPRT_BOUND,
     describe_elo,
@@ -55,6 +56,7 @@ def _side(command: str, outcomes: list[Outcome], name: str) -> dict[str, Any]:
     seconds = sum(outcome.cpu_seconds[name] for outcome in outcomes)
     thinking = sum(outcome.thinking_seconds[name] for outcome in outcomes)
     return {
+        "name": outcomes[-1].names.get(name, "") if outcomes else "",
         "command": command,
         "wins": len(wins),
         "wins_as_black": sum(outcome.number % 2 == (name == "a") for outcome in wins),
@@ -69,7 +71,7 @@ def describe(summary: dict[str, Any]) -> str:
     for name in "ab":
         side = summary[name]
         lines += [
-            f"{name.upper()}: {side['command']}",
+            f"{name.upper()}: {side['name'] or 'unnamed'}",
             f"   won {side['wins']} ({side['wins_as_black']} as Black); "
             f"CPU {side['cpu_seconds']:.1f} s, {side['cpu_seconds_per_move']:.3f} s a move; "
             f"thought {side['thinking_seconds_per_game']:.1f} s a game",
@@ -88,7 +90,7 @@ def describe(summary: dict[str, Any]) -> str:
             "narrow; use {game} as each program's seed."
         )
     lines += [f"Game {i['game']}, {i['kind']}: {i['note']}" for i in summary["incidents"]]
-    return "\n".join([*lines, f"The games are in {summary['folder']}"])
+    return printable("\n".join([*lines, f"The games are in {summary['folder']}"]))
 
 
 def _strength(summary: dict[str, Any]) -> list[str]:

@@ -7,9 +7,10 @@ import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from optimistree.app.errors import UserError
 from optimistree.app.gtp.client import GtpClient
 from optimistree.app.match.folder import MatchFolder, Outcome
-from optimistree.app.match.referee import Referee
+from optimistree.app.match.referee import Referee, StartError
 from optimistree.app.records import Record
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Side
@@ -63,7 +64,11 @@ class Series:
         game = Game(terms.size, terms.komi)
         with self._program(commands["b"]) as black, self._program(commands["w"]) as white:
             referee = Referee(game, {"b": black, "w": white}, terms.clock)
-            ending = referee.run()
+            try:
+                ending = referee.run()
+            except StartError as error:
+                culprit = "A" if error.side == sides["a"] else "B"
+                raise UserError(f"{culprit} did not start: it {error}; check its command") from None
         points = 0.5 if ending.winner is None else float(ending.winner == sides["a"])
         loser = "B" if points else "A"
         note = f"{loser} {ending.note}" if ending.how == "forfeit" else ending.note
@@ -77,6 +82,9 @@ class Series:
             cpu_seconds={name: round(referee.cpu[side], 3) for name, side in sides.items()},
             thinking_seconds={name: round(referee.thinking[s], 3) for name, s in sides.items()},
             digest=hashlib.sha256(repr((number % 2, game.moves)).encode()).hexdigest()[:16],
+            names={name: referee.names[side] for name, side in sides.items()},
         )
-        record = Record(game, commands, ending.result, datetime.date.today().isoformat(), note)
+        # Not the commands, which may hold a password, or a private path or host.
+        names = {s: f"{referee.names[s]} ({name.upper()})".strip() for name, s in sides.items()}
+        record = Record(game, names, ending.result, datetime.date.today().isoformat(), note)
         return outcome, record.to_sgf()

@@ -5,11 +5,14 @@ import time
 
 script = sys.argv[1:]
 dead = " ".join(word[5:] for word in script if word.startswith("dead="))
+name = " ".join(word[5:] for word in script if word.startswith("name="))
 moves = [word for word in script if "=" not in word]
 for line in sys.stdin:
     command, reply = line.split()[0], "= "
     if f"refuse={command}" in script:
-        reply = "? no"
+        reply = "? no\x1b[2J"
+    elif command == "name":
+        reply += name
     elif command == "final_status_list":
         reply += dead
     elif command == "genmove":

@@ -36,7 +36,7 @@ class NewGame(BaseModel):
     rules: RulesName = RulesName.CHINESE
 
     def apply(self, room: Room) -> None:
-        room.table = new_table(self)
+        room.replace(new_table(self))
 
 
 class AtPoint(BaseModel):
@@ -49,11 +49,27 @@ class AtPoint(BaseModel):
 
 
 class Plain(BaseModel):
-    action: Literal["undo", "resign", "accept", "resume", "play_on"]
+    action: Literal["undo", "resign", "accept", "resume"]
     edition: str
 
     def apply(self, room: Room) -> None:
         getattr(room.table, self.action)()
+
+
+class PlayOn(BaseModel):
+    action: Literal["play_on"]
+    edition: str
+
+    def apply(self, room: Room) -> None:
+        room.replace(room.table.play_on())
+
+
+class GoBack(BaseModel):
+    action: Literal["go_back"]
+    game: str
+
+    def apply(self, room: Room) -> None:
+        room.go_back(self.game)
 
 
 class GoTo(BaseModel):
@@ -73,7 +89,9 @@ class Switch(BaseModel):
 
 
 _ACTION: TypeAdapter[Any] = TypeAdapter(
-    Annotated[NewGame | AtPoint | Plain | GoTo | Switch, Field(discriminator="action")]
+    Annotated[
+        NewGame | AtPoint | Plain | PlayOn | GoBack | GoTo | Switch, Field(discriminator="action")
+    ]
 )
 
 
@@ -118,14 +136,15 @@ def make_app(room: Room, options: GoOptions, is_closing: Callable[[], bool]) -> 
 def _act(room: Room, body: bytes) -> None:
     action = _ACTION.validate_json(body)
     with room.changing(getattr(action, "edition", None)):
+        table = room.table
         action.apply(room)
-        room.table.notice = ""
+        table.notice = ""
 
 
 def _open(room: Room, body: bytes, name: str, options: GoOptions) -> None:
     table = Table.opened(body, name, room.table.sitting.level or TOP_LEVEL, options.rule_set)
     with room.changing():
-        room.table = table
+        room.replace(table)
 
 
 async def _answer(room: Room, change: Callable[[], None]) -> Response:
@@ -136,7 +155,7 @@ async def _answer(room: Room, change: Callable[[], None]) -> Response:
     except ValidationError as error:
         [first, *_] = error.errors()
         raise HTTPException(400, f"{(first['loc'] or ['request'])[-1]}: {first['msg']}") from None
-    except (ValueError, UserError) as error:
+    except (ValueError, UserError, OSError) as error:
         raise HTTPException(400, str(error)) from None
     return JSONResponse(room.view)
 

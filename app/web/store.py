@@ -14,7 +14,7 @@ from optimistree.app.errors import UserError
 from optimistree.app.files import data_folder, write_whole
 from optimistree.app.records import record_of
 from optimistree.app.review.mistakes import Evaluation
-from optimistree.app.saves import Sitting, new_path
+from optimistree.app.saves import Sitting
 from optimistree.app.sgf_files import parse_sgf
 from optimistree.app.web.table import Table
 from optimistree.games.go.notation import parse_side
@@ -41,6 +41,14 @@ def own_file() -> Iterator[Path]:
 
 def save(table: Table, path: Path) -> None:
     """A game that is played here also goes among the saved games, as one in the terminal does."""
+    try:
+        if table.source is None and table.game.moves:
+            table.notice = table.sitting.save() or table.notice
+    finally:
+        write(table, path)
+
+
+def write(table: Table, path: Path) -> None:
     sitting = table.sitting
     content = sitting.record.to_sgf() if table.source is None else table.source
     state = {
@@ -55,10 +63,19 @@ def save(table: Table, path: Path) -> None:
         "evaluations": {number: asdict(each) for number, each in table.evaluations.items()},
         "toggled": sorted(table.toggled),
         "reviewed": table.reviewed,
+        "name": table.name,
+        "title": table.title,
     }
     write_whole(path, json.dumps(state).encode())
-    if table.source is None and table.game.moves:
-        sitting.save()
+
+
+def titles(folder: Path) -> dict[str, str]:
+    """Of the tables in a folder that can be read, by their files' stems."""
+    found = {}
+    for path in folder.glob("*.json"):
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            found[path.stem] = str(json.loads(path.read_bytes())["title"])
+    return found
 
 
 def load(path: Path) -> Table:
@@ -67,15 +84,14 @@ def load(path: Path) -> Table:
         if state["format"] != FORMAT:
             raise UserError(f"{path} has format {state['format']}; upgrade optimistree")
         content, level = base64.b64decode(state["sgf"]), int(state["level"])
+        file = data_folder("games") / Path(state["file"]).name
         if state["opened"]:
             rules = rules_named(state["rules"]) or RULES["chinese"]
-            table = Table.opened(content, "the game", level, rules)
+            table = Table.opened(content, state.get("name", "An opened file"), level, rules)
+            table.sitting.path = file
         else:
             record = record_of(parse_sgf(content, str(path)), str(path))
-            file = data_folder("games") / Path(state["file"]).name
-            if file.exists() and file.read_bytes() != content:
-                file = new_path()  # it has been played on elsewhere
-            table = Table(Sitting(record, parse_side(state["human"]), level, file))
+            table = Table(Sitting(record, parse_side(state["human"]), level, file, content))
         table.evaluations = {int(n): Evaluation(**each) for n, each in state["evaluations"].items()}
         table.toggled = {(row, column) for row, column in state["toggled"]}
         table.reviewed = state["reviewed"]

@@ -4,11 +4,13 @@ A method that fails raises ValueError or UserError, and has changed nothing.
 """
 
 import enum
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from optimistree.app.options import DEFAULT_MISTAKES
+from optimistree.app.plurals import counted
 from optimistree.app.records import BadMoveError, Record, move_nodes, record_of
 from optimistree.app.review.mistakes import Evaluations, worst_mistakes
 from optimistree.app.review.notes import annotate
@@ -34,6 +36,7 @@ class Table:
     evaluations: Evaluations = field(default_factory=dict)
     toggled: set[Vertex] = field(default_factory=set)  # where the person overrules the engine
     reviewed: bool = False
+    name: str = ""  # of the file that was opened
     # These are not stored:
     verdict: Verdict | None = None  # the engine's, once the game is over
     analysing: bool = False
@@ -57,11 +60,21 @@ class Table:
         nodes = [file.game.get_root(), *move_nodes(file)]
         comments = {n: text for n, node in enumerate(nodes) if (text := text_of(node, "C"))}
         sitting, end = Sitting(record, "b", level, new_path()), len(record.game.moves)
-        return cls(sitting, content, end, notice=notice, comments=comments)
+        notice = f"{notice} {record.notice}".strip()
+        return cls(sitting, content, end, name=name, notice=notice, comments=comments)
 
     @property
     def game(self) -> Game:
         return self.sitting.record.game
+
+    @property
+    def title(self) -> str:
+        """What tells this game from the others that the page has shown."""
+        game, record = self.game, self.sitting.record
+        started = re.sub(r"(.{10})-(\d\d)(\d\d).*", r"\1 \2:\3", self.sitting.path.stem)
+        name, moves = self.name or f"Your {game.size}x{game.size} game", len(game.moves)
+        parts = name, counted(moves, "move"), record.result[:20], "reviewed" * self.reviewed
+        return f"{', '.join(filter(None, parts))} ({started})"
 
     @property
     def at_end(self) -> bool:
@@ -141,18 +154,19 @@ class Table:
             raise ValueError("the game is not being counted")
         self.undo()
 
-    def play_on(self) -> None:
-        """A new game from the position shown, with the person to move. The old one stays saved."""
+    def play_on(self) -> "Table":
+        """A new game from the position shown, with the person to move."""
         side, level, game = self.side_shown, self.sitting.level, self.shown.copy()
         while game.over:
             game.undo()
             side = game.to_move
         if game.to_move != side:
             game.edit({}, side)
-        self.sitting = Sitting(Record(game, date=self.sitting.record.date), side, level, new_path())
-        self.sitting.seat(level or 1)
-        self.source, self.comments = None, {}
-        self._cut(len(game.moves))
+        sitting = Sitting(Record(game, date=self.sitting.record.date), side, level, new_path())
+        sitting.seat(level or 1)
+        table = Table(sitting, evaluations=self.evaluations, analysing=self.analysing)
+        table._cut(len(game.moves))
+        return table
 
     def to_sgf(self) -> bytes:
         content = self.sitting.record.to_sgf() if self.source is None else self.source

@@ -1,9 +1,10 @@
-// Choosing a point on the board, by mouse, finger or keyboard.
+// Choosing a point on the board, by mouse, finger or keyboard, and telling one click from two.
 
 import { drawPointer, nameOf, pointAt } from "./board.js";
 import { $ } from "./dom.js";
 
 const FINGER = 30; // pixels; on a finer grid a tap only aims, and a second one plays
+const DOUBLE_CLICK = { milliseconds: 500, pixels: 20 }; // for taps, which some browsers do not count
 const ARROWS = { ArrowUp: [1, 0], ArrowDown: [-1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 // Returns a function that redraws the pointer, for when the table has changed.
@@ -49,4 +50,24 @@ export function listen({ table, canPlay, choose }) {
   });
 
   return () => aim(point, aimed);
+}
+
+// A click can put another button, or the board, under the pointer. The second half of a double
+// click was not meant for that. Nor was it meant as a second pass.
+export function ignoreDoubleClicks() {
+  let first = null;
+  document.addEventListener("click", (event) => {
+    if (!event.detail) return; // from the keyboard
+    const { timeStamp, x, y } = event;
+    const control = event.target.closest("button, #board");
+    const soon = first && timeStamp - first.timeStamp < DOUBLE_CLICK.milliseconds;
+    const near = soon && Math.hypot(x - first.x, y - first.y) < DOUBLE_CLICK.pixels;
+    const unmeant = control === first?.control ? event.detail > 1 && control?.id === "pass" : event.detail > 1 || near;
+    if (first?.control?.matches("button") && unmeant) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else {
+      first = { timeStamp, x, y, control };
+    }
+  }, { capture: true });
 }

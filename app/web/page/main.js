@@ -2,8 +2,9 @@
 
 import { drawSearch, drawStones } from "./board.js";
 import { $ } from "./dom.js";
+import { drawEarlier } from "./earlier.js";
 import { drawGraph, moveAt } from "./graph.js";
-import { listen } from "./input.js";
+import { ignoreDoubleClicks, listen } from "./input.js";
 import { drawCandidates, drawEvaluation, drawPanel, showError } from "./panel.js";
 
 const OFFLINE = "The server does not answer. The game is saved, and goes on when it is back.";
@@ -26,6 +27,7 @@ function showTable(latest) {
   table = latest;
   drawStones(table);
   drawPanel(table);
+  drawEarlier(table.earlier);
   redrawPointer();
   showSearch();
 }
@@ -101,6 +103,7 @@ const BUTTONS = {
   mistakes: ({ target }) => target.dataset.number && goTo(Number(target.dataset.number)),
 };
 for (const [id, handle] of Object.entries(BUTTONS)) $(id).addEventListener("click", handle);
+ignoreDoubleClicks();
 
 const STEPS = ["first", "back", "forward", "last"];
 const KEYS = {
@@ -113,12 +116,17 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   // A step's button may be disabled by a table that earlier presses have already left behind.
   if (STEPS.includes(button.id)) BUTTONS[button.id]();
-  else button.click();
+  else if (!event.repeat) button.click();
 });
 
 $("setup").addEventListener("submit", ({ target }) => {
   search = null;
   act("new", Object.fromEntries([...new FormData(target)].filter(([, value]) => value !== "")));
+});
+$("earlier").addEventListener("change", ({ target }) => {
+  search = null;
+  act("go_back", { game: target.value });
+  target.value = "";
 });
 $("file").addEventListener("change", ({ target }) => {
   openFile(target.files[0]);

@@ -180,8 +180,38 @@ def test_a_file_is_reviewed_stepped_through_and_played_on_and_its_text_stays_tex
         )
         expect(page.locator("#comment")).to_have_text(markup)
         assert page.locator("main img").count() == 0
-        page.click("#play_on")
+        page.dblclick("#play_on", delay=100)
         expect_moves(page, 1)
         page.mouse.click(*spot(page, 2, 2))
         expect_moves(page, 3)
         assert table(page)["moves"][:2] == [["b", "D4"], ["w", "C3"]]
+        page.select_option("#earlier", index=1)
+        expect(page.locator("#comment")).to_have_text(markup)
+        expect(page.locator("#mistakes button").first).to_be_visible()
+        expect(page.locator("#earlier")).to_contain_text("Your 7x7 game, 3 moves")
+
+
+def test_a_double_click_does_not_reach_the_button_that_comes_next(visit, tmp_path):
+    def click_twice(button, then):
+        box = page.locator(button).bounding_box()
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        for count in (1, 2):
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+            expect(page.locator(then)).to_be_visible()
+            expect(page.locator(then)).to_be_enabled()
+        with page.expect_response("**/api/act"):  # requests keep their order
+            page.keyboard.press("End")
+        return table(page)
+
+    (tmp_path / "game.sgf").write_text("(;SZ[5];B[cc];W[])")
+    with serving("--playouts=50") as url:
+        page = visit(url)
+        page.set_input_files("#file", tmp_path / "game.sgf")
+        page.click("#play_on")
+        expect(page.locator("#pass")).to_be_visible()
+        assert click_twice("#pass", then="#accept")["phase"] == "scoring"
+        assert click_twice("#accept", then="#play_on")["phase"] == "over"
+        page.click("#new")
+        page.fill("[name=size]", "9")
+        assert click_twice("#start", then="#pass")["moves"] == []

@@ -1,5 +1,6 @@
 """The server's answers, with no engine behind it."""
 
+import base64
 import json
 
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 from optimistree.app.errors import UserError
 from optimistree.app.options import GoOptions
+from optimistree.app.review.mistakes import Evaluation
+from optimistree.app.saves import resume_sitting
 from optimistree.app.web import store
 from optimistree.app.web.guard import Guard
 from optimistree.app.web.room import Room
@@ -24,6 +27,10 @@ def room(tmp_path):
 def client(room, token=None, host="localhost:8361"):
     app = Guard(make_app(room, GoOptions(), lambda: True), token)
     return TestClient(app, base_url=f"http://{host}")
+
+
+def restarted(folder):
+    return Room(store.load(folder / "state.json"), folder / "state.json")
 
 
 def act(room, action, **details):
@@ -82,6 +89,53 @@ def test_a_record_that_goes_wrong_is_shown_up_to_there_and_saved_whole(room):
     assert client(room).get("/api/sgf").content == content
 
 
+@pytest.mark.parametrize("action", ["new", "play_on", "open"])
+def test_a_replaced_game_comes_back_with_its_review_even_after_a_restart(room, tmp_path, action):
+    client(room).post("/api/sgf?name=mine.sgf", content="(;SZ[5]C[hi];B[cc](;W[bb])(;W[dd]))")
+    with room.changing() as table:
+        table.evaluations = {n: Evaluation(1 / (n + 1), -n, ["A1"]) for n in range(3)}
+        table.reviewed = True
+    act(room, "go_to", number=1)
+    before, file = room.view, client(room).get("/api/sgf").content
+    client(room).post("/api/sgf", content="(;SZ[3])") if action == "open" else act(room, action)
+    act(room, "new")
+    room = restarted(tmp_path)
+    [key] = (k for k, title in room.view["earlier"].items() if "mine.sgf, 2 moves, rev" in title)
+    after = act(room, "go_back", game=key).json()
+    assert (after["cursor"], after["mistakes"]) == (1, before["mistakes"])
+    assert (client(room).get("/api/sgf").content, key in after["earlier"]) == (file, False)
+    assert act(room, "go_back", game="../state").status_code == 400
+
+
+def test_a_game_that_cannot_be_kept_is_not_replaced(room, tmp_path):
+    (tmp_path / "state").write_text("in the folder's place")
+    act(room, "play", point="C3")
+    assert "cannot be kept" in act(room, "new").text
+    assert room.view["moves"] == [["b", "C3"]]
+
+
+def test_the_page_erases_no_move_that_was_made_in_a_terminal(room):
+    act(room, "play", point="C3")
+    terminal = resume_sitting(None, None)
+    terminal.record.game.play("w", (0, 0))
+    terminal.save()
+    assert act(room, "go_to", number=1).json()["notice"] == ""
+    assert "changed elsewhere" in act(room, "resign").json()["notice"]
+    assert b";B[cc];W[ae]" in terminal.path.read_bytes()
+    assert b"RE[W+R]" in room.table.sitting.path.read_bytes()
+
+
+def test_the_state_of_the_first_release_opens_with_its_komi(tmp_path):
+    game = b"(;FF[4]CA[UTF-8]GM[1]KM[50]PB[Human]PW[optimistree level 3]RU[Chinese]SZ[9];B[ee])\n"
+    state = """{"format": 1, "sgf": "%s", "opened": %s, "rules": "Chinese", "file": "a.sgf",
+        "human": "b", "level": 3, "cursor": 1, "toggled": [], "reviewed": false,
+        "evaluations": {"1": {"win_rate": 0.1, "lead": -40.0, "line": ["C3"]}}}"""
+    for opened in ("true", "false"):
+        (tmp_path / "state.json").write_text(state % (base64.b64encode(game).decode(), opened))
+        view = restarted(tmp_path).view
+        assert (view["komi"], view["moves"], view["level"]) == (50, [["b", "E5"]], 3)
+
+
 def test_a_damaged_state_file_is_left_alone(tmp_path):
     (tmp_path / "1.json").write_text('{"format": 1}')
     with pytest.raises(UserError, match="damaged"):
@@ -126,7 +180,7 @@ def test_whatever_is_done_a_restart_shows_the_same(room, tmp_path, steps, colour
         if room.table.engine_to_move:
             with room.changing() as table:
                 table.answer(None, resigns=False)
-        again = Room(store.load(tmp_path / "state.json"), tmp_path / "unused").view
+        again = restarted(tmp_path).view
         assert again | {key: room.view[key] for key in ("run", "serial", "edition")} == room.view
 
 

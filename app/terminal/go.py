@@ -46,6 +46,7 @@ class GoDialogue(Dialogue):
             if self._sitting.path.exists():
                 self._say(f"The game is saved in {self._sitting.path}")
                 if not self._record.result:
+                    self._sitting.path.touch()  # --resume takes the latest
                     self._say("To go on with it: optimistree play --resume")
 
     def _over(self) -> bool:

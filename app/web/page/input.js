@@ -62,7 +62,8 @@ export function ignoreDoubleClicks() {
     const control = event.target.closest("button, #board");
     const soon = first && timeStamp - first.timeStamp < DOUBLE_CLICK.milliseconds;
     const near = soon && Math.hypot(x - first.x, y - first.y) < DOUBLE_CLICK.pixels;
-    const unmeant = control === first?.control ? event.detail > 1 && control?.id === "pass" : event.detail > 1 || near;
+    const second = event.detail > 1;
+    const unmeant = control === first?.control ? second && control?.id === "pass" : second || near;
     if (first?.control?.matches("button") && unmeant) {
       event.preventDefault();
       event.stopPropagation();

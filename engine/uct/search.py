@@ -208,7 +208,8 @@ class UCT:
             order = np.lexsort((-visits, -prior))[:most]
         elif self.settings.solve or self.shape.bounds:
             bounds = min_max["mirror"] - min_max["best"][1 - mover], min_max["best"][mover]
-            order = ranking.by_value(visits, values, prior, proven, bounds)[:most]
+            steered = bool(self.settings.rave or prior.min() < prior.max())
+            order = ranking.by_value(visits, values, prior, proven, bounds, steered)[:most]
         else:
             order = ranking.by_visits(visits, total, prior)[:most]
         columns = [a[order].tolist() for a in (tree.action[edges], visits, values, prior, proven)]

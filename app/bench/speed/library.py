@@ -21,7 +21,7 @@ from optimistree.games.go.evaluator import Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.position import position_of
 
-PLAIN = Settings(expand_after=1, solve=True)  # as in OpenSpiel
+PLAIN = Settings.plain(expand_after=1, solve=True)  # as in OpenSpiel
 BUDGET, GAMMA = 10_000, 0.8
 USUAL = 100_000  # playouts; the other sizes follow from it
 

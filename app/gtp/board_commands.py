@@ -8,6 +8,7 @@ import numpy as np
 from optimistree.app.diagram import diagram
 from optimistree.app.files import write_whole
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
+from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
 from optimistree.app.gtp.table import Table
 from optimistree.app.records import read_record
 from optimistree.games.go.game import Game
@@ -49,6 +50,17 @@ class BoardCommands:
         if (rules := rules_named(name)) is None:
             raise GtpError(f"unknown rules: {name!r} is not one of {', '.join(RULES)}")
         self._game.rules = self._rules = rules
+
+    def kata_set_rules(self, rules: str, *more: str) -> None:
+        with refusing("unacceptable rules"):
+            self._game.rules = self._rules = parse_rules(" ".join([rules, *more]))
+
+    def kata_set_rule(self, rule: str, value: str) -> None:
+        with refusing("unacceptable rules"):
+            self._game.rules = self._rules = change_rule(self._game.rules, rule, value)
+
+    def kata_get_rules(self) -> str:
+        return format_rules(self._game.rules)
 
     def kgs_game_over(self) -> None:
         self._table.player.stop_pondering()

@@ -17,7 +17,7 @@ GROUPS = {
         gogui-interrupt gogui-analyze_commands kata-list_time_settings""",
     "board": """boardsize clear_board komi play undo showboard final_score final_status_list
         fixed_handicap place_free_handicap set_free_handicap loadsgf printsgf kgs-rules
-        kgs-game_over""",
+        kgs-game_over kata-set-rules kata-set-rule kata-get-rules""",
     "clock": "time_settings time_left kgs-time_settings kata-time_settings",
     "search": """genmove reg_genmove kgs-genmove_cleanup kata-analyze lz-analyze
         kata-genmove_analyze lz-genmove_analyze optimistree-ownership optimistree-moves

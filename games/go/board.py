@@ -39,6 +39,7 @@ BOARD = np.dtype(
         ("empties", np.uint16),
         ("passes", np.uint16),  # in a row
         ("turn", np.uint8),
+        ("territory", np.uint8),  # whether territory rules say which groups are dead at the end
         # For each point:
         ("colour", np.uint8, MAX_POINTS),
         ("vacated", np.uint8, MAX_POINTS),  # whether a stone was ever captured here

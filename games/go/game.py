@@ -1,7 +1,6 @@
 """A game of Go: the board with its history, under one of the rule sets."""
 
 import copy
-import itertools
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -24,6 +23,7 @@ from optimistree.games.go.board import (
     new_board,
     play,
 )
+from optimistree.games.go.handicap import played_handicap
 from optimistree.games.go.notation import Move, Side, Vertex, format_move, other
 from optimistree.games.go.rules import CHINESE, Ko, Rules
 
@@ -52,6 +52,7 @@ class Game:
         self.size, self.komi, self.rules = size, komi, rules
         self.points = grid_points(size)
         self.placed_handicap = 0
+        self.chosen_stones = 0  # Black's opening moves that the engine chose, one after another
         self.moves: list[tuple[Side, Move]] = []
         self.edits: dict[int, Edit] = {}  # by the number of moves before each
         self.captures: dict[Side, int] = {"b": 0, "w": 0}  # by each side
@@ -71,20 +72,17 @@ class Game:
 
     @property
     def handicap(self) -> int:
-        """The stones placed as one, or else Black's opening run of moves.
-
-        A run that White follows with a run of its own is a position being set up.
-        """
-        if self.placed_handicap or 0 in self.edits:
-            return self.placed_handicap
-        run = len(list(itertools.takewhile(lambda m: m[0] == "b" and m[1], self.moves)))
-        answers = [side for side, _ in self.moves[run : run + 2]]
-        return run if run > 1 and answers != ["w", "w"] else 0
+        """The stones that were placed as one, or else played as one."""
+        return self._handicap(self.to_move)
 
     @property
     def compensation(self) -> float:
         """All that White gets for free: komi, and any points for the handicap."""
-        return self.komi + self.rules.handicap_points(self.handicap)
+        return self.compensation_with(self.to_move)
+
+    def compensation_with(self, to_move: Side) -> float:
+        """A side that moves out of turn can show that the first stones were no handicap."""
+        return self.komi + self.rules.handicap_points(self._handicap(to_move))
 
     @property
     def to_move(self) -> Side:
@@ -117,7 +115,9 @@ class Game:
 
     def board(self, side: Side) -> NDArray[Any]:
         """A copy of the compiled board, with `side` to move."""
-        return _copy_for(self._board, side)
+        board = _copy_for(self._board, side)
+        board[0]["territory"] = self.rules.territory
+        return board
 
     def edit(self, stones: Mapping[Vertex, int], to_move: Side | None = None) -> None:
         """Change points at will. Ko starts afresh, and the change is part of the move before it."""
@@ -170,6 +170,7 @@ class Game:
         """A new game, as this one stood after so many moves."""
         game = Game(self.size, self.komi, self.rules)
         game.placed_handicap = self.placed_handicap
+        game.chosen_stones = min(self.chosen_stones, moves)
         if 0 in self.edits:
             game.edit(*self.edits[0])
         while len(game.moves) < min(moves, len(self.moves)):
@@ -187,6 +188,11 @@ class Game:
         twin.moves, twin.history = self.moves.copy(), self.history.copy()
         twin.edits, twin.captures = self.edits.copy(), self.captures.copy()
         return twin
+
+    def _handicap(self, to_move: Side) -> int:
+        if self.placed_handicap or 0 in self.edits:
+            return self.placed_handicap
+        return played_handicap(self.moves, to_move, self.size, self.komi, self.chosen_stones)
 
     def _repeats(self, after: tuple[int, Side], ko: Ko) -> bool:
         if ko == Ko.SIMPLE:

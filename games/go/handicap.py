@@ -1,8 +1,14 @@
-"""Where handicap stones go."""
+"""Where handicap stones go, and how to know them when they arrive as moves."""
+
+import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
-from optimistree.games.go.notation import Vertex
+from optimistree.games.go.notation import Move, Side, Vertex
+
+TURNS_CHECKED = 10  # after the stones; a later move out of turn is someone trying a variation
+EVEN_KOMI = 5  # from here up, komi is that of a game with no handicap
 
 
 def most_fixed_stones(size: int) -> int:
@@ -43,3 +49,36 @@ def free_handicap(size: int, stones: int) -> list[Vertex]:
         row, column = placed[count]
         room = np.minimum(room, np.hypot(rows - row, columns - column))
     return placed
+
+
+def played_handicap(
+    moves: Sequence[tuple[Side, Move]], to_move: Side, size: int, komi: float, chosen: int
+) -> int:
+    """The length of Black's opening run of moves if it is a handicap, and otherwise 0.
+
+    Clients send a position's set-up stones as moves too, in any order of colours. A handicap is
+    followed by moves in turn, and is on star points or else spread out, with a handicap's komi.
+    The first `chosen` moves were not sent, so they are no set-up wherever they stand.
+    """
+    run = itertools.takewhile(lambda each: each[0] == "b" and each[1], moves)
+    stones = [move for _, move in run if move]
+    if len(stones) < 2:
+        return 0
+    turns = [side for side, _ in moves[len(stones) - 1 : len(stones) + TURNS_CHECKED]]
+    if len(moves) < len(stones) + TURNS_CHECKED:
+        turns.append(to_move)
+    in_turn = all(one != following for one, following in itertools.pairwise(turns))
+    most = most_fixed_stones(size)
+    on_stars = most and set(stones) <= set(fixed_handicap(size, most))
+    spread = komi < EVEN_KOMI and _is_spread_out(set(stones), size)
+    return len(stones) if in_turn and (on_stars or spread or chosen >= len(stones)) else 0
+
+
+def _is_spread_out(stones: set[Vertex], size: int) -> bool:
+    """Whether no stone touches the edge or another."""
+    return all(
+        0 < row < size - 1
+        and 0 < column < size - 1
+        and stones.isdisjoint([(row + 1, column), (row, column + 1)])
+        for row, column in stones
+    )

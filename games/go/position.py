@@ -61,7 +61,8 @@ def area_komi(game: Game, side: Side) -> float:
     A lead in territory is the lead in area, less the lead in stones played. From here on the side
     to move will play one more than the other or as many, so half a stone more on average.
     """
+    compensation = game.compensation_with(side)
     if not game.rules.territory:
-        return game.compensation
+        return compensation
     played = int(game.stones.sum()) + game.captures["w"] - game.captures["b"]
-    return game.compensation + played + (0.5 if side == "b" else -0.5)
+    return compensation + played + (0.5 if side == "b" else -0.5)

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from optimistree.engine.dice import Dice
 from optimistree.engine.jit import kernel, routine
 from optimistree.engine.uct.jobs import FULL_CREDIT
+from optimistree.games.go.bent_four import award_bent_fours
 from optimistree.games.go.board import BLACK, EMPTY, PASS, WHITE, Board, play
 from optimistree.games.go.policy import choose_move
 from optimistree.games.go.tactics import is_enclosed_by
@@ -31,6 +32,8 @@ def roll_out(board: Board, dice: Dice, heavy: bool, played: NDArray[np.int8]) ->
         play(board, point)
         moves, credit = moves + 1, credit - fade
     played[PASS] = 0
+    if board.territory:
+        award_bent_fours(board)
     return moves
 
 

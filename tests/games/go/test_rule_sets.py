@@ -61,10 +61,32 @@ def test_handicap_points_whether_the_stones_are_placed_or_played(rules, points):
 
 
 @pytest.mark.parametrize(
-    "moves", ["b C3 b G7 b G3 w E5 w C7", "b C3 w pass b G7", "b C3", "w A1 b B2 b C3"]
+    "moves",
+    [
+        "b C3 b G7 b G3 w E5 w C7",
+        "b C3 b G7 b G3 w E5 b C7 b D4",
+        "b C3 b G7 b G3 w E5 b C7 w D4 b F4 w D6 w F6",
+        "b A9 b B9 b C9 w D9 b E9",
+        "b C4 b C5 b C6 w D5 b E5",
+        "b C3 w pass b G7",
+        "b C3",
+        "w A1 b B2 b C3",
+    ],
 )
 def test_other_runs_of_moves_are_no_handicap(moves):
-    assert play(Game(9), moves).handicap == 0
+    assert play(Game(9, 0.5), moves).handicap == 0
+
+
+@pytest.mark.parametrize(("komi", "handicap"), [(0.5, 3), (7.5, 0)])
+def test_stones_off_the_star_points_are_a_handicap_only_with_its_komi(komi, handicap):
+    assert play(Game(9, komi), "b C4 b F7 b G4 w E5 b D7").handicap == handicap
+
+
+def test_a_move_out_of_turn_shows_a_set_up_only_at_the_start():
+    game = play(Game(9, 0), "b C3 b G7 b G3 w E5 b C7")
+    assert (area_komi(game, "w"), area_komi(game, "b")) == (3, 0)
+    play(game, "w A1 b A9 w B1 b B9 w C1 b C9 w D1 b D9 b E9")
+    assert game.handicap == 3
 
 
 @pytest.mark.parametrize("rules", RULES)

@@ -1,16 +1,21 @@
 """What a search has found so far, in the terms of Go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.app.go_search import GoSearch
 from optimistree.app.intervals import wilson_interval
+from optimistree.engine import Choice
+from optimistree.games.go.board import PASS
 from optimistree.games.go.notation import Move, Side
-from optimistree.games.go.tally import averages
+from optimistree.games.go.tally import Averages, averages
 
 LONGEST_LINE = 15
+FEWEST_IN_ALL = 200  # rollouts, for any figure at all
+FEWEST_FOR_A_MOVE = 20  # and for a move to have figures of its own
+REFUTED = 0.75  # a search whose win rate is this far from the count's has found something
 
 
 @dataclass(frozen=True)
@@ -47,24 +52,51 @@ class Analysis:
         return self.best.lead if self.side == "b" else -self.best.lead
 
 
+def has_figures(search: GoSearch) -> bool:
+    """The rollouts of a kept subtree do not count, for they left no record of their points."""
+    return bool(averages(search.tree.tally).rollouts.sum() >= FEWEST_IN_ALL)
+
+
 def analyse(search: GoSearch, most: int, least: int = 1) -> Analysis:
-    """Of the moves that have no visits, only enough are listed to make `least`."""
-    tree, game, side = search.tree, search.root.game, search.root.side
-    found, options = averages(tree.tally), list[Option]()
-    choices = tree.choices(max(most, least))
-    for choice, rate in zip(choices, search.win_rates(choices), strict=True):
-        if not choice.visits and len(options) >= least:
-            break
-        line = [choice.action, *tree.line_after(choice.action, LONGEST_LINE - 1)]
-        option = Option(
-            move=game.move_at(choice.action),
-            visits=choice.visits,
-            win_rate=rate,
-            least_win_rate=wilson_interval(rate * choice.visits, choice.visits or 1)[0],
-            prior=choice.prior,
-            lead=float(found.lead[choice.action]) * (1 if side == "b" else -1),
-            spread=float(found.spread[choice.action]),
-            line=list(map(game.move_at, line)),
-        )
-        options.append(option)
-    return Analysis(side, options, found.ownership[game.points], tree.finished)
+    """Of a search that `has_figures`.
+
+    Moves with too few rollouts are listed only to make `least`, with the figures of all rollouts.
+    """
+    tree, root = search.tree, search.root
+    found, options = averages(tree.tally, FEWEST_FOR_A_MOVE), list[Option]()
+    for choice in tree.choices(max(most, least)):
+        if len(options) < least or found.rollouts[choice.action] >= FEWEST_FOR_A_MOVE:
+            options.append(_option(search, choice, found))
+    if (passing := _final_pass(search, found, options[0])) is not None:
+        options = [passing, *(option for option in options if option.move)][: len(options)]
+    return Analysis(root.side, options, found.ownership[root.game.points], tree.finished)
+
+
+def _option(search: GoSearch, choice: Choice, found: Averages) -> Option:
+    game, action, black = search.root.game, choice.action, search.root.side == "b"
+    if found.rollouts[action] >= FEWEST_FOR_A_MOVE:
+        [rate] = search.win_rates([choice])
+    else:
+        rate = float(found.wins[action] if black else 1 - found.wins[action])
+    return Option(
+        move=game.move_at(action),
+        visits=choice.visits,
+        win_rate=rate,
+        least_win_rate=wilson_interval(rate * choice.visits, choice.visits or 1)[0],
+        prior=choice.prior,
+        lead=float(found.lead[action]) * (1 if black else -1),
+        spread=float(found.spread[action]),
+        line=list(map(game.move_at, [action, *search.tree.line_after(action, LONGEST_LINE - 1)])),
+    )
+
+
+def _final_pass(search: GoSearch, found: Averages, best: Option) -> Option | None:
+    """A pass that ends the game, with the count's figures, which rollouts could only blur."""
+    if search.root.ending is None or (lead := search.root.ending.result) is None:
+        return None
+    rate = float(1 + np.sign(lead)) / 2
+    passing = next((choice for choice in search.tree.choices() if choice.action == PASS), None)
+    if passing is None or (abs(best.win_rate - rate) > REFUTED and not search.root.game.over):
+        return None
+    option = _option(search, passing, found)
+    return replace(option, win_rate=rate, least_win_rate=rate, lead=lead, spread=0.0, line=[None])

@@ -1,21 +1,23 @@
 """A search that follows a game of Go, and keeps its tree for as long as that still applies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from optimistree.app.dynamic_komi import DynamicKomi
 from optimistree.app.options import GoOptions, Policy
 from optimistree.engine import UCT, Budget, Choice, InlinePool, Settings, drive
 from optimistree.engine.protocol import Pool
+from optimistree.games.go.endgame import Endgame
 from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Move, Side, other
 from optimistree.games.go.position import Bar, Position, area_komi, position_of
 from optimistree.games.go.tally import averages
 from optimistree.games.go.values import win_rate
+
+SMALL_TREE = 2**22  # bytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,32 +34,43 @@ class Techniques:
 class Root:
     game: Game
     side: Side
+    ending: Endgame | None = None
+    bars: Sequence[Bar] = ()
+
+    @property
+    def komi(self) -> float:
+        exact = self.ending.komi if self.ending else None
+        return area_komi(self.game, self.side) if exact is None else exact
+
+    def position(self) -> Position:
+        focus = self.ending.focus if self.ending else None
+        position = position_of(self.game, self.side, focus, self.bars)
+        return position._replace(komi=np.array([self.komi], float))
 
 
 class GoSearch:
     def __init__(self, options: GoOptions, techniques: Techniques, game: Game, seed: int) -> None:
         heavy = options.rollouts == Policy.HEAVY
         self._go = Go(game.size, heavy, options.weights, techniques.priors)
-        self._techniques, self._seed, self._inline = techniques, seed, InlinePool()
+        self._options, self._techniques = options, techniques
+        self._seed, self._inline = seed, InlinePool()
         self.tree = UCT(self._go.shape, settings=techniques.settings, memory=options.memory)
         self.root, self._reusable = Root(game, game.to_move), False
         self._komi = DynamicKomi(self.tree, game.size)
 
-    def go_to(
-        self, game: Game, side: Side, focus: NDArray[np.float32] | None, bars: Sequence[Bar]
-    ) -> Position:
+    def go_to(self, root: Root) -> Position:
         """A node's moves and priors are set when it is made, so special ones need a new tree."""
-        before, self.root = self.root, Root(game.copy(), side)
-        reuse = self._reusable and focus is None and not bars and not game.over
+        before, self.root, game = self.root, root, root.game
+        reuse = self._reusable and root.ending is None and not root.bars and not game.over
         if reuse and (steps := _steps_between(before, self.root)) is not None:
             for move in steps:
                 self.tree.advance(game.point_of(move))
         else:
             self.tree.clear()
             self._komi.switch_off()
-        self._reusable = self._techniques.tree_reuse and not bars
+        self._reusable = self._techniques.tree_reuse and not root.bars
         self.tree.reseed(self._seed, len(game.moves))
-        return position_of(game, side, focus, bars)
+        return root.position()
 
     def run(self, position: Position, pool: Pool, budget: Budget, settled: bool = False) -> int:
         """Return the new rollouts. A `settled` game has no use for dynamic komi."""
@@ -75,6 +88,13 @@ class GoSearch:
             if not self._komi.ended_the_stage(alone) or (budget.watch and budget.watch()):
                 return made
 
+    def again(self, rollouts: int) -> "GoSearch":
+        """A short new search of the same root, which leaves this one's tree as it is."""
+        options = replace(self._options, memory=SMALL_TREE)
+        search = GoSearch(options, self._techniques, self.root.game, self._seed)
+        search.run(search.go_to(self.root), self._inline, Budget(rollouts=rollouts))
+        return search
+
     def win_rates(self, choices: Sequence[Choice]) -> list[float]:
         """For the side to move, under the game's own komi. A move with no visits has a half."""
         if self._komi.extra:
@@ -91,7 +111,7 @@ class GoSearch:
 
 def _steps_between(old: Root, new: Root) -> list[Move] | None:
     """The alternating moves that lead from one root to the other, or None if none do."""
-    terms = [(r.game.rules, r.game.edits, area_komi(r.game, r.side)) for r in (old, new)]
+    terms = [(r.game.rules, r.game.edits, r.komi) for r in (old, new)]
     known = len(old.game.moves)
     if terms[0] != terms[1] or new.game.moves[:known] != old.game.moves:
         return None

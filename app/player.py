@@ -9,10 +9,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optimistree.app.analysis import Analysis, analyse
+from optimistree.app.analysis import (
+    FEWEST_FOR_A_MOVE,
+    FEWEST_IN_ALL,
+    Analysis,
+    analyse,
+    has_figures,
+)
 from optimistree.app.clock import Allowance, Clock
 from optimistree.app.errors import UserError
-from optimistree.app.go_search import GoSearch, Techniques
+from optimistree.app.go_search import GoSearch, Root, Techniques
 from optimistree.app.options import GoOptions
 from optimistree.app.startup import start_go_pool
 from optimistree.app.timekeeper import Timekeeper
@@ -25,7 +31,7 @@ from optimistree.games.go.position import Bar, Position
 from optimistree.games.go.weights import SHIPPED, load_weights
 
 PONDER_SECONDS = 60.0  # an opponent who has left should not keep the cores busy
-FEWEST_FOR_A_RATE = 20  # rollouts
+STUDY_COUNT = 250  # the rollouts that tell whether a position under study is settled
 COUNTING_POINTS_A_SECOND = 400_000  # on a clock, the rollouts of a count, times the board's points
 
 Watch = Callable[[], bool]  # called often during a search, which it ends by returning True
@@ -83,7 +89,8 @@ class Player:
         allowance = self._allowance(request.clock, pool, seconds)
         cleanup = request.cleanup or not game.rules.agreement
         affordable = COUNTING_POINTS_A_SECOND * (allowance.usual if allowance else 1) / game.size**2
-        ending = endgame.assess(game, side, cleanup=cleanup, rollouts=int(affordable))
+        captures = cleanup or endgame.is_contested(game, side)
+        ending = endgame.assess(game, side, cleanup=captures, rollouts=int(affordable))
         position = self._prepare(side, ending, request.bars)
         watch = request.watch
         if allowance:
@@ -97,21 +104,36 @@ class Player:
 
     def move(self, side: Side, request: Request | None = None) -> Decision:
         """Choose a move and, unless it is to resign, play it."""
-        decision = self.think(side, request)
+        decision, game = self.think(side, request), self.game
         if not decision.resigns:
-            self.game.play(side, decision.move)
+            game.play(side, decision.move)
+            if side == "b" and game.chosen_stones == len(game.moves) - 1:
+                game.chosen_stones += 1
         return decision
 
-    def study(self, side: Side, budget: Budget, bars: Sequence[Bar] = ()) -> int:
-        """Search with no move to make, and return the new rollouts."""
+    def study(
+        self, side: Side, budget: Budget, bars: Sequence[Bar] = (), *, ends: bool = False
+    ) -> int:
+        """Search with no move to make, and return the new rollouts.
+
+        `ends` says that the game went on with passes alone.
+        """
         self.stop_pondering()
-        pool = self.pool(wait=budget.watch is None)
-        position = self._prepare(side, None, bars)
+        game, pool = self.game, self.pool(wait=budget.watch is None)
+        ending = endgame.assess_ended(game, side) if ends or game.over else None
+        if ending is None and game.rules.territory:
+            near = endgame.assess(game, side, rollouts=STUDY_COUNT)
+            ending = near if near and near.komi is not None else None
+        position = self._prepare(side, ending, bars)
         return self._search.run(position, pool, budget)
 
-    def analysis(self, most: int = 10, least: int = 1) -> Analysis:
-        """Of the last search; or of a running one, from within its watch."""
-        return analyse(self._search, most, least)
+    def analysis(self, most: int = 10, least: int = 1) -> Analysis | None:
+        """Of the last search, or of a running one from within its watch. None if too short."""
+        return analyse(self._search, most, least) if has_figures(self._search) else None
+
+    def full_analysis(self, most: int = 10, least: int = 1) -> Analysis:
+        """Of the last search or, if that was too short, of one that no later move gains from."""
+        return self.analysis(most, least) or analyse(self._search.again(FEWEST_IN_ALL), most, least)
 
     def ponder(self) -> None:
         """Think on the opponent's time, if the options say so, until the next call."""
@@ -142,7 +164,7 @@ class Player:
     def _prepare(self, side: Side, ending: endgame.Endgame | None, bars: Sequence[Bar]) -> Position:
         if self.game.size != self._search.root.game.size:
             self._search = self._new_search()
-        return self._search.go_to(self.game, side, ending.focus if ending else None, bars)
+        return self._search.go_to(Root(self.game.copy(), side, ending, bars))
 
     def _decide(
         self, side: Side, ending: endgame.Endgame | None, cleanup: bool, disputed: bool, made: int
@@ -152,10 +174,10 @@ class Player:
             self._on_a_whim(choices), ending, endgame.may_pass(game, side, ending, cleanup=cleanup)
         )
         # A game that has reached its end is counted, not resigned.
-        counted = disputed or (ending is not None and ending.finished)
+        counted = disputed or (ending is not None and ending.settled)
         best, chance = self._search.win_rates([choices[0], choice])
         resigns = self.options.resign and not counted and endgame.is_hopeless(game, choices, best)
-        known = choice.visits and self._search.tree.finished >= FEWEST_FOR_A_RATE
+        known = self._search.tree.finished >= FEWEST_IN_ALL and choice.visits >= FEWEST_FOR_A_MOVE
         return Decision(game.move_at(choice.action), resigns, chance if known else None, made)
 
     def _on_a_whim(self, choices: list[Choice]) -> list[Choice]:

@@ -74,7 +74,7 @@ class SearchCommands:
         with refusing("cannot move"):
             decision = self._player.move(side, request)
         if reporter:
-            reporter.report()
+            reporter.conclude(hurried=request.clock is not None)
         seconds = time.perf_counter() - (request.began or 0)
         if request.clock:
             request.clock.spend(seconds)
@@ -83,11 +83,13 @@ class SearchCommands:
         table.our_sides.add(side)
         table.may_ponder = not decision.resigns
         if table.options.log:
-            analysis = self._player.analysis(1)
+            analysis, found = self._player.analysis(1), "too few for a win rate"
+            if analysis:
+                line = " ".join(map(format_move, analysis.best.line))
+                found = f"{_summary(analysis)}; line {line}"
             self._channel.note(
                 f"# {side} {_reply(decision)}: {decision.rollouts} rollouts in {seconds:.3f} s on "
-                f"{counted(self._player.pool().workers, 'worker')}; {_summary(analysis)}; "
-                f"line {' '.join(map(format_move, analysis.best.line))}"
+                f"{counted(self._player.pool().workers, 'worker')}; {found}"
             )
         return _reply(decision)
 
@@ -108,13 +110,13 @@ class SearchCommands:
 
         self._player.study(terms.side, Budget(watch=watch), terms.bars)
         if not reporter.has_reported:
-            reporter.report()
+            reporter.conclude()
 
     def _study(self, colour: str) -> Analysis:
         rollouts, seconds = self._player.options.limits()
         budget = Budget(rollouts=rollouts, seconds=seconds, watch=lambda: self._channel.interrupted)
         self._player.study(_side(colour), budget)
-        return self._player.analysis()
+        return self._player.full_analysis()
 
 
 def _side(colour: str) -> Side:

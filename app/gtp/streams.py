@@ -77,13 +77,19 @@ class Reporter:
 
     def tick(self) -> None:
         if (now := time.perf_counter()) >= self._due:
-            began = time.thread_time()
-            self.report()
-            self._due = now + max(self._terms.interval, (time.thread_time() - began) / REPORT_SHARE)
+            terms, began = self._terms, time.thread_time()
+            if analysis := self._player.analysis(terms.most, terms.least):
+                self._send(analysis)
+                self._due = now + max(terms.interval, (time.thread_time() - began) / REPORT_SHARE)
 
-    def report(self) -> None:
+    def conclude(self, hurried: bool = False) -> None:
+        """After the search. If that was too short, search on; or, if `hurried`, send nothing."""
+        analyse = self._player.analysis if hurried else self._player.full_analysis
+        if analysis := analyse(self._terms.most, self._terms.least):
+            self._send(analysis)
+
+    def _send(self, analysis: Analysis) -> None:
         terms, self.has_reported = self._terms, True
-        analysis = self._player.analysis(terms.most, terms.least)
         describe = _kata_move if self._kata else _leela_move
         parts = [
             f"info move {format_move(o.move)} visits {o.visits} {describe(o)} order {order} "

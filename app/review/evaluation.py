@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
+from optimistree.app.analysis import FEWEST_IN_ALL
 from optimistree.app.player import Player, Watch
 from optimistree.app.review.mistakes import Evaluation, Evaluations, worst_mistakes
 from optimistree.engine import Budget
@@ -19,9 +20,8 @@ class Reviewer:
         self._player, self._game = player, game
         options, positions = player.options, len(game.moves) + 1
         usual = None if options.playouts else min(MOST_SECONDS, FIRST_PASS_SECONDS / positions)
-        self._budget = Budget(
-            rollouts=options.playouts, seconds=options.seconds or usual, watch=watch
-        )
+        rollouts = options.playouts and max(options.playouts, FEWEST_IN_ALL)
+        self._budget = Budget(rollouts=rollouts, seconds=options.seconds or usual, watch=watch)
         self._second_looks = max(1, int(SECOND_SHARE * positions / 2))
         self.steps = positions + 2 * self._second_looks  # at most
         self.evaluations: Evaluations = {}
@@ -47,7 +47,9 @@ class Reviewer:
     def _evaluate(self, budget: Budget) -> int:
         player, moves = self._player, self._game.moves
         number = len(player.game.moves)
-        player.study(moves[number][0] if number < len(moves) else player.game.to_move, budget)
+        side = moves[number][0] if number < len(moves) else player.game.to_move
+        ends = self._game.over and number >= len(moves) - 2
+        player.study(side, budget, ends=ends)
         if not (budget.watch and budget.watch()):
-            self.evaluations[number] = Evaluation.of(player.analysis(1))
+            self.evaluations[number] = Evaluation.of(player.full_analysis(1))
         return number

@@ -1,5 +1,6 @@
 """What each move of a game lost, by the evaluations before and after it."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -8,7 +9,8 @@ from optimistree.games.go.game import Game
 from optimistree.games.go.notation import Side, format_move
 
 POINT_VALUE = 0.005  # in win rate, for ranking: in a decided game only points tell moves apart
-SLIGHT = 0.03  # a smaller loss is within the search's own noise
+SLIGHT = 0.03  # a smaller loss is within the noise of any search,
+STANDARD_ERRORS = 2  # and one of fewer than these, within that of a short one
 
 
 @dataclass(frozen=True)
@@ -16,11 +18,18 @@ class Evaluation:
     win_rate: float  # Black's
     lead: float  # Black's, in points
     line: list[str]  # best play from here
+    standard_error: float = 0.0  # of the win rate with the lead at POINT_VALUE
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Evaluation":
-        line = list(map(format_move, analysis.best.line))
-        return cls(round(analysis.black_win_rate, 4), round(analysis.black_lead, 2), line)
+        best = analysis.best
+        deviation = math.sqrt(best.win_rate * (1 - best.win_rate)) + POINT_VALUE * best.spread
+        return cls(
+            round(analysis.black_win_rate, 4),
+            round(analysis.black_lead, 2),
+            list(map(format_move, best.line)),
+            round(deviation / math.sqrt(max(best.visits, 1)), 4),
+        )
 
 
 Evaluations: TypeAlias = dict[int, Evaluation]  # by the number of moves played
@@ -54,6 +63,9 @@ def worst_mistakes(
         mistake = Mistake(
             number, side, played, round(losses[0], 4), round(losses[1], 2), before.line
         )
-        if played != before.line[0] and mistake.size >= SLIGHT and mistake.win_rate_lost >= 0:
+        noise = max(
+            SLIGHT, STANDARD_ERRORS * math.hypot(before.standard_error, after.standard_error)
+        )
+        if played != before.line[0] and mistake.size >= noise and mistake.win_rate_lost >= 0:
             found.append(mistake)
     return sorted(found, key=lambda mistake: -mistake.size)[:most]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from optimistree.app.analysis import Analysis
 from optimistree.app.player import Player, Request
 from optimistree.app.review.evaluation import Reviewer
 from optimistree.app.review.mistakes import Evaluation
@@ -71,7 +72,7 @@ class Thinker:
         self._player.game = game
         watch = _Broadcast(self._room, self._player, self._is_obsolete)
         decision = self._player.think(game.to_move, Request(hurried=True, watch=watch))
-        evaluation = watch.report()
+        evaluation = watch.conclude()
 
         def change() -> None:
             table.evaluations[len(game.moves)] = evaluation
@@ -87,7 +88,7 @@ class Thinker:
         self._player.game, side = game, table.side_shown
         watch = _Broadcast(self._room, self._player, self._is_obsolete)
         self._player.study(side, Budget(seconds=ANALYSIS_SECONDS, watch=watch))
-        evaluation = watch.report()
+        evaluation = watch.conclude()
         self._finish(lambda: table.evaluations.update({len(game.moves): evaluation}))
 
     def _review(self, table: Table, game: Game) -> None:
@@ -120,17 +121,20 @@ class _Broadcast:
         self._due = 0.0
 
     def __call__(self) -> bool:
-        if time.perf_counter() >= self._due:
-            self.report()
+        if time.perf_counter() >= self._due and (analysis := self._player.analysis(CANDIDATES)):
+            self._show(analysis)
         return self._is_obsolete()
 
-    def report(self) -> Evaluation:
+    def conclude(self) -> Evaluation:
+        self._show(analysis := self._player.full_analysis(CANDIDATES))
+        return Evaluation.of(analysis)
+
+    def _show(self, analysis: Analysis) -> None:
         player, now = self._player, time.perf_counter()
-        analysis, self._due = player.analysis(CANDIDATES), now + REPORT_SECONDS
+        self._due = now + REPORT_SECONDS
         then, before = self._start = self._start or (now, analysis.visits)
-        rate = (analysis.visits - before) / max(now - then, 1e-9)
+        rate = (analysis.visits - before) / (now - then) if analysis.visits > before else None
         found = describe_search(analysis, len(player.game.moves), rate, player.pool().workers)
         with self._room.changed:
             if not self._is_obsolete():
                 self._room.search = found | {"edition": self._room.view["edition"]}
-        return Evaluation.of(analysis)

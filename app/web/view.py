@@ -52,12 +52,15 @@ def describe_table(table: Table) -> dict[str, Any]:
     }
 
 
-def describe_search(analysis: Analysis, number: int, rate: float, workers: int) -> dict[str, Any]:
+def describe_search(
+    analysis: Analysis, number: int, rate: float | None, workers: int
+) -> dict[str, Any]:
+    """The `rate` of rollouts is None until it has been measured."""
     return {
         "number": number,
         "side": analysis.side,
         "visits": analysis.visits,
-        "rate": round(rate),
+        "rate": rate and round(rate),
         "workers": workers,
         "ownership": analysis.ownership.round(2).tolist(),
         "evaluation": [analysis.black_win_rate, analysis.black_lead],

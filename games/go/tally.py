@@ -31,20 +31,23 @@ def area_histogram(tally: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 class Averages(NamedTuple):
-    """For Black. A first move that no rollout made has the average of all."""
+    """For Black. A first move that too few rollouts made has the average of all."""
 
     ownership: NDArray[np.float64]  # [point] from 1 to -1
+    rollouts: NDArray[np.float64]  # [first move] how many
     wins: NDArray[np.float64]  # [first move]
     lead: NDArray[np.float64]  # [first move] after komi
     spread: NDArray[np.float64]  # [first move] its standard deviation
 
 
-def averages(tally: NDArray[np.float64]) -> Averages:
+def averages(tally: NDArray[np.float64], fewest: int = 1) -> Averages:
     rows = tally.reshape(len(ROWS), -1)
     rollouts = max(rows[COUNT].sum(), 1)
+    own = rows[COUNT] >= fewest
     # Each move starts with one rollout's worth of the average, so that none is left without.
     wins, lead, square = (
-        (rows[r] + rows[r].sum() / rollouts) / (rows[COUNT] + 1) for r in (WINS, LEAD, SQUARE)
+        (own * rows[r] + rows[r].sum() / rollouts) / (own * rows[COUNT] + 1)
+        for r in (WINS, LEAD, SQUARE)
     )
     spread = np.sqrt(np.maximum(square - lead**2, 0))
-    return Averages(rows[OWNERSHIP] / rollouts, wins, lead, spread)
+    return Averages(rows[OWNERSHIP] / rollouts, rows[COUNT], wins, lead, spread)

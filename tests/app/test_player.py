@@ -47,6 +47,24 @@ def test_does_not_end_an_open_game_that_komi_would_win():
     assert player_of(play(Game(9), "b pass")).think("w").move is not None
 
 
+@pytest.mark.parametrize(("size", "stones"), [(5, 2), (7, 4), (9, 5), (9, 6), (9, 9), (13, 20)])
+@pytest.mark.parametrize("level", [1, 6])
+def test_neither_side_passes_in_the_opening_of_a_handicap_game(size, stones, level):
+    game = Game(size, 0.5)
+    game.place_handicap(free_handicap(size, stones))
+    player = player_of(game, playouts=None, level=level)
+    assert None not in [player.move(game.to_move).move for _ in range(size + 3)]
+
+
+@pytest.mark.parametrize("stones", [5, 30])
+@pytest.mark.parametrize("passed", ["", "b pass"])
+def test_white_plays_against_stones_that_arrive_as_moves(stones, passed):
+    game = Game(9, 0.5)
+    for vertex in free_handicap(9, stones):
+        game.play("b", vertex)
+    assert player_of(play(game, passed), playouts=100).think("w").move is not None
+
+
 def test_stops_soon_against_an_opponent_who_only_passes():
     player = player_of(Game(9), playouts=300)
     while not player.game.over:
@@ -138,8 +156,30 @@ def test_pondering_grows_the_tree_for_the_next_move():
     assert player._search.tree.finished > 2000
 
 
-def test_a_handful_of_rollouts_gives_no_win_rate():
-    assert player_of(Game(9), playouts=4).think("b").win_rate is None
+@pytest.mark.parametrize("playouts", [4, 30, 100])
+def test_a_short_search_gives_no_figures(playouts):
+    player = player_of(Game(9), playouts=playouts)
+    assert (player.think("b").win_rate, player.analysis()) == (None, None)
+
+
+def test_a_kept_subtree_gives_no_lead_from_a_few_new_rollouts():
+    player = player_of(Game(9))
+    player.move("b")
+    player.study("w", Budget(rollouts=2))
+    assert player._search.tree.finished > 200
+    assert player.analysis() is None
+    assert abs(player.full_analysis().black_lead) < 12
+
+
+def test_figures_for_a_low_level_do_not_change_its_moves():
+    def moves(shown):
+        player = player_of(Game(7), playouts=None, level=5)
+        for _ in range(8):
+            player.move(player.game.to_move)
+            assert not shown or player.full_analysis().visits == 200
+        return player.game.moves
+
+    assert moves(shown=True) == moves(shown=False)
 
 
 def test_there_is_a_move_however_short_the_time():
@@ -156,6 +196,18 @@ def test_captures_dead_stones_before_passing_where_they_would_count(rules, clean
     assert len(player.game.moves) <= 8
 
 
+@pytest.mark.parametrize("rules", ["chinese", "aga", "new-zealand", "japanese"])
+@pytest.mark.parametrize("komi", [-20, 20])
+@pytest.mark.parametrize("playouts", [4, 300])
+def test_captures_dead_stones_for_free_if_the_opponent_plays_on(rules, komi, playouts):
+    game = play(diagram(SETTLED, komi, rules), "b pass w A7")
+    player = player_of(game, playouts=playouts)
+    while player.move("b").move is not None:
+        game.play("w", None)
+    left = (game.stones[:, :2] < 0).sum()
+    assert (left, game.moves[-1]) == (2 if rules == "japanese" else 0, ("b", None))
+
+
 def test_leaves_its_own_territory_alone_while_a_person_passes():
     game = play(diagram(SETTLED, rules="japanese"), "w pass")
     assert player_of(game).think("b").move is None
@@ -164,6 +216,7 @@ def test_leaves_its_own_territory_alone_while_a_person_passes():
 def test_never_passes_or_resigns_among_free_handicap_stones():
     player = player_of(Game(5), playouts=300)
     assert None not in [player.move("b").move for _ in range(9)]
+    assert play(player.game, "w pass").handicap == 9
 
 
 def test_does_not_resign_at_once_when_a_position_arrives_as_moves():

@@ -80,7 +80,7 @@ export function drawCandidates(search) {
   if (!search) return;
   const workers = `${search.workers} worker${search.workers === 1 ? "" : "s"}`;
   $("search-title").textContent = `Move ${search.number + 1}, ${SIDES[search.side]}`;
-  $("speed").textContent = `${compact(search.rate)} rollouts/s · ${workers}`;
+  $("speed").textContent = search.rate ? `${compact(search.rate)} rollouts/s · ${workers}` : workers;
   $("line").textContent = `Best line: ${search.candidates[0].line.join(" ")}`;
   $("candidates").replaceChildren(...search.candidates.slice(0, CANDIDATES_LISTED).map((each) => {
     const lead = each.lead.toLocaleString("en", { signDisplay: "always", maximumFractionDigits: 1, minimumFractionDigits: 1 });

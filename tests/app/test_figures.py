@@ -1,0 +1,125 @@
+"""The win rates and leads that people are shown: in analysis, on the page and in reviews."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from boards import SETTLED, diagram, play
+from programs import wait_until
+from scripts import replies
+
+from optimistree.app.options import GoOptions
+from optimistree.app.player import Player
+from optimistree.app.review.evaluation import Reviewer
+from optimistree.app.review.mistakes import Evaluation, worst_mistakes
+from optimistree.app.web.room import Room
+from optimistree.app.web.server import NewGame, new_table
+from optimistree.app.web.thinker import Thinker
+from optimistree.engine import Budget, InlinePool
+from optimistree.games.go.game import Game
+
+# Rollouts often let White's four stones live.
+DOUBTED = """
+    . . . . X O O . .
+    . . . X . X O . .
+    . . . . . X O . .
+    . . X . . X X O .
+    . X . . X X X O .
+    . . o . X O O O .
+    . . o X X X X O .
+    . . . o X O O O .
+    . . . o X X O . .
+"""
+
+
+def player_of(game, **options):
+    return Player(GoOptions(seed=1, memory=2**22, **options), InlinePool(), game)
+
+
+def reviewed(game, playouts=300):
+    reviewer = Reviewer(player_of(game, playouts=playouts), game)
+    list(reviewer.run())
+    return reviewer.evaluations
+
+
+@pytest.mark.parametrize(
+    ("picture", "points"), [(SETTLED, 6), (DOUBTED, 26)], ids=["plain", "doubted"]
+)
+@pytest.mark.parametrize("passes", ["b pass w pass", "w pass b pass"])
+@pytest.mark.parametrize(("lead", "win_rate"), [(0.5, 1), (-0.5, 0), (0, 0.5)])
+def test_the_final_passes_of_a_review_all_show_the_count(picture, points, passes, lead, win_rate):
+    evaluations = reviewed(play(diagram(picture, points - lead, "japanese"), passes))
+    assert [(each.win_rate, each.lead) for each in evaluations.values()] == [(win_rate, lead)] * 3
+
+
+@pytest.mark.parametrize("side", ["b", "w"])
+@pytest.mark.parametrize("lead", [0.5, -0.5])
+def test_a_settled_japanese_game_is_searched_with_its_exact_count(side, lead):
+    player = player_of(diagram(SETTLED, 6 - lead, "japanese"))
+    player.study(side, Budget(rollouts=500))
+    assert player.analysis().black_win_rate == pytest.approx(0.5 + lead, abs=0.1)
+
+
+def test_passes_on_an_open_board_are_not_counted():
+    evaluations = reviewed(play(Game(9), "b E5 w pass b pass"))
+    assert 0.2 < evaluations[1].win_rate < 0.8
+
+
+def test_a_pass_that_misses_a_win_is_the_mistake():
+    picture = """
+        . . . O X . .
+        O O O O X . .
+        X X X X X . .
+        . X . X X X X
+        X X X X O O O
+        O O O O O . O
+        . O . O . O .
+    """
+    game = play(diagram(picture, 7.5), "w pass b pass")
+    [mistake] = worst_mistakes(game, reviewed(game, 1000), None, 9)
+    assert (mistake.number, mistake.better[0]) == (1, "B7")
+
+
+def test_a_pass_that_lets_dead_stones_count_is_the_mistake():
+    game = play(diagram(SETTLED, 0.5, "tromp-taylor"), "w pass b pass")
+    evaluations = reviewed(game)
+    assert (evaluations[2].win_rate, evaluations[2].lead) == (0, -0.5)
+    assert [mistake.number for mistake in worst_mistakes(game, evaluations, None, 9)] == [2]
+
+
+def test_a_review_of_one_playout_has_sound_figures():
+    evaluations = reviewed(play(Game(9), "b E5 w C5 b G5"), playouts=1).values()
+    assert all(0.2 < each.win_rate < 0.8 and abs(each.lead) < 20 for each in evaluations)
+
+
+@pytest.mark.parametrize(("error", "mistakes"), [(0.01, 1), (0.05, 0)])
+def test_a_loss_within_the_noise_is_no_mistake(error, mistakes):
+    evaluations = {0: Evaluation(0.5, 0, ["E5"], error), 1: Evaluation(0.4, 0, ["E5"], error)}
+    assert len(worst_mistakes(play(Game(9), "b C3"), evaluations, None, 9)) == mistakes
+
+
+@pytest.mark.parametrize("command", ["kata-analyze b", "kata-genmove_analyze b"])
+def test_a_stream_that_has_no_time_to_search_still_has_sound_figures(command):
+    line = replies(f"boardsize 9; {command} minmoves 30; name", playouts=1)[1]
+    moves = re.findall(r"visits (\d+) winrate (\S+) .*? scoreLead (\S+)", line)
+    assert (len(moves), int(moves[0][0]) >= 20) == (30, True)
+    assert all(0.2 < float(rate) < 0.8 and abs(float(lead)) < 20 for _, rate, lead in moves)
+
+
+def test_a_stream_leaves_out_moves_with_few_visits():
+    line = replies("boardsize 9; lz-genmove_analyze b", playouts=1000)[1]
+    assert min(map(int, re.findall(r"visits (\d+)", line))) >= 20
+
+
+@pytest.mark.parametrize("level", [1, 4, 5])
+def test_the_page_shows_who_is_ahead_at_a_low_level(level, tmp_path):
+    table = new_table(NewGame(action="new", size=9, handicap=9, level=level))
+    room = Room(table, tmp_path / "state.json")
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(Thinker(room, player_of(Game(9))).run)
+        try:
+            wait_until(lambda: room.view["moves"])
+        finally:
+            room.close()
+    win_rate, lead = room.view["evaluations"][0]
+    assert (win_rate > 0.9, lead > 50, room.search["visits"]) == (True, True, 200)

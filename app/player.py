@@ -106,6 +106,8 @@ class Player:
         """Choose a move and, unless it is to resign, play it."""
         decision, game = self.think(side, request), self.game
         if not decision.resigns:
+            if side == "w" and game.handicap == len(game.moves):
+                game.chosen_stones = len(game.moves)
             game.play(side, decision.move)
             if side == "b" and game.chosen_stones == len(game.moves) - 1:
                 game.chosen_stones += 1

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from optimistree.app.diagram import diagram
-from optimistree.app.files import write_whole
+from optimistree.app.files import write_own
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
 from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
 from optimistree.app.gtp.table import Table
@@ -29,7 +29,7 @@ class BoardCommands:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._rules = table.options.rule_set  # for new games; a record's own end with it
-        self._printed: set[Path] = set()
+        self._printed: dict[Path, bytes] = {}
 
     @property
     def _game(self) -> Game:
@@ -96,10 +96,11 @@ class BoardCommands:
             return content.decode().strip()
         with refusing("cannot write file"):
             path = Path(" ".join(file))
-            if path.exists() and path.stat().st_size and path not in self._printed:
-                raise ValueError(f"{path} exists already; choose another name")
-            write_whole(path, content)
-        self._printed.add(path)
+            try:  # a client may have made an empty file for it
+                write_own(path, content, self._printed.get(path, b""))
+            except FileExistsError:
+                raise ValueError(f"{path} exists already; choose another name") from None
+        self._printed[path] = content
         return None
 
     def showboard(self) -> str:

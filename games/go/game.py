@@ -52,7 +52,7 @@ class Game:
         self.size, self.komi, self.rules = size, komi, rules
         self.points = grid_points(size)
         self.placed_handicap = 0
-        self.chosen_stones = 0  # Black's opening moves that the engine chose, one after another
+        self.chosen_stones = 0  # Black's opening moves that the engine chose, or took as a handicap
         self.moves: list[tuple[Side, Move]] = []
         self.edits: dict[int, Edit] = {}  # by the number of moves before each
         self.captures: dict[Side, int] = {"b": 0, "w": 0}  # by each side

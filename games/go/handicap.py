@@ -57,8 +57,8 @@ def played_handicap(
     """The length of Black's opening run of moves if it is a handicap, and otherwise 0.
 
     Clients send a position's set-up stones as moves too, in any order of colours. A handicap is
-    followed by moves in turn, and is on star points or else spread out, with a handicap's komi.
-    The first `chosen` moves were not sent, so they are no set-up wherever they stand.
+    followed by moves in turn, is spread out, and has a handicap's komi. Until White has moved, star
+    points will do under any komi. The first `chosen` moves are known to be no set-up.
     """
     run = itertools.takewhile(lambda each: each[0] == "b" and each[1], moves)
     stones = [move for _, move in run if move]
@@ -69,7 +69,7 @@ def played_handicap(
         turns.append(to_move)
     in_turn = all(one != following for one, following in itertools.pairwise(turns))
     most = most_fixed_stones(size)
-    on_stars = most and set(stones) <= set(fixed_handicap(size, most))
+    on_stars = most and len(stones) == len(moves) and {*stones} <= {*fixed_handicap(size, most)}
     spread = komi < EVEN_KOMI and _is_spread_out(set(stones), size)
     return len(stones) if in_turn and (on_stars or spread or chosen >= len(stones)) else 0
 

@@ -4,9 +4,10 @@ import enum
 import random
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
-from optimistree.engine import CHANCE
+from optimistree.engine import CHANCE, CompiledGame
 
 
 class Plain:
@@ -143,3 +144,54 @@ class OddEnvironment(OddActions):
     def step(self, action):
         self.moves += (self.number(action),)
         return float(self.moves == (2, 1)[: len(self.moves)]), len(self.moves) == 2
+
+
+@numba.njit
+def _mixed(state):
+    return (state[0] * 2654435761 + 12345) % 1_000_003
+
+
+@numba.njit
+def _actions(state, out):
+    count = 2 + _mixed(state) % 2
+    out[:count] = np.arange(count)
+    return count
+
+
+@numba.njit
+def _play(state, action):
+    state[0], state[1] = _mixed(state) * 3 + action, state[1] + 1
+
+
+@numba.njit
+def _player(state):
+    return _mixed(state) // 2 % 3 - 1 if state[1] else 0
+
+
+@numba.njit
+def _outcome(state):
+    return 1e6 + _mixed(state) / 1e6 if state[1] == 5 else np.nan
+
+
+@numba.njit
+def _weight(state, action):
+    return 30.0**action if _player(state) == CHANCE else 1.0
+
+
+def compiled_odd_game(seed):
+    """Five plies like `OddGame`'s, with payoffs that single precision could not tell apart."""
+    rules = {"actions": _actions, "play": _play, "player": _player, "outcome": _outcome}
+    terms = {"action_count": 3, "weight": _weight, "outcome_range": (-1e15, 1e15)}
+    return CompiledGame([seed, 0], **rules, **terms)
+
+
+def expectimax(game):
+    if game.outcome() is not None:
+        return game.outcome()
+    children = [game.clone() for _ in game.actions()]
+    for action, child in enumerate(children):
+        child.play(action)
+    values = list(map(expectimax, children))
+    if game.player() == CHANCE:
+        return np.average(values, weights=30.0 ** np.arange(len(values)))
+    return (min if game.player() else max)(values)

@@ -1,8 +1,10 @@
 """What each client sends, and what it needs back."""
 
+import contextlib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,6 +14,7 @@ import pytest
 from programs import OPTIMISTREE, needs_ray, start
 from scripts import replies, transcript
 
+from optimistree.app.gtp.client import GtpClient, RefusalError
 from optimistree.app.records import read_record
 
 NODE_MODULES = Path(__file__).parents[3] / ".venv/node/node_modules"
@@ -178,3 +181,15 @@ def test_loadsgf_and_printsgf(tmp_path):
     assert read_record(copy).game.moves == read_record(file).game.moves
     assert ("exists already" in refused, "mine" in file.read_text()) == (True, True)
     assert folder.startswith("? cannot load file")
+
+
+def test_printsgf_leaves_its_own_file_alone_once_it_has_been_edited(tmp_path):
+    file = tmp_path / "game.sgf"
+    with contextlib.closing(GtpClient(shlex.join([*OPTIMISTREE, "gtp"]), 200)) as engine:
+        for command in (f"printsgf {file}", "play b D4", f"printsgf {file}"):
+            engine.send(command)
+        assert len(read_record(file).game.moves) == 1
+        file.write_text("(;C[mine])")
+        with pytest.raises(RefusalError, match="exists already"):
+            engine.send(f"printsgf {file}")
+    assert file.read_text() == "(;C[mine])"

@@ -69,6 +69,11 @@ def test_handicap_stones_count_and_cannot_be_undone():
     assert answers[2:] == ["= C3 G7", "? cannot undo: there is no move to undo", "= B+78.5"]
 
 
+def test_star_points_that_the_engine_answers_stay_a_handicap_under_any_komi():
+    script = "boardsize 9; komi 7.5; play b C3; play b G7; genmove w; printsgf"
+    assert "HA[2]" in replies(script)[-1]
+
+
 def test_every_stone_has_one_status():
     stones = [f"play b C{row}; play w D{row}" for row in range(1, 8)] + ["play w A4"]
     lists = "final_status_list dead; final_status_list seki; final_status_list alive"

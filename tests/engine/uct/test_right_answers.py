@@ -11,11 +11,11 @@ import numba
 import numpy as np
 import pytest
 from models import Nim
-from odd_games import KINDS, OddGame
+from odd_games import KINDS, OddGame, compiled_odd_game, expectimax
 
 from optimistree.engine import CHANCE, CompiledGame, GameSearch, ProblemError, Settings, search
 from optimistree.games import ConnectFour, Hex
-from optimistree.workers import SimulatedPool
+from optimistree.workers import Pins, SimulatedPool
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -51,6 +51,17 @@ def test_a_line_is_made_of_the_users_own_objects_though_the_game_clones_itself(k
         assert getattr(action, "game", game) is game
         game.play(action)
     assert game.outcome() == best
+
+
+@pytest.mark.parametrize("job", [0, 1, 40], ids=["inline", "in flight", "below the leaves"])
+@pytest.mark.parametrize("solve", [True, False])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_compiled_game_with_chance_reaches_its_expectimax_value(seed, solve, job):
+    game, settings = compiled_odd_game(seed), Settings(solve=solve, exploration=0.7)
+    pool = SimulatedPool(8, threads=2, pins=Pins(job=job)) if job else None
+    result = search(game, playouts=100_000, pool=pool, seed=seed, settings=settings)
+    assert result.candidates[0].proven == solve
+    assert result.value == pytest.approx(expectimax(game), rel=0, abs=1e-7 if solve else 0.06)
 
 
 @pytest.mark.parametrize("from_move", [0, 2])

@@ -78,8 +78,9 @@ def test_other_runs_of_moves_are_no_handicap(moves):
 
 
 @pytest.mark.parametrize(("komi", "handicap"), [(0.5, 3), (7.5, 0)])
-def test_stones_off_the_star_points_are_a_handicap_only_with_its_komi(komi, handicap):
-    assert play(Game(9, komi), "b C4 b F7 b G4 w E5 b D7").handicap == handicap
+@pytest.mark.parametrize("moves", ["b C4 b F7 b G4 w E5 b D7", "b C3 b G7 b G3 w E5 b C7"])
+def test_stones_that_white_has_answered_are_a_handicap_only_with_its_komi(moves, komi, handicap):
+    assert play(Game(9, komi), moves).handicap == handicap
 
 
 def test_a_move_out_of_turn_shows_a_set_up_only_at_the_start():

@@ -138,7 +138,9 @@ def _snapshot_class(core: Any) -> type[_Snapshot]:
     if "BlackjackEnv" in kinds:
         return _BlackjackSnapshot
     return (
-        _TaxiSnapshot if "TaxiEnv" in kinds and getattr(core, "fickle_passenger", 0) else _Snapshot
+        _TaxiSnapshot
+        if "TaxiEnv" in kinds and getattr(core, "fickle_passenger", False)
+        else _Snapshot
     )
 
 

@@ -26,7 +26,7 @@ _CLASS_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 
 def has_identity(part: Any) -> bool:
     """Whether a copy of this would be another thing than the original."""
-    kind = type(part)
+    kind: Any = type(part)
     ordinary = kind.__flags__ & _CLASS_IN_PYTHON or kind in (object, types.FunctionType)
     by_identity = kind.__eq__ is object.__eq__
     return bool(ordinary and by_identity and not isinstance(part, enum.Enum | type))

@@ -32,7 +32,7 @@ class DrawWatch:
 
 def namespaces(parts: Iterable[Any]) -> Iterator[Mapping[str, Any]]:
     """The attributes of the classes among `parts`, and the globals of their code."""
-    functions = []
+    functions: list[Any] = []
     for part in parts:
         for kind in part.__mro__[:-1] if isinstance(part, type) else ():
             yield vars(kind)

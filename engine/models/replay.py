@@ -38,6 +38,7 @@ class Replayer:
         self.copier, self.lucky = copier, lucky
         self.path: list[Any] = []  # the actions played on the latest copy
         self._position: Arrays = ()
+        self._room = 0
         self._watch, self._spare = copier.watch(), SPARE_REPLAYS
 
     def start_from(self, position: Arrays) -> None:

@@ -72,8 +72,8 @@ class OpenLoop(Planner):
         """By value, which is the mean return of the episodes that began so."""
         ranking = self._ranking()
         firsts = sorted(self._children(0), key=ranking, reverse=True)
-        rows = self.tree.prefixes[["action", "finished"]][firsts].tolist()
-        return [Candidate(*row, ranking(index)[0]) for row, index in zip(rows, firsts, strict=True)]
+        action, finished = self.tree.prefixes["action"], self.tree.prefixes["finished"]
+        return [Candidate(int(action[i]), int(finished[i]), ranking(i)[0]) for i in firsts]
 
     def best_line(self) -> list[int]:
         line, index, ranking = [], 0, self._ranking()

@@ -28,8 +28,8 @@ class GameSearch:
         memory: int = 2**30,
         settings: Settings | None = None,
     ) -> None:
-        root = CompiledRoot if isinstance(game, CompiledGame) else PythonRoot
-        self._root: Any = root(game, settings)
+        root: Any = CompiledRoot if isinstance(game, CompiledGame) else PythonRoot
+        self._root = root(game, settings)
         self._pool, self._seed, self._moves = pool or InlinePool(), seed, 0
         self._tree = UCT(self._root.shape, settings=self._root.settings, memory=memory, seed=seed)
 

@@ -15,7 +15,6 @@ from optimistree.app.go_search import Techniques
 from optimistree.app.progress import progress_bar
 from optimistree.app.startup import load_kernels
 from optimistree.engine import Settings
-from optimistree.engine.uct.settings import typed
 from optimistree.games.go.evaluator import SETTINGS
 
 # Each constant is tried at this many times its value, and at this many times less.
@@ -58,4 +57,4 @@ def _settings_at(place: NDArray[np.float64]) -> Settings:
     for (name, factor), power in zip(FACTORS.items(), place, strict=True):
         value = values[name] * factor**power
         values[name] = round(value) if isinstance(values[name], int) else value
-    return typed((values | {"virtual_loss": min(values["virtual_loss"], 1)}).values())
+    return Settings(**values | {"virtual_loss": min(values["virtual_loss"], 1)})

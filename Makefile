@@ -5,7 +5,7 @@ PYTHON := python
 BIN := .venv/Scripts
 endif
 
-.PHONY: play setup test lint
+.PHONY: play setup test test-cluster lint
 
 play: .venv/installed
 	@$(BIN)/python -m optimistree.app play $(ARGS)
@@ -25,6 +25,14 @@ setup: .venv/for-tests
 
 test: setup
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+# Needs root on Linux. The test's machines reach no index, so their pip gets a folder of wheels.
+# Their homes, 3 GB of small files, are in memory: on a disk they can take minutes to delete.
+test-cluster: setup
+	$(BIN)/python -m pip --python /usr/bin/python3 download --quiet --dest build/wheels . setuptools
+	mkdir -p build/homes
+	unshare --mount sh -c 'mount -t tmpfs homes build/homes && exec "$$@"' sh env TMPDIR="$(CURDIR)/build/homes" \
+		$(BIN)/python -m pytest --exitfirst tests/cluster/test_launcher.py $(ARGS)
 
 # mypy and import-linter need the four folders under one name, as they are once installed.
 lint: setup

@@ -11,18 +11,36 @@ provider:
 
 auth:
   ssh_user: ubuntu  # EDIT
+  # The head gets a copy, to set up the workers. So make a key for this cluster, with no passphrase.
+  ssh_private_key: ~/.ssh/optimistree  # EDIT
 
 # `ray up` copies ~/.ray/auth_token to every machine, and makes one if there is none.
 auth_mode: token
 
+# These go to the head, and from there to the workers, with whatever the head has added to them.
 file_mounts:
-  ~/optimistree: .
-rsync_exclude: ["**/.git", "**/.venv", "**/build", "**/__pycache__"]
+  ~/optimistree-cluster: cluster
+  ~/optimistree-upload: .
+rsync_exclude: [.git, .venv, /build, __pycache__, "*.egg-info", ".*_cache"]
+
+head_setup_commands:
+  - bash ~/optimistree-cluster/install.sh head
+
+worker_setup_commands:
+  - bash ~/optimistree-cluster/install.sh worker
 
 # Ray listens on every interface, so its ports are closed to all but the cluster's own machines.
-initialization_commands:
-  - |
-    MEMBERS="192.0.2.10, 192.0.2.11, 192.0.2.12"  # EDIT: the head and all workers
+# A reboot drops the rule, and only the start commands are sure to run again, so it is one of them.
+# Every port is pinned inside the range that the rule covers. Workers take 10002 to 19899.
+# A node's address is the one that ssh reached it at: Ray might pick one that the rule shuts out.
+# With usage statistics off, Ray still sends one report to say so, here to a port of its own.
+# Version 2 of the autoscaler counts the head as a worker, loses track of it, and stops too soon.
+head_start_ray_commands:
+  # `ray up --restart-only` uploads a changed checkout too, and no later `ray up` would install it.
+  - test ! -e ~/optimistree-upload/pyproject.toml || bash ~/optimistree-cluster/install.sh head
+  - ~/optimistree-env/bin/ray stop
+  - python3 ~/optimistree-cluster/head.py members > ~/optimistree-cluster/members
+  - &firewall |
     echo "
       table inet optimistree
       delete table inet optimistree
@@ -30,25 +48,16 @@ initialization_commands:
         chain input {
           type filter hook input priority 0;
           iif lo accept
-          ip saddr { $MEMBERS } accept
+          ip saddr { $(cat ~/optimistree-cluster/members) } accept
           tcp dport { 6379, 10000-19999 } drop
         }
-      }" | sudo nft -f -
-
-setup_commands:
-  - python3 -m venv ~/optimistree-env
-  - ~/optimistree-env/bin/pip install --quiet ~/optimistree
-  - echo "boardsize 9" | ~/optimistree-env/bin/optimistree gtp  # this compiles the kernels
-
-# Every port is pinned inside the range that the firewall covers. Workers take 10002 to 19899.
-# With usage statistics off, Ray still sends one report to say so, here to a port of its own.
-head_start_ray_commands:
-  - ~/optimistree-env/bin/ray stop
+      }" | sudo -n nft -f -
   - >-
-    AUTOSCALER_METRIC_PORT=19907 DASHBOARD_METRIC_PORT=19908
+    RAY_enable_autoscaler_v2=0 AUTOSCALER_METRIC_PORT=19907 DASHBOARD_METRIC_PORT=19908
     RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:19999
     ~/optimistree-env/bin/ray start --head --port=6379 --disable-usage-stats
     --include-dashboard=false
+    --node-ip-address=$(echo $SSH_CONNECTION | cut -d' ' -f3)
     --max-worker-port=19899 --node-manager-port=19901 --object-manager-port=19902
     --runtime-env-agent-port=19903 --dashboard-agent-listen-port=19904
     --dashboard-agent-grpc-port=19905 --metrics-export-port=19906
@@ -56,8 +65,10 @@ head_start_ray_commands:
 
 worker_start_ray_commands:
   - ~/optimistree-env/bin/ray stop
+  - *firewall
   - >-
     ~/optimistree-env/bin/ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats
+    --node-ip-address=$(echo $SSH_CONNECTION | cut -d' ' -f3)
     --max-worker-port=19899 --node-manager-port=19901 --object-manager-port=19902
     --runtime-env-agent-port=19903 --dashboard-agent-listen-port=19904
     --dashboard-agent-grpc-port=19905 --metrics-export-port=19906

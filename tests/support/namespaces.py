@@ -70,14 +70,15 @@ class Hosts:
 
     def start_ray(self, host, cores, prefix=""):
         role = "head" if host == HEAD else "worker"
-        command = read_config()[f"{role}_start_ray_commands"][-1].split(" --autoscaling-config")[0]
+        firewall, command = read_config()[f"{role}_start_ray_commands"][-2:]
+        self.shell(host, firewall.replace("sudo -n ", ""))
+        command = command.split(" --autoscaling-config")[0]
         command = command.replace("~/optimistree-env/bin", str(Path(sys.executable).parent))
-        command += (
-            f" --node-ip-address={host} --num-cpus={cores} --object-store-memory={80 * 2**20}"
-        )
+        command += f" --num-cpus={cores} --object-store-memory={80 * 2**20}"
         command += f" --temp-dir={self.home}/ray" * (host == HEAD)
         log = f"{self.home}/{host}.log"  # a pipe would stay open for as long as Ray runs
-        self.shell(host, f"RAY_HEAD_IP={HEAD}; {prefix} {command} >{log} 2>&1 || ! cat {log}")
+        variables = f"RAY_HEAD_IP={HEAD} SSH_CONNECTION='{HEAD} 50000 {host} 22'"
+        self.shell(host, f"{variables}; {prefix} {command} >{log} 2>&1 || ! cat {log}")
 
     def crash(self, host):
         while processes := self.processes(host):
@@ -104,6 +105,8 @@ def network():
         (Path(home) / "ray_bootstrap_config.yaml").write_text(
             "{}"
         )  # or Ray asks which cloud this is
+        (Path(home) / "optimistree-cluster").mkdir()
+        (Path(home) / "optimistree-cluster/members").write_text(", ".join((HEAD, *WORKERS)))
         hosts = Hosts({}, home)
         for host in (HEAD, *WORKERS, OUTSIDER):
             holder = subprocess.Popen(["unshare", "--net", "cat"], stdin=subprocess.PIPE)
@@ -121,6 +124,4 @@ def network():
             hosts.shell(
                 host, f"ip link set lo up; ip address add {host}/24 dev lan; ip link set lan up"
             )
-        for host in (HEAD, *WORKERS):
-            hosts.shell(host, read_config()["initialization_commands"][0].replace("sudo ", ""))
         yield hosts

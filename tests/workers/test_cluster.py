@@ -1,33 +1,12 @@
-import json
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import fault_run
 import pytest
-from namespaces import (
-    ADDRESS,
-    CONFIG,
-    HEAD,
-    OUTSIDER,
-    WORKERS,
-    needs_namespaces,
-    network,
-    read_config,
-)
+from namespaces import ADDRESS, CONFIG, HEAD, OUTSIDER, WORKERS, needs_namespaces, network
 from programs import OPTIMISTREE, needs_ray, wait_until
 
 pytestmark = needs_ray
-
-
-def test_the_launcher_file_fits_rays_schema():
-    import jsonschema
-    import ray
-
-    schema = json.loads((Path(ray.__file__).parent / "autoscaler/ray-schema.json").read_text())
-    jsonschema.validate(read_config(), schema)
-    assert read_config()["auth_mode"] == "token"
 
 
 @pytest.fixture(scope="module")
@@ -47,32 +26,6 @@ def run(hosts, *arguments, text="", host=HEAD, **variables):
         text=True,
         timeout=120,
     )
-
-
-KNOCK = """
-import socket, sys
-for target in sys.argv[1:]:
-    with socket.socket() as door:
-        door.settimeout(0.1)
-        host, port = target.split(":")
-        print(door.connect_ex((host, int(port))) == 0)
-"""
-
-
-@needs_namespaces
-def test_no_port_is_open_to_a_host_outside_the_cluster(hosts):
-    def listening(host):
-        table = subprocess.check_output([*hosts.inside(host), "ss", "-ltnH"], text=True)
-        return [f"{host}:{line.split()[3].rsplit(':', 1)[1]}" for line in table.splitlines()]
-
-    def reachable(source):
-        knock = [*hosts.inside(source), sys.executable, "-c", KNOCK, *ports]
-        answers = subprocess.check_output(knock, text=True).split()
-        return [port for port, answer in zip(ports, answers, strict=True) if answer == "True"]
-
-    ports = listening(HEAD) + listening(WORKERS[0])
-    assert ADDRESS in reachable(WORKERS[1])
-    assert reachable(OUTSIDER) == []
 
 
 @needs_namespaces

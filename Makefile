@@ -31,7 +31,7 @@ test: setup
 test-cluster: setup
 	$(BIN)/python -m pip --python /usr/bin/python3 download --quiet --dest build/wheels . setuptools
 	mkdir -p build/homes
-	unshare --mount sh -c 'mount -t tmpfs homes build/homes && exec "$$@"' sh env TMPDIR="$(CURDIR)/build/homes" \
+	unshare --mount sh -c 'mount -t tmpfs homes build/homes && TMPDIR="$$PWD/build/homes" "$$@"' sh \
 		$(BIN)/python -m pytest --exitfirst tests/cluster/test_launcher.py $(ARGS)
 
 # mypy and import-linter need the four folders under one name, as they are once installed.

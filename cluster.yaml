@@ -29,16 +29,12 @@ head_setup_commands:
 worker_setup_commands:
   - bash ~/optimistree-cluster/install.sh worker
 
-# Ray listens on every interface, so its ports are closed to all but the cluster's own machines.
-# A reboot drops the rule, and only the start commands are sure to run again, so it is one of them.
-# Every port is pinned inside the range that the rule covers. Workers take 10002 to 19899.
-# A node's address is the one that ssh reached it at: Ray might pick one that the rule shuts out.
-# With usage statistics off, Ray still sends one report to say so, here to a port of its own.
-# Version 2 of the autoscaler counts the head as a worker, loses track of it, and stops too soon.
 head_start_ray_commands:
   # `ray up --restart-only` uploads a changed checkout too, and no later `ray up` would install it.
   - test ! -e ~/optimistree-upload/pyproject.toml || bash ~/optimistree-cluster/install.sh head
   - ~/optimistree-env/bin/ray stop
+  # Ray listens on every interface, so its ports are closed to all but the cluster's own machines.
+  # A reboot drops the rule, and only the start commands are sure to run again.
   - python3 ~/optimistree-cluster/head.py members > ~/optimistree-cluster/members
   - &firewall |
     echo "
@@ -52,6 +48,11 @@ head_start_ray_commands:
           tcp dport { 6379, 10000-19999 } drop
         }
       }" | sudo -n nft -f -
+  # Every port is pinned inside the range that the rule covers. Workers take 10002 to 19899.
+  # A node's address is the one that ssh reached it at: Ray might pick one that the rule shuts out.
+  # With usage statistics off, Ray still sends one report to say so, here to a port of its own.
+  # Version 2 of the autoscaler counts the head as a worker, and then loses track of it, so it
+  # starts too few workers.
   - >-
     RAY_enable_autoscaler_v2=0 AUTOSCALER_METRIC_PORT=19907 DASHBOARD_METRIC_PORT=19908
     RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:19999

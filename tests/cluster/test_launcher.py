@@ -89,7 +89,9 @@ def cluster():
     with contextlib.ExitStack() as stack:
         homes = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         hosts = stack.enter_context(network())
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", homes / "key"])
+        subprocess.run(
+            ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", homes / "key"], check=True
+        )
         key = (homes / "key.pub").read_text()
         machines = [Machine(hosts, host, homes / host, key) for host in (OUTSIDER, HEAD, *WORKERS)]
         cluster = Cluster(*machines)
@@ -189,5 +191,5 @@ def test_ray_starts_behind_the_firewall_or_not_at_all_after_a_power_cut(cluster)
 def test_down_stops_ray_on_every_node(cluster):
     assert all("raylet" in node.programs() for node in cluster.nodes)
     cluster.ray("down", "--yes")
-    # Workers that are left alone give up by themselves, but only after a minute.
+    # Well under the minute after which a raylet that has lost its head exits by itself.
     wait_until(lambda: not any(node.programs() for node in cluster.nodes), 10)

@@ -12,6 +12,7 @@ pytestmark = needs_ray
 @pytest.fixture(scope="module")
 def hosts():
     with network() as hosts:
+        run(hosts, "gtp", text="boardsize 9\n")  # to compile the kernels, as `ray up` does
         for host in (HEAD, *WORKERS):
             hosts.start_ray(host, int(host != HEAD))
         yield hosts

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.bandits.arms import STATE, Bandit, Floats, accept, new_arms
+from optimistree.engine.bandits.recommendation import recommend
 from optimistree.engine.checks import whole
 from optimistree.engine.dice import new_dice
 from optimistree.engine.jit import bind
@@ -54,8 +55,8 @@ class Policy:
 
     @property
     def best(self) -> int:
-        """The arm to recommend: the most pulled, and in a tie the one of the best mean."""
-        return int(np.lexsort((-self.means, -self.pulls))[0])
+        """The arm to recommend: that whose rewards give the best evidence of a high mean."""
+        return recommend(self.bandit.arms[: self.arms])
 
     @property
     def pulls(self) -> NDArray[np.int64]:

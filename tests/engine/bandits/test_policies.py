@@ -1,5 +1,6 @@
 """Exact indices, and ask and tell."""
 
+import copy
 import functools
 import math
 import pickle
@@ -194,10 +195,34 @@ def test_a_policy_finds_the_best_arm_with_late_lost_and_shuffled_rewards(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_pickled_policy_goes_on_as_the_original_does(kind):
+@pytest.mark.parametrize(
+    ("log", "best"),
+    [
+        ([[1] * 90 + [0] * 810, [1] * 90 + [0] * 10], 1),
+        ([[1] * 90 + [0] * 810, [1] * 4 + [0]], 1),
+        ([[1], [1] * 60 + [0] * 40, [1, 1]], 1),
+        ([[1], [0], [1] * 50 + [0] * 950], 2),
+        ([[0.5] * 900, [0.6] * 40], 1),
+        ([[0.5] * 20, [1] * 11 + [0] * 9], 1),
+        ([[], [0] * 5, [0] * 4 + [0.01]], 2),
+        ([[], []], 0),
+    ],
+    ids=["a habit", "few pulls", "luck", "rare wins", "steady", "equal pulls", "untried", "empty"],
+)
+def test_the_best_arm_of_a_log_is_neither_the_most_pulled_nor_the_luckiest(kind, log, best):
+    policy = kind(len(log))
+    for arm, rewards in enumerate(log):
+        for reward in rewards:
+            policy.tell(arm, reward)
+    assert policy.best == best
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+def test_a_copied_policy_goes_on_as_the_original_does(kind, duplicate):
     policy = told(kind(3, seed=4))
     policy.ask()
-    twin = pickle.loads(pickle.dumps(policy))
+    twin = duplicate(policy)
     assert [policy.ask() for _ in range(30)] == [twin.ask() for _ in range(30)]
 
 

@@ -23,6 +23,7 @@ from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.position import position_of
 from optimistree.workers import InlinePool, Pins, RayPool, ThreadPool, WorkerError
+from optimistree.workers.cluster import cluster_address
 from optimistree.workers.local_ray import remove_homes
 
 # A root can make only about a thousand calls to Ray a second, so actors should be few.
@@ -131,7 +132,7 @@ def start_go_pool(options: PoolOptions) -> Iterator[Future[Pool]]:
 
 def _new_pool(options: PoolOptions, compiled: bool, threads: int | None, pins: Pins) -> Pool:
     cores: int = options.workers or (loky.cpu_count() if compiled or options.on_ray else 1)
-    if options.address:
+    if options.on_ray and cluster_address(options.address):
         threads = threads or (ACTOR_THREADS if compiled else 1)
         return RayPool(options.workers, address=options.address, threads=threads, pins=pins)
     if options.on_ray:

@@ -1,5 +1,6 @@
 """The one loop: it keeps a search's batches in flight on a pool until the budget is spent."""
 
+import functools
 import logging
 import math
 import sys
@@ -11,9 +12,21 @@ from dataclasses import dataclass, field, replace
 from optimistree.engine.flight import Flight
 from optimistree.engine.inline import InlinePool
 from optimistree.engine.pacing import BLIND_SHARE
-from optimistree.engine.protocol import GLANCE, Arrays, Evaluator, Pool, Problem, Search, new_flag
+from optimistree.engine.protocol import (
+    GLANCE,
+    Arrays,
+    Evaluator,
+    Pool,
+    Problem,
+    Search,
+    Trusted,
+    WorkerError,
+    new_flag,
+)
+from optimistree.engine.turns import turn_on
 
 INLINE_BATCH = 32
+WORKER_SECONDS = 90.0  # how long a search waits for a new worker, when it has none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,16 +88,21 @@ class _Meter:
 def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget: Budget) -> int:
     """Search from `position`, and return the number of new rollouts.
 
-    However this ends, no batch stays in flight and no virtual loss stays in the tree.
+    However this ends, no batch stays in flight and no virtual loss stays in the tree. If another
+    thread is searching on the pool, this waits for it, and only then do the budget's seconds run.
     """
-    meter = _Meter(budget, pool.now)
     if isinstance(pool, InlinePool):
-        evaluator = pool.worker.evaluator(problem)
-        if (pool.batch or 1) > 1 or not _drive_loop(search, evaluator, position, meter):
-            _drive_batches(search, evaluator, position, meter, pool.batch or INLINE_BATCH)
-    else:
-        _drive_pool(search, problem, position, pool, meter)
-    return meter.done
+        meter = _Meter(budget, pool.now)
+        with pool.worker() as worker:
+            evaluator = worker.evaluator(problem)
+            if (pool.batch or 1) > 1 or not _drive_loop(search, evaluator, position, meter):
+                _drive_batches(search, evaluator, position, meter, pool.batch or INLINE_BATCH)
+        return meter.done
+    with turn_on(pool, budget.stop) as granted:
+        meter = _Meter(budget, pool.now)
+        if granted:
+            _drive_pool(search, problem, position, pool, meter)
+        return meter.done
 
 
 def _drive_loop(search: Search, evaluator: Evaluator, position: Arrays, meter: _Meter) -> bool:
@@ -121,30 +139,50 @@ def _drive_pool(
 ) -> None:
     pool.pacer.turn_to(problem)
     pool.begin(problem, position)
-    flight, root = Flight(search, pool, meter.rollouts, meter.seconds), InlinePool()
-    warned = False
+    trusted = isinstance(problem, Trusted)
+    flight = Flight(search, pool, meter.rollouts, meter.seconds, trusted)
     try:
-        while not meter.spent:
-            flight.fill(meter.rollouts, meter.deadline)
-            if flight and not (flight.stalled and _can_help(pool)):
-                meter.done += flight.land(min(pool.glance, meter.seconds))
-                continue
-            if pool.crews and not flight:
-                return
-            if not pool.crews and not warned:
-                logging.getLogger("optimistree").warning(
-                    "No worker answers; the root searches alone."
-                )
-                warned = True
-            moment = Budget(
-                rollouts=meter.rollouts - flight.rollouts, seconds=min(GLANCE, meter.seconds)
-            )
-            made = drive(search, problem, position, root, moment)
-            meter.done += made + flight.land(0 if made else min(GLANCE, meter.seconds))
-            if not made and not flight and not pool.crews:
-                return
+        if trusted:
+            root = functools.partial(drive, search, problem, position, InlinePool())
+            _with_the_roots_help(flight, pool, meter, root)
+        else:
+            _on_workers_alone(flight, pool, meter)
     finally:
         flight.abandon()
+
+
+def _on_workers_alone(flight: Flight, pool: Pool, meter: _Meter) -> None:
+    last_seen = pool.now()
+    while not meter.spent:
+        flight.fill(meter.rollouts, meter.deadline)
+        if pool.crews and not flight:
+            return
+        if pool.crews:
+            last_seen = pool.now()
+        elif pool.now() > last_seen + WORKER_SECONDS:
+            raise WorkerError(f"every worker is lost, and none came in {WORKER_SECONDS:.0f} s")
+        meter.done += flight.land(min(pool.glance, meter.seconds))
+
+
+def _with_the_roots_help(
+    flight: Flight, pool: Pool, meter: _Meter, root: Callable[[Budget], int]
+) -> None:
+    warned = False
+    while not meter.spent:
+        flight.fill(meter.rollouts, meter.deadline)
+        if flight and not (flight.stalled and _can_help(pool)):
+            meter.done += flight.land(min(pool.glance, meter.seconds))
+            continue
+        if pool.crews and not flight:
+            return
+        if not pool.crews and not warned:
+            logging.getLogger("optimistree").warning("No worker answers; the root searches alone.")
+            warned = True
+        left = meter.rollouts - flight.rollouts
+        made = root(Budget(rollouts=left, seconds=min(GLANCE, meter.seconds)))
+        meter.done += made + flight.land(0 if made else min(GLANCE, meter.seconds))
+        if not made and not flight and not pool.crews:
+            return
 
 
 def _can_help(pool: Pool) -> bool:

@@ -6,10 +6,12 @@ from typing import NamedTuple, cast
 
 from optimistree.engine.pacing import Demand, Pace
 from optimistree.engine.protocol import Batch, DeepSearch, Pool, Reply, Search
+from optimistree.engine.retries import Retries
 
 LAST_SHARE = 0.85  # of the time left, the most that a batch is planned to take
 MOST_MARGIN = 0.25  # of a search's time, so that one slow reply cannot leave none to work in
 GRACE_SECONDS = 0.05  # how late a batch may be before its crew counts as stalled
+WHOLE_CREW = 2  # batches: one running and one queued
 
 
 @dataclass(eq=False)
@@ -32,8 +34,14 @@ class _Sortie(NamedTuple):
 
 
 class Flight:
-    def __init__(self, search: Search, pool: Pool, rollouts: int, seconds: float) -> None:
+    """A dead worker's batches go back to the search if the problem is `trusted`, else to retry."""
+
+    def __init__(
+        self, search: Search, pool: Pool, rollouts: int, seconds: float, trusted: bool
+    ) -> None:
         self._search, self._pool, self._pacer = search, pool, pool.pacer
+        self._trusted, self._retries = trusted, Retries(pool)
+        self._retrying: dict[int, _Crew] = {}  # by the id of the one job that each runs
         self._budget = min(rollouts, search.room), seconds
         self._largest_job: int = getattr(search, "largest_job", 1)
         self._out: dict[int, _Sortie] = {}
@@ -55,7 +63,11 @@ class Flight:
     def fill(self, rollouts_left: int, deadline: float) -> None:
         """Send batches for as long as the pace, the budget and the deadline allow."""
         self._follow_roster()
-        if not self._crews:
+        while self._retries and self._waiting[0]:
+            crew = next(iter(self._waiting[0]))
+            self._retrying[self._retries.send(crew.name, deadline - self._pool.now())] = crew
+            self._count_batch(crew, WHOLE_CREW)
+        if self._retries or not self._crews:
             return
         search, threads = self._search, self._threads
         sizes = search.finished, *self._budget, search.largest_batch, self._largest_job
@@ -71,9 +83,16 @@ class Flight:
         """Wait for one reply, and return the rollouts that it brought."""
         pool, began = self._pool, self._pool.busy()
         reply = pool.collect(timeout)
+        if reply is not None and reply.batch.id in self._retrying:
+            self._count_batch(self._retrying.pop(reply.batch.id), -WHOLE_CREW)
+            reply = self._retries.land(reply)
         if reply is None or reply.batch.id not in self._out:
             return 0
         sortie, made = self._out[reply.batch.id], 0
+        if reply.death and not self._trusted:
+            self._retries.add(reply, sortie.crew.name)
+            self._out[reply.batch.id] = sortie._replace(queued=True)  # its delay is no round trip
+            return 0
         if reply.results is None:
             self._search.cancel(sortie.batch)
         elif made := self._search.tell(sortie.batch, reply.results):

@@ -1,8 +1,9 @@
 """The pool of one: rollouts run in the caller's thread, and a seeded run repeats exactly."""
 
+import contextlib
 import time
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from optimistree.engine.protocol import (
     Arrays,
@@ -12,6 +13,7 @@ from optimistree.engine.protocol import (
     Pool,
     Problem,
     Reply,
+    WorkerError,
     new_flag,
 )
 
@@ -23,6 +25,10 @@ class Worker:
 
     def __init__(self) -> None:
         self._problem: Problem | None = None
+
+    def __reduce__(self) -> tuple[type["Worker"], tuple[()]]:
+        """An evaluator may hold addresses in this process, so a pickle leaves it behind."""
+        return Worker, ()
 
     def evaluator(self, problem: Problem) -> Evaluator:
         if problem is not self._problem and problem != self._problem:
@@ -37,6 +43,18 @@ class Worker:
         return results, time.perf_counter() - start
 
 
+@contextlib.contextmanager
+def exits_as_errors() -> Iterator[None]:
+    """For a worker's own thread. `sys.exit` there must end neither the worker nor the root."""
+    try:
+        yield
+    except Exception:
+        raise
+    except BaseException as error:
+        what = " ".join([repr(error), *getattr(error, "__notes__", ())])
+        raise WorkerError(f"on a worker, the problem's code raised {what}") from error
+
+
 class InlinePool(Pool):
     """Runs each batch when its reply is collected.
 
@@ -49,8 +67,20 @@ class InlinePool(Pool):
             raise ValueError(f"a batch needs at least one rollout, not {batch}")
         super().__init__({0: 1}, None)
         self.batch = batch
-        self.worker = Worker()
+        self._idle = [Worker()]
         self._queue: deque[Batch] = deque()
+
+    @contextlib.contextmanager
+    def worker(self) -> Iterator[Worker]:
+        """Searches that run at once, in threads or one inside another, each need their own."""
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = Worker()
+        try:
+            yield worker
+        finally:
+            self._idle.append(worker)
 
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._task = (problem, position)
@@ -62,7 +92,8 @@ class InlinePool(Pool):
         if not self._queue:
             return None
         batch = self._queue.popleft()
-        return Reply(batch, *self.worker.run(*self._task, batch.jobs, new_flag()))
+        with self.worker() as worker:
+            return Reply(batch, *worker.run(*self._task, batch.jobs, new_flag()))
 
     def halt(self) -> None:
         self._queue.clear()

@@ -1,7 +1,7 @@
 """A search's record of its batches in flight, which makes each of them count once."""
 
 import itertools
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from optimistree.engine.protocol import Arrays, Batch
 
@@ -15,18 +15,23 @@ class Ledger(Generic[Note]):
 
     def __init__(self) -> None:
         self.rollouts = 0
-        self._epoch, self._ids = next(_epochs), itertools.count()
+        self._epoch, self._opened = next(_epochs), 0
         self._open: dict[int, tuple[Batch, Note]] = {}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy awaits the same batches as the original. Those that it opens are its own."""
+        vars(self).update(state, _epoch=next(_epochs))
+
     def open(self, rollouts: int, jobs: Arrays, note: Note, each: int = 1) -> Batch:
-        batch = Batch(next(self._ids), self._epoch, rollouts, jobs, rollouts // each)
+        batch = Batch(self._opened, self._epoch, rollouts, jobs, rollouts // each)
+        self._opened += 1
         self._open[batch.id] = (batch, note)
         self.rollouts += rollouts
         return batch
 
     def close(self, batch: Batch) -> Note | None:
         """The batch's note, or None if it is stale or was closed before."""
-        if batch.epoch != self._epoch or batch.id not in self._open:
+        if batch.id not in self._open or batch.epoch != self._open[batch.id][0].epoch:
             return None
         opened, note = self._open.pop(batch.id)
         self.rollouts -= opened.rollouts

@@ -20,6 +20,7 @@ Flag: TypeAlias = NDArray[np.bool_]  # one element, which a running kernel can s
 
 GLANCE = 0.01  # the seconds between looks at the budget
 MESSAGE_BYTES = 400_000  # roughly, the most for one batch's results
+CLOSED = "this pool is closed; search inside its `with` block, or make a new one"
 
 
 def new_flag() -> Flag:
@@ -31,7 +32,13 @@ def size_of(arrays: Arrays) -> int:
 
 
 class WorkerError(RuntimeError):
-    """The pool cannot start, or a worker cannot load the problem."""
+    """The pool cannot start or go on, or a worker cannot load or run the problem."""
+
+
+class CrashError(WorkerError):
+    """One job ended the process of each worker that ran it."""
+
+    jobs: Arrays  # a batch's arrays, with that job alone
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +57,9 @@ class Reply:
     """What came of a batch."""
 
     batch: Batch
-    results: Arrays | None  # None if the worker died
+    results: Arrays | None  # None if it was not run to its end
     seconds: float = 0.0  # the time spent on it, summed over threads
+    death: str = ""  # if its worker died, what is known of the cause
 
 
 class Evaluator(Protocol):
@@ -65,6 +73,14 @@ class Problem(Protocol):
     """A picklable recipe for evaluators. Equal problems share them."""
 
     def evaluator(self) -> Evaluator: ...
+
+
+class Trusted:
+    """A base for problems whose jobs are brief, release the GIL and cannot crash a process.
+
+    The root may run their jobs in place of workers that are late or missing, and a worker that
+    falls silent is at fault. No other problem's jobs run in the root, unless the pool is there.
+    """
 
 
 class Search(Protocol):
@@ -133,6 +149,9 @@ class Pool(abc.ABC):
         """A clock that runs only while the root works."""
         return time.thread_time()
 
+    def check(self) -> None:  # noqa: B027
+        """Raise a WorkerError if this thread would wait for the workers in vain."""
+
     @abc.abstractmethod
     def begin(self, problem: Problem, position: Arrays) -> None:
         """Set what the coming batches start from."""
@@ -152,6 +171,10 @@ class Pool(abc.ABC):
     def close(self) -> None:
         """Release the workers."""
         self.halt()
+
+    def __deepcopy__(self, _: object) -> Self:
+        """A copy of a search shares the original's workers."""
+        return self
 
     def __enter__(self) -> Self:
         return self

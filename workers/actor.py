@@ -8,7 +8,7 @@ from concurrent import futures
 import cloudpickle
 
 from optimistree.engine import UCT, Shape
-from optimistree.engine.inline import Timed, Worker
+from optimistree.engine.inline import Timed, Worker, exits_as_errors
 from optimistree.engine.protocol import Arrays, Flag, Problem, WorkerError, new_flag
 from optimistree.engine.shares import combine, divide
 from optimistree.workers import wire
@@ -38,8 +38,8 @@ class Actor:
     def build(self) -> str:
         return build()
 
-    def ping(self) -> None:
-        pass
+    def ping(self) -> int:
+        return os.getpid()
 
     def run(
         self,
@@ -78,7 +78,7 @@ class Actor:
         shares = [self._threads.submit(self._run, task, part) for part in parts]
         futures.wait(shares, min(seconds, threading.TIMEOUT_MAX))
         task[-1][0] = True
-        results, times = zip(*(share.result() for share in shares), strict=True)
+        results, times = zip(*[share.result() for share in shares], strict=True)
         return wire.pack(combine(jobs, list(results)) if parts[1:] else results[0]), sum(times)
 
     def _run(self, task: _Task, jobs: Arrays) -> Timed:
@@ -86,12 +86,14 @@ class Actor:
             self._local.worker = Worker()
         worker: Worker = self._local.worker
         problem, position, stop = task
-        return worker.run(problem, position, jobs, stop)
+        with exits_as_errors():
+            return worker.run(problem, position, jobs, stop)
 
 
 def _unpickle(problem: bytes) -> Problem:
     try:
-        return cloudpickle.loads(problem)  # type: ignore[no-any-return]
+        with exits_as_errors():
+            return cloudpickle.loads(problem)  # type: ignore[no-any-return]
     except ModuleNotFoundError as error:
         raise WorkerError(
             f"a worker cannot import {error.name}. Install it on every node, or send it along: "

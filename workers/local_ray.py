@@ -17,6 +17,7 @@ from unittest import mock
 import psutil
 
 from optimistree.engine.jit import CACHE_VARIABLE, cache_root
+from optimistree.workers.connection import Connection
 
 OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: our messages are too small to go through it
 HOME_VARIABLES = ("HOME", "USERPROFILE")
@@ -33,14 +34,11 @@ def local_ray(cores: int) -> Iterator[None]:
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
         with contextlib.ExitStack() as running:
             with mock.patch.dict(os.environ, _private_environment(home)):
-                import ray
-
-                # A process remembers its first token, and each Ray has its own.
-                tokens = ray._raylet.AuthenticationTokenLoader.instance()
-                tokens.reset_cache()
-                running.callback(tokens.reset_cache)
-                running.callback(_stop)
-                _start(cores)
+                _forget_token()
+                try:
+                    _start(cores)
+                finally:
+                    running.callback(_stop, Connection())
             yield
 
 
@@ -66,13 +64,23 @@ def _start(cores: int) -> None:
         )
 
 
-def _stop() -> None:
+def _stop(connection: Connection) -> None:
     """Ray would give its processes a second to end, though they hold nothing of ours."""
     import ray
 
+    if ray.is_initialized() and not connection.alive:
+        return  # the user has stopped ours, and started this one
     if (node := ray._private.worker._global_node) is not None:
         node.kill_all_processes = functools.partial(_kill_at_once, node, node.kill_all_processes)
     ray.shutdown()
+    _forget_token()
+
+
+def _forget_token() -> None:
+    """A process remembers its first token, and each Ray has its own."""
+    import ray
+
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
 
 
 def _kill_at_once(node: Any, kill_all: Callable[..., None], **_: Any) -> None:

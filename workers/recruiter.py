@@ -16,6 +16,7 @@ from typing import Any
 
 from optimistree.engine.protocol import WorkerError
 from optimistree.workers.actor import Actor
+from optimistree.workers.connection import Connection
 from optimistree.workers.version import build
 
 LOOK_SECONDS = 0.2
@@ -33,6 +34,7 @@ class Recruit:
     threads: int
     node: str
     host: str
+    pid: Any  # a reference to it
     hired: float = field(default_factory=time.monotonic)
 
 
@@ -40,6 +42,7 @@ class Recruiter:
     def __init__(self, wanted: int | None, threads: int, environment: dict[str, str]) -> None:
         import ray
 
+        self.connection = Connection()
         self.ready: queue.SimpleQueue[Recruit] = queue.SimpleQueue()
         self._wanted, self._threads = wanted or sys.maxsize, threads
         self._arguments = environment, [str(Path(folder).absolute()) for folder in sys.path]
@@ -81,22 +84,23 @@ class Recruiter:
         self._closed.set()
         if self._thread.is_alive():
             self._thread.join(10 * LOOK_SECONDS)
-        for recruit in list(self._held):
+        for recruit in list(self._held) if self.connection.alive else ():
             self._let_go(recruit)
 
     def _cores(self) -> int:
         return sum(recruit.threads for recruit in self._held)
 
     def _keep_looking(self) -> None:
-        while not self._closed.wait(LOOK_SECONDS):
+        while not self._closed.wait(LOOK_SECONDS) and self.connection.alive:
             try:
                 while not self._dismissed.empty():
                     self._let_go(self._dismissed.get())
                 self._admit()
                 self._hire()
             except Exception as error:
-                _log.warning("Could not add a worker: %s", error)
-                self._closed.wait(CORE_SECONDS)
+                if self.connection.alive:
+                    _log.warning("Could not add a worker: %s", error)
+                    self._closed.wait(CORE_SECONDS)
 
     def _hire(self) -> None:
         if self._cores() >= self._wanted:
@@ -116,9 +120,8 @@ class Recruiter:
             while (threads := min(free, self._threads, self._wanted - self._cores())) > 0:
                 there = NodeAffinitySchedulingStrategy(node, soft=False)
                 placed = self._class.options(num_cpus=threads, scheduling_strategy=there)
-                recruit = Recruit(
-                    placed.remote(threads, *self._arguments), threads, node, hosts[node]
-                )
+                actor = placed.remote(threads, *self._arguments)
+                recruit = Recruit(actor, threads, node, hosts[node], actor.ping.remote())
                 self._held.add(recruit)
                 self._starting[recruit.actor.build.remote()] = recruit
                 free -= threads

@@ -2,11 +2,18 @@
 
 A long batch is no fault, so an actor that has gone quiet is pinged. If no answer comes, the
 actor is absent: its batches count as lost and it gets no more, until it answers after all.
+
+That holds for trusted problems. Any other may keep the GIL, and so the answer, for as long as it
+likes. Its actor counts as busy until Ray reports a death, or its process is seen to be suspended.
 """
 
+import contextlib
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any
+
+import psutil
 
 from optimistree.workers.recruiter import Recruit
 
@@ -15,6 +22,7 @@ PATIENCE_SECONDS = 0.2  # for its answer; doubled by each false alarm
 LOADING_SECONDS = 10.0  # the same, while the actor may be importing a new problem
 MOST_PATIENCE = 3.2
 GIVE_UP_SECONDS = 15.0  # after this, it is replaced
+PROBE_SECONDS = 5.0  # between looks at the process of an actor that answers no ping
 
 
 @dataclass(eq=False)
@@ -28,6 +36,7 @@ class Seat:
     waiting_since: float = math.inf  # when it last showed life, if it owes us an answer
     ping: Any = None
     pinged: float = math.inf
+    probe: Any = None
 
     def control(self, method: str, *arguments: Any) -> Any:
         lane = getattr(self.recruit.actor, method).options(concurrency_group="control")
@@ -37,10 +46,16 @@ class Seat:
         if self.absent:
             self.absent, self.patience = False, min(2 * self.patience, MOST_PATIENCE)
         self.waiting_since = now if self.batches else math.inf
-        self.ping, self.pinged = None, math.inf
+        self.ping, self.pinged, self.probe = None, math.inf, None
 
-    def examine(self, now: float) -> bool:
-        """Update `absent`, and return whether the actor is still worth keeping."""
+    def suspect(self, now: float) -> None:
+        """Give it no work until it has answered a ping."""
+        self.absent = True
+        if self.ping is None:
+            self.ping, self.pinged = self.control("ping"), now
+
+    def examine(self, now: float, trusted: bool) -> str:
+        """Update `absent`. If the actor is no longer worth keeping, return why."""
         import ray
 
         if self.ping is None:
@@ -49,9 +64,43 @@ class Seat:
         elif ray.wait([self.ping], timeout=0)[0]:
             try:
                 ray.get(self.ping)
-            except ray.exceptions.RayError:
-                return False
+            except ray.exceptions.RayError as error:
+                return cause_of_death(error)
             self.heard(now)
+        elif not trusted:
+            return "its process is suspended" if self._is_suspended(now) else ""
+        elif now > self.pinged + GIVE_UP_SECONDS:
+            return f"no answer in {GIVE_UP_SECONDS:.0f} s"
         elif now > self.pinged + (self.patience if self.has_problem else LOADING_SECONDS):
             self.absent = True
-        return now < self.pinged + GIVE_UP_SECONDS
+        return ""
+
+    def _is_suspended(self, now: float) -> bool:
+        """Only the actor's node can tell that from a held GIL. A dead node is for Ray to report."""
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        if self.probe is None:
+            if now > self.pinged + PROBE_SECONDS:
+                there = NodeAffinitySchedulingStrategy(self.recruit.node, soft=False)
+                task = _probe().options(num_cpus=0, scheduling_strategy=there)
+                self.probe = task.remote(self.recruit.pid)
+        elif ray.wait([self.probe], timeout=0)[0]:
+            probe, self.probe, self.pinged = self.probe, None, now
+            with contextlib.suppress(ray.exceptions.RayError):
+                return bool(ray.get(probe))
+        return False
+
+
+@functools.cache
+def _probe() -> Any:
+    import ray
+
+    # A lambda travels by value, which spares the task importing this package.
+    return ray.remote(lambda pid: psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+
+
+def cause_of_death(error: Exception) -> str:
+    """Ray's account, without the lines that identify the actor, or its general advice."""
+    lines = [line for line in str(error).splitlines() if not line.startswith("\t")]
+    return " ".join(lines).partition(" Some common causes")[0]

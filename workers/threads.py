@@ -6,9 +6,19 @@ from collections.abc import Hashable
 
 import loky
 
-from optimistree.engine.inline import Worker
+from optimistree.engine.inline import Worker, exits_as_errors
 from optimistree.engine.pacing import Pins
-from optimistree.engine.protocol import Arrays, Batch, Flag, Pool, Problem, Reply, new_flag
+from optimistree.engine.protocol import (
+    CLOSED,
+    Arrays,
+    Batch,
+    Flag,
+    Pool,
+    Problem,
+    Reply,
+    WorkerError,
+    new_flag,
+)
 
 _Order = tuple[Problem, Arrays, Batch, Flag]
 
@@ -23,9 +33,19 @@ class ThreadPool(Pool):
         super().__init__(dict.fromkeys(range(workers), 1), pins)
         self._orders: queue.SimpleQueue[_Order | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[tuple[Flag, Reply | Exception]] = queue.SimpleQueue()
-        self._stop = new_flag()
-        for _ in range(self.workers):
-            threading.Thread(target=self._work, name="rollouts", daemon=True).start()
+        self._stop, self._closed = new_flag(), False
+        self._threads = [
+            threading.Thread(target=self._work, name="rollouts", daemon=True) for _ in self.crews
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def check(self) -> None:
+        self._check_open()
+        if threading.current_thread() in self._threads:
+            raise WorkerError("a pool's own worker cannot search on it; leave out that `pool=`")
+        if not self._threads[0].is_alive():
+            raise WorkerError("a forked process has none of this pool's threads; make a new pool")
 
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._task = (problem, position)
@@ -34,6 +54,7 @@ class ThreadPool(Pool):
         self._orders.put((*self._task, batch, self._stop))
 
     def collect(self, timeout: float) -> Reply | None:
+        self._check_open()
         try:
             stop, reply = self._replies.get(timeout=timeout)
         except queue.Empty:
@@ -49,16 +70,22 @@ class ThreadPool(Pool):
         self._stop = new_flag()
 
     def close(self) -> None:
+        self._closed = True
         self.halt()
         for _ in range(self.workers):
             self._orders.put(None)
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise WorkerError(CLOSED)
 
     def _work(self) -> None:
         worker = Worker()
         while (order := self._orders.get()) is not None:
             problem, position, batch, stop = order
             try:
-                reply = Reply(batch, *worker.run(problem, position, batch.jobs, stop))
+                with exits_as_errors():
+                    reply = Reply(batch, *worker.run(problem, position, batch.jobs, stop))
                 self._replies.put((stop, reply))
             except Exception as error:
                 self._replies.put((stop, error))

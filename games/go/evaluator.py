@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, new_dice
 from optimistree.engine.jit import as_int, entry, kernel, routine
-from optimistree.engine.protocol import Arrays, Flag
+from optimistree.engine.protocol import Arrays, Flag, Trusted
 from optimistree.engine.uct.below import Scout, run_jobs
 from optimistree.engine.uct.jobs import (
     DECISION,
@@ -81,7 +81,7 @@ class Context(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Go:
+class Go(Trusted):
     """The problem of playing Go. Black is player 0, and an action is a point of `board.py`."""
 
     size: int

@@ -2,7 +2,7 @@ import random
 import threading
 
 import pytest
-from toys import NOWHERE, TicTacToe, assert_at_rest
+from toys import NOWHERE, TicTacToe, TrustedTicTacToe, assert_at_rest
 
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.pacing import BLIND_SHARE, BUDGET_SHARE
@@ -96,9 +96,8 @@ def test_with_every_worker_gone_the_root_goes_on_alone_and_says_so(caplog):
 
     search = new_search()
     pool = Vanishing(search, 0)
-    assert (
-        drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=6000)) == search.finished == 6000
-    )
+    made = drive(search, TrustedTicTacToe(), NOWHERE, pool, Budget(rollouts=6000))
+    assert made == search.finished == 6000
     assert caplog.messages == ["No worker answers; the root searches alone."]
     assert pool.loads[-1][0] > 2000
     assert_at_rest(search)
@@ -113,6 +112,6 @@ def test_the_root_stands_in_for_workers_that_are_late_but_not_yet_missed():
 
     search, stop = new_search(), threading.Event()
     search.simulate = lambda *_: stop.set() if search.finished > 500 else None
-    drive(search, TicTacToe(), NOWHERE, Frozen(search, 0), Budget(stop=stop, seconds=60))
+    drive(search, TrustedTicTacToe(), NOWHERE, Frozen(search, 0), Budget(stop=stop, seconds=60))
     assert search.finished > 500
     assert_at_rest(search)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from optimistree.engine import Shape
+from optimistree.engine.protocol import Trusted
 from optimistree.engine.uct.jobs import CHANCE, DECISION, NO_ROW, TERMINAL, Jobs, blank_results
 from optimistree.engine.uct.tree import GROWING
 
@@ -90,6 +91,10 @@ class TicTacToe(Toy):
         if not free:
             return TERMINAL, mover, 0.5, {}
         return DECISION, mover, 0.0, dict.fromkeys(free, 1 / len(free))
+
+
+class TrustedTicTacToe(TicTacToe, Trusted):
+    pass
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,31 @@
+import copy
+import ctypes
 import importlib
+import os
+import signal
+import sys
+import threading
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
 import numba
 import psutil
 import pytest
 from models import LUCKY_GENERATORS, Corridor, Gamble, Locked, Nim
-from programs import needs_ray, wait_until
+from programs import needs_ray, needs_signals, wait_until
 from toys import NOWHERE, Broken, Slow, TicTacToe, assert_at_rest, position
 
 from optimistree.engine import (
     UCT,
     Budget,
     CompiledEnvironment,
+    GameSearch,
     ProblemError,
     Simulator,
     drive,
+    maximize,
     plan,
     search,
 )
@@ -26,7 +35,7 @@ from optimistree.games import ConnectFour, RandomMdp
 from optimistree.games.go.evaluator import SETTINGS, Go
 from optimistree.games.go.game import Game
 from optimistree.games.go.position import position_of
-from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError
+from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError, seat
 
 
 @pytest.fixture(
@@ -98,6 +107,121 @@ def test_a_killed_actor_costs_no_rollout(pool):
     assert search.finished == 3100
     assert_at_rest(search)
     wait_until(lambda: pool.collect(0) is None and pool.workers == 2)
+
+
+@pytest.fixture
+def actors(pool):
+    if not isinstance(pool, RayPool):
+        pytest.skip("only actors are processes")
+    wait_until(lambda: pool.collect(0) is None and pool.workers == 2)
+    return pool
+
+
+def noting(path):
+    """A function that notes its process in a file, and returns the number of notes."""
+
+    def note():
+        with path.open("a") as file:
+            print(os.getpid(), file=file)
+        return len(path.read_text().split())
+
+    return note
+
+
+def test_a_point_that_kills_its_actors_is_named_and_never_run_in_the_root(actors, tmp_path):
+    note = noting(tmp_path / "calls")
+
+    def fatal(x):
+        if x[0] == 15:
+            note()
+            os._exit(1)
+        return x[0]
+
+    with pytest.raises(WorkerError, match=r"at the point \[15.0\], 3 workers") as caught:
+        maximize(fatal, [(0, 18)], pool=actors)
+    assert (note(), caught.value.result.fun >= 9) == (4, True)
+
+
+@needs_signals
+def test_an_actor_that_holds_the_gil_is_busy_and_a_suspended_one_is_replaced(
+    actors, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(seat, "PROBE_SECONDS", 0.1)
+    note = noting(tmp_path / "calls")
+
+    def awkward(x):
+        if (calls := note()) == 4:
+            ctypes.PyDLL(None).usleep(1_500_000)
+        elif calls == 8:
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return x[0]
+
+    assert maximize(awkward, [(0, 1)], budget=6, pool=actors).nfev == 6
+    assert len((tmp_path / "calls").read_text().split()) == 6
+    assert maximize(awkward, [(0, 1)], budget=6, pool=actors).nfev == 6
+    assert str(os.getpid()) not in (tmp_path / "calls").read_text().split()
+
+
+def test_sys_exit_on_a_worker_is_an_error_and_the_pool_lives_on(pool):
+    if isinstance(pool, InlinePool | SimulatedPool):
+        pytest.skip("these call the function in the caller's own thread")
+
+    class Quitter(Nim):
+        def play(self, take):
+            sys.exit(4)
+
+    with pytest.raises(WorkerError, match=r"SystemExit\(3\) at the point \[15.0\]") as caught:
+        maximize(lambda x: sys.exit(3) if x[0] == 15 else 1, [(0, 18)], pool=pool)
+    assert caught.value.result.fun == 1
+    with pytest.raises(WorkerError, match=r"SystemExit\(4\)"):
+        search(Quitter(9), playouts=100, pool=pool)
+    assert maximize(lambda x: 1, [(0, 1)], budget=20, pool=pool).nfev == 20
+
+
+def test_threads_that_share_a_pool_each_get_their_own_result(pool):
+    def work(number):
+        top = maximize(lambda x: -abs(x[0] - number), [(0, 9)], budget=200, pool=pool)
+        return round(top.x[0], 2), search(Nim(4 + number), playouts=3000, pool=pool).action
+
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(work, (1, 2, 3))) == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_a_search_that_waits_for_its_turn_can_be_stopped():
+    began = threading.Event()
+    first, second = Budget(watch=began.set), Budget()
+    with ThreadPool(1) as pool, ThreadPoolExecutor(1) as threads:
+        threads.submit(drive, new_search(), Slow(), NOWHERE, pool, first)
+        began.wait()
+        second.stop.set()
+        assert drive(new_search(), Slow(), NOWHERE, pool, second) == 0
+        first.stop.set()
+
+
+def test_a_search_inside_another_on_the_same_pool_is_refused():
+    def inner(*_):
+        return maximize(lambda x: 0, [(0, 1)], budget=5, pool=pool).fun
+
+    with ThreadPool(2) as pool:
+        with pytest.raises(WorkerError, match="own worker cannot search on it"):
+            maximize(inner, [(0, 1)], pool=pool)
+        with pytest.raises(WorkerError, match="cannot start inside another"):
+            maximize(lambda x: 0, [(0, 1)], pool=pool, callback=inner)
+
+
+def test_closing_a_pool_ends_its_search_and_refuses_the_next():
+    pool = ThreadPool(2)
+    for _ in range(2):
+        with pytest.raises(WorkerError, match="this pool is closed"):
+            maximize(lambda x: pool.close() or 0, [(0, 1)], pool=pool)
+
+
+def test_a_copy_of_a_search_shares_the_pool(pool):
+    kept = GameSearch(ConnectFour([0, 6, 0, 6, 0, 6]), pool=pool, memory=2**20)
+    kept.run(playouts=1)
+    twin = copy.deepcopy(kept)
+    twin.advance(1)
+    assert (kept.run(playouts=9000).action, twin.run(playouts=9000).action) == (0, 6)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

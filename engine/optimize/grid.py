@@ -52,6 +52,8 @@ class Grid(Optimizer):
     STEP = advance
 
     def _cuts(self, box: Box) -> NDArray[np.int64]:
+        if box.is_point:
+            return super()._cuts(box)
         counts = [round(self.budget ** (1 / box.axes)) + 1] * box.axes
         product, axis = math.prod(counts), 0
         while product > self.budget:

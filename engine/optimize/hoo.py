@@ -7,7 +7,7 @@ Where f is weakly Lipschitz, the mean loss of the points sampled is O((n / ln n)
 
 This is the paper's truncated form. The budget n stands in for the time, so that a value changes
 only the bounds on its own path, and no cell is split whose δ is below 1 / √n. As in OLOP, an
-awaited value counts in T and not in m.
+awaited value counts in T and not in m. A cell whose values are all awaited has its parent's m.
 """
 
 import math
@@ -49,13 +49,20 @@ def best_child(tree: Tree, parent: Cell) -> int:
     return best
 
 
+@kernel
+def upper_bound(tree: Tree, rule: Rule, index: int) -> float:
+    cell = known = tree.cells[index]
+    while not known.count and not known.failed and known.parent != NONE:
+        known = tree.cells[known.parent]
+    if not known.count:
+        return math.inf
+    return float(ucb1(mean(known), cell.pulls, rule.threshold) + cell.delta)
+
+
 @routine
 def refresh_path(tree: Tree, rule: Rule, index: int) -> None:
     while index != NONE:
-        cell = tree.cells[index]
-        upper = (
-            ucb1(mean(cell), cell.pulls, rule.threshold) + cell.delta if cell.count else math.inf
-        )
+        cell, upper = tree.cells[index], upper_bound(tree, rule, index)
         below = tree.cells[best_child(tree, cell)].bound if cell.child else math.inf
         cell.bound, index = min(upper, below), as_int(cell.parent)
 

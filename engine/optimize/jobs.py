@@ -1,5 +1,11 @@
-"""An optimiser on a pool: a job is a point, and its result is the value."""
+"""An optimiser on a pool: a job is a point, and its result is the value.
 
+A method chooses a round of points from the values of all earlier rounds. A point that is chosen
+before those have come is a worse one, and costs as much of the budget. So the search goes ahead of
+its values only as far as it must to keep each thread busy, and only if the function is costly.
+"""
+
+import math
 import threading
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from optimistree.engine.driver import Budget, drive
+from optimistree.engine.inline import InlinePool
 from optimistree.engine.optimize.optimizer import (
     Callback,
     Function,
@@ -15,16 +22,29 @@ from optimistree.engine.optimize.optimizer import (
     as_number,
     as_numbers,
 )
-from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Batch, Evaluator, Flag, Pool
+from optimistree.engine.pacing import CALL_LOAD
+from optimistree.engine.protocol import (
+    MESSAGE_BYTES,
+    Arrays,
+    Batch,
+    CrashError,
+    Evaluator,
+    Flag,
+    Pool,
+)
+
+COSTLY_SECONDS = 0.5e-3  # for one evaluation; below this, an idle worker is no loss
+MOST_POINTS = 4  # in a batch for each thread, that are chosen ahead of their round
 
 
 def pack(points: Any) -> Arrays:
-    """A box's points are a table of floats. Any others travel as the bytes of a pickle."""
+    """A row for each point: a box's floats, or else the bytes of a pickle, padded with zeros."""
     if isinstance(points, np.ndarray):
         return (points,)
     import cloudpickle
 
-    return (np.frombuffer(cloudpickle.dumps(points), np.uint8),)
+    pickles = np.array([cloudpickle.dumps(point) for point in points])
+    return (pickles.view(np.uint8).reshape(len(points), -1),)
 
 
 def unpack(jobs: Arrays) -> Any:
@@ -32,7 +52,7 @@ def unpack(jobs: Arrays) -> Any:
         return jobs[0].copy()  # a worker in this process might change the root's own
     import cloudpickle
 
-    return cloudpickle.loads(jobs[0].tobytes())
+    return [cloudpickle.loads(row.tobytes()) for row in jobs[0]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,25 +67,42 @@ class Objective:
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         points = unpack(jobs)
-        if self.vectorized:
+        if self.vectorized and not stop[0]:
             return (as_numbers(self.function(points), len(points)),)
-        return (np.array([as_number(self.function(x)) for x in points if not stop[0]]),)
+        values = []
+        try:
+            for point in points:
+                if stop[0]:
+                    break
+                values.append(as_number(self.function(point)))
+        except BaseException as error:
+            error.add_note(_place_of(jobs, len(values)))
+            raise
+        return (np.array(values),)
+
+
+def _place_of(jobs: Arrays, job: int) -> str:
+    [point] = unpack((jobs[0][job : job + 1],))
+    return f"at the point {point.tolist() if isinstance(point, np.ndarray) else point!r}"
 
 
 class PointSearch:
     """An optimiser, as the driver's `Search`."""
 
-    def __init__(self, optimizer: Optimizer, callback: Callback | None) -> None:
+    def __init__(self, optimizer: Optimizer, pool: Pool, callback: Callback | None) -> None:
         self.finished, self.stop = 0, threading.Event()
-        self.largest_batch = max(1, MESSAGE_BYTES // 4 // (8 * optimizer.space.axes or 256))
-        self._optimizer, self._callback = optimizer, callback
+        self.largest_batch = max(1, MESSAGE_BYTES // 4 // (8 * optimizer.space.dimensions or 256))
+        self._optimizer, self._pool, self._callback = optimizer, pool, callback
+        pins = pool.pacer.pins
+        self._pinned = isinstance(pool, InlinePool) or bool(pins.batch or pins.in_flight)
 
     @property
     def room(self) -> int:
         return self._optimizer.budget - self.finished
 
     def ask(self, rollouts: int) -> Batch | None:
-        trials = self._optimizer.ask(rollouts)
+        count = rollouts if self._pinned else min(rollouts, self._most_points())
+        trials = self._optimizer.ask(count) if count > 0 else None
         return None if trials is None else replace(trials.batch, jobs=pack(trials.points))
 
     def tell(self, batch: Batch, results: Arrays) -> int:
@@ -85,9 +122,28 @@ class PointSearch:
     def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> None:
         return None
 
+    def _most_points(self) -> int:
+        """For the next batch. With none awaited it is one at least, so that the search can end."""
+        pacer, crews = self._pool.pacer, self._pool.crews
+        ready, awaited = self._optimizer.ready(), self._optimizer.awaited
+        cost = pacer.rollout_seconds or COSTLY_SECONDS / 2
+        if cost < COSTLY_SECONDS:
+            # A round is shared out evenly, in batches that are worth a call.
+            share = math.ceil(max((ready + awaited) / len(crews), pacer.call_seconds / cost))
+            return max(min(ready, share), not awaited)
+        # A thread takes several points if the root cannot make a call for each one.
+        each = min(int(len(crews) * pacer.call_seconds / CALL_LOAD / cost) + 1, MOST_POINTS)
+        travelling = (pacer.round_trip + pacer.call_seconds) / cost
+        short = awaited < round(self._pool.workers * (each + travelling))
+        return max(short * each * max(crews.values()), ready // (2 * len(crews)))
+
 
 def run_on_pool(
     optimizer: Optimizer, objective: Objective, pool: Pool, callback: Callback | None
 ) -> None:
-    search = PointSearch(optimizer, callback)
-    drive(search, objective, (), pool, Budget(rollouts=optimizer.budget, stop=search.stop))
+    search = PointSearch(optimizer, pool, callback)
+    try:
+        drive(search, objective, (), pool, Budget(rollouts=optimizer.budget, stop=search.stop))
+    except CrashError as error:
+        error.args = (f"{_place_of(error.jobs, 0)}, {error}",)
+        raise

@@ -13,13 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from optimistree.engine.checks import whole
 from optimistree.engine.jit import bind
 from optimistree.engine.ledger import Ledger
-from optimistree.engine.optimize.planting import plant
+from optimistree.engine.optimize.planting import plant, restore, trim
 from optimistree.engine.optimize.spaces import Box, Domain, Smoothness, space_of
 from optimistree.engine.optimize.tree import NONE, Floats
 from optimistree.engine.protocol import Batch
 
 Function = Callable[[Any], Any]
 Callback = Callable[[Any, float], Any]  # given a point and its value; a true answer means stop
+
+_BOUND = ("_step", "_cells", "_values")  # tied to the tree's arrays, so a copy needs its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Optimizer:
     """`domain` is a (low, high) pair for each axis, or a `Partition`.
 
     A box's cells are cut into `arity` slices. The search ends early if its tree fills `memory`.
+    An optimiser can be copied and pickled.
     """
 
     STEP: ClassVar[Any]  # an entry around `tree.step`
@@ -68,12 +71,20 @@ class Optimizer:
         self.tree = plant(self.space, cuts, self.smoothness, self.budget, whole("memory", memory))
         # The first ticket is the root's.
         self.tree.state["sign"], self.tree.state["tickets"] = -1 if minimize else 1, 1
-        self._step = bind(type(self).STEP, self.tree, self._rule(), then=(0, 0, 0))
-        self._cells, self._values = self.tree.tickets["cell"], self.tree.tickets["value"]
+        self._terms = self._rule()
+        self._bind()
         self._asked = 0  # the tickets handed out
         self._returned: deque[range] = deque()  # those of them that were cancelled
         self._ledger: Ledger[range] = Ledger()
         self._ended = "some of the budget is left"
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {name: value for name, value in vars(self).items() if name not in _BOUND}
+        return kept | {"tree": trim(self.tree)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, tree=restore(state["tree"]))
+        self._bind()
 
     def ask(self, count: int = 1) -> Trials | None:
         """At most this many points; None if the search is over, or must wait for values.
@@ -102,6 +113,17 @@ class Optimizer:
         """Give back points that will not be evaluated. They are the next to be asked for."""
         if (tickets := self._ledger.close(trials.batch)) is not None:
             self._returned.append(tickets)
+
+    @property
+    def awaited(self) -> int:
+        """The points that were asked for, and neither told nor cancelled."""
+        return self._ledger.rollouts
+
+    def ready(self) -> int:
+        """How many points can be asked for with no choice made while a value is awaited."""
+        wanted = 0 if self._ledger.rollouts or self._returned else self._asked + 1
+        drawn: int = self._step(0, 0, wanted)
+        return drawn - self._asked + sum(map(len, self._returned))
 
     def run(
         self, function: Function, *, vectorized: bool = False, callback: Callback | None = None
@@ -151,6 +173,10 @@ class Optimizer:
             index, value = chosen, cell["total"] / cell["count"]
         x = self.space.reader(self.tree)(index)
         return Optimum(x, float(state["sign"] * value), len(values), message, points, values)
+
+    def _bind(self) -> None:
+        self._step = bind(type(self).STEP, self.tree, self._terms, then=(0, 0, 0))
+        self._cells, self._values = self.tree.tickets["cell"], self.tree.tickets["value"]
 
     def _cuts(self, box: Box) -> NDArray[np.int64]:
         return box.cuts(self._arity)

@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from optimistree.engine.optimize.tree import CELL, LAYER, NONE, ROOT, STATE, TIC
 from optimistree.engine.planning.heap import ENTRY
 
 CELLS_AN_EVALUATION, SPARE_CELLS = 2**10, 2**20  # for a user's partition, whose widths are unknown
+
+Trimmed: TypeAlias = list[tuple[NDArray[Any], int]]  # each array's used rows, and its full length
 
 
 def plant(
@@ -51,4 +54,21 @@ def plant(
     state["best"], state["worst"], state["best_cell"], state["cells"] = -np.inf, np.inf, NONE, 1
     root["parent"], root["width"], root["delta"] = NONE, layers[0]["width"], layers[0]["delta"]
     tree.centres[ROOT] = (space.bounds / 2).sum(axis=1)
+    return tree
+
+
+def trim(tree: Tree) -> Trimmed:
+    """What a copy needs. The untouched room may be gigabytes."""
+    state = tree.state[0]
+    used = {name: state[name] for name in ("cells", "entries", "tickets")}
+    used["centres"] = state["cells"]
+    if not len(tree.bounds):  # a box's layers are filled in from the start
+        used["layers"] = state["depth"] + 1
+    return [(array[: used.get(name)], len(array)) for name, array in tree._asdict().items()]
+
+
+def restore(trimmed: Trimmed) -> Tree:
+    tree = Tree(*(np.zeros((length, *rows.shape[1:]), rows.dtype) for rows, length in trimmed))
+    for array, (rows, _) in zip(tree, trimmed, strict=True):
+        array[: len(rows)] = rows
     return tree

@@ -4,6 +4,9 @@ Split each leaf that DOO would for some smoothness. Sweep down the depths, to �
 split a depth's best leaf if it beats all that this sweep has split. Only the order of the values
 matters. If the near-optimality dimension is 0 for any semi-metric at all, in which cells shrink as
 c γ^h, the loss after n splits is c γ^(√n / C - 1) at most.
+
+While values are awaited, a sweep makes one split at a time. So it chooses among its deepest leaves
+as late as it can, when the last sweep's values there have had the most time to arrive.
 """
 
 import math
@@ -14,7 +17,15 @@ from optimistree.engine.jit import as_int, entry, kernel
 from optimistree.engine.optimize.optimizer import Optimizer
 from optimistree.engine.optimize.shelves import is_empty, put, take, top
 from optimistree.engine.optimize.spaces import Domain
-from optimistree.engine.optimize.tree import Tree, add_value, inherit, request, split, step
+from optimistree.engine.optimize.tree import (
+    Tree,
+    add_value,
+    awaited_values,
+    inherit,
+    request,
+    split,
+    step,
+)
 
 
 class Rule(NamedTuple):
@@ -37,15 +48,20 @@ def learn(tree: Tree, _: Rule, index: int, value: float) -> None:
 @kernel
 def plan(tree: Tree, rule: Rule) -> bool:
     """One sweep. Its first leaf is split whatever its depth and value, or a search could stall."""
-    state, begun, best = tree.state[0], False, -math.inf
-    for depth in range(state.depth + 1):
+    state, pausing = tree.state[0], awaited_values(tree) > 0
+    first, state.sweep_depth = state.sweep_depth, 0
+    begun = first > 0
+    for depth in range(first, state.depth + 1):
         if begun and depth * depth > rule.reach**2 * state.splits:
             break
-        if not is_empty(tree, depth) and (not begun or top(tree, depth) > best):
-            begun, best = True, top(tree, depth)
+        if not is_empty(tree, depth) and (not begun or top(tree, depth) > state.sweep_best):
+            begun, state.sweep_best = True, top(tree, depth)
             for child in range(*split(tree, take(tree, depth))):
                 shelve(tree, child) if inherit(tree, child) else request(tree, child)
-    return begun
+            if pausing:
+                state.sweep_depth = depth + 1
+                break
+    return bool(begun)
 
 
 @entry

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from optimistree.engine.checks import between
 from optimistree.engine.optimize.tree import ROOT, Floats, Tree
 
+FEWEST_FLOATS = 8  # between an axis's bounds, for it to be cut; (0.3, 0.1 + 0.2) are equal bounds
+
 
 class Partition(Protocol):
     """Nested cells, which may be any objects. DOO, HOO and Zooming also call `diameter(cell)`."""
@@ -49,32 +51,25 @@ class Smoothness(NamedTuple):
 
 
 class Box:
-    """Cells are cut into equal slices, and their points are their centres."""
+    """Cells are cut into equal slices, and their points are their centres.
+
+    An axis with equal bounds is fixed. The tree knows only the others, which `axes` counts.
+    """
 
     def __init__(self, bounds: Any) -> None:
-        if hasattr(bounds, "lb"):  # SciPy's Bounds
-            bounds = np.column_stack([bounds.lb, bounds.ub])
-        try:
-            self.bounds: Floats = np.array(bounds, np.float64, order="C")
-        except (TypeError, ValueError):
-            self.bounds = np.zeros(0)
-        if self.bounds.shape[1:] != (2,) or not len(self.bounds):
-            raise ValueError(
-                "bounds must be a (low, high) pair for each axis, such as [(0, 1)], "
-                f"or a partition with root, split and point; not {bounds!r}"
-            )
-        for axis, (low, high) in enumerate(self.bounds.tolist()):
-            if not 0 < high - low < math.inf:
-                raise ValueError(
-                    f"the bounds of axis {axis} must be finite, and the low one below the high "
-                    f"one, not ({low}, {high})"
-                )
+        given = _checked_bounds(bounds)
+        self.dimensions, self._centre = len(given), (given / 2).sum(axis=1)
+        free = _floats_between(given) >= FEWEST_FLOATS
+        self.is_point = not free.any()
+        # A tree with no axes would be a partition's, so a point keeps one that is never cut.
+        self._free = np.flatnonzero(free) if free.any() else np.zeros(1, np.intp)
+        self.bounds: Floats = given[self._free]
         self.axes, self.spans = len(self.bounds), self.bounds[:, 1] - self.bounds[:, 0]
 
     def cuts(self, arity: int) -> NDArray[np.int64]:
         """[level, axis]: the slices of each cut, until floating point can hardly part them."""
-        grains = (self.spans / np.spacing(np.abs(self.bounds).max(axis=1))).min()
-        return np.full((int(math.log(max(grains / 2, 1), arity)), self.axes), arity)
+        floats = 0 if self.is_point else _floats_between(self.bounds).min()
+        return np.full((int(math.log(max(floats / 2, 1), arity)), self.axes), arity)
 
     def sides(self, cuts: NDArray[np.int64]) -> Floats:
         return np.asarray(self.spans / cuts.cumprod(axis=0, dtype=np.float64))
@@ -82,15 +77,48 @@ class Box:
     def reader(self, tree: Tree) -> Callable[[int], Any]:
         """A function from a cell to its point, which the caller may keep or change."""
         centres = tree.centres
+        if self.axes < self.dimensions:
+            return lambda index: self._with_fixed_axes(centres[index])
         return lambda index: centres[index].copy()
 
     def points(self, tree: Tree, indices: NDArray[np.int32]) -> Any:
-        return tree.centres.take(indices, axis=0)
+        centres = tree.centres.take(indices, axis=0)
+        return self._with_fixed_axes(centres) if self.axes < self.dimensions else centres
+
+    def _with_fixed_axes(self, centres: Floats) -> Floats:
+        points = np.full((*centres.shape[:-1], self.dimensions), self._centre)
+        points[..., self._free] = centres
+        return points
+
+
+def _checked_bounds(bounds: Any) -> Floats:
+    if hasattr(bounds, "lb"):  # SciPy's Bounds
+        bounds = np.column_stack([bounds.lb, bounds.ub])
+    try:
+        pairs = np.array(bounds, np.float64, order="C")
+    except (TypeError, ValueError):
+        pairs = np.zeros(0)
+    if pairs.shape[1:] != (2,) or not len(pairs):
+        raise ValueError(
+            "bounds must be a (low, high) pair for each axis, such as [(0, 1)], "
+            f"or a partition with root, split and point; not {bounds!r}"
+        )
+    for axis, (low, high) in enumerate(pairs.tolist()):
+        if not 0 <= high - low < math.inf:
+            raise ValueError(
+                f"the bounds of axis {axis} must be finite, and the low one first, "
+                f"not ({low}, {high})"
+            )
+    return pairs
+
+
+def _floats_between(bounds: Floats) -> Floats:
+    return np.asarray((bounds[:, 1] - bounds[:, 0]) / np.spacing(np.abs(bounds).max(axis=1)))
 
 
 def diagonals(spans: Floats, sides: Floats) -> Floats:
     """Of a box's cells, by depth. Within a level, the axes are cut one after another."""
-    unit = spans.max()  # or the squares might overflow
+    unit = spans.max() or 1.0  # or the squares might overflow
     squares = (np.vstack([spans, sides]) / unit) ** 2
     changes = np.diff(squares, axis=0).cumsum(axis=1)
     later = squares[:-1].sum(axis=1, keepdims=True) + changes
@@ -100,7 +128,7 @@ def diagonals(spans: Floats, sides: Floats) -> Floats:
 class Cells:
     """A user's partition. A cell is looked into when its point is first wanted."""
 
-    axes = 0
+    axes = dimensions = 0
     bounds = np.zeros((0, 2))
 
     def __init__(self, partition: Any, smoothness: Smoothness | None) -> None:

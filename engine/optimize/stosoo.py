@@ -4,6 +4,9 @@ Sweep as SOO does, on the bounds b = m + √(ln(n k / η) / (2 T)). A chosen lea
 until it has k values, and only then split. Return the best mean among the deepest split cells.
 With k = n / ln³ n, η = 1 / √n and depths to √(n / k), the expected loss is O(ln² n / √n) if the
 near-optimality dimension is 0 for any semi-metric: nearly that of a HOO which knows the right one.
+
+With two sweeps' values awaited, a chosen leaf's samples are doubled at once. Otherwise the best
+leaf would take k round trips to be split, while other workers spent the budget on worse ones.
 """
 
 import math
@@ -18,7 +21,16 @@ from optimistree.engine.jit import as_int, entry, kernel
 from optimistree.engine.optimize.optimizer import Optimizer
 from optimistree.engine.optimize.shelves import is_empty, peek, put, take, top
 from optimistree.engine.optimize.spaces import Domain
-from optimistree.engine.optimize.tree import Tree, add_value, inherit, mean, request, split, step
+from optimistree.engine.optimize.tree import (
+    Tree,
+    add_value,
+    awaited_values,
+    inherit,
+    mean,
+    request,
+    split,
+    step,
+)
 
 
 class Rule(NamedTuple):
@@ -37,33 +49,57 @@ def shelve(tree: Tree, rule: Rule, index: int) -> None:
 
 @kernel
 def learn(tree: Tree, rule: Rule, index: int, value: float) -> None:
-    tree.layers[tree.cells[index].depth].awaited -= 1
-    add_value(tree.cells[index], value)
-    shelve(tree, rule, index)
+    cell = tree.cells[index]
+    add_value(cell, value)
+    if cell.count >= cell.pulls:
+        tree.layers[cell.depth].awaited -= 1
+        shelve(tree, rule, index)
+
+
+@kernel
+def sample(tree: Tree, rule: Rule, index: int) -> None:
+    cell, doubling = tree.cells[index], awaited_values(tree) > 2 * tree.state[0].depth
+    cell.pulls = min(max(cell.count + 1, 2 * cell.count * doubling), rule.samples)
+    tree.layers[cell.depth].awaited += 1
+    for _ in range(cell.pulls - cell.count):
+        request(tree, index)
+
+
+@kernel
+def visit(tree: Tree, rule: Rule, depth: int) -> bool:
+    """Sample or split a depth's best leaf, and return whether either was done."""
+    if is_empty(tree, depth) or top(tree, depth) < tree.state[0].sweep_best:
+        return False
+    if tree.cells[peek(tree, depth)].count < rule.samples:
+        sample(tree, rule, take(tree, depth))
+        return True
+    tree.state[0].sweep_best = top(tree, depth)
+    # A split is a step towards being recommended, so it must not win by its rivals' absence.
+    if tree.layers[depth].awaited:
+        return False
+    for child in range(*split(tree, take(tree, depth))):
+        inherit(tree, child)
+        shelve(tree, rule, child)
+    return True
 
 
 @kernel
 def plan(tree: Tree, rule: Rule) -> bool:
-    """One sweep. As in SOO, its first leaf is taken at any depth."""
-    begun, best = False, -math.inf
-    for depth in range(tree.state[0].depth + 1):
+    """One sweep. As in SOO, its first leaf is taken at any depth, and it may pause after each."""
+    state, pausing = tree.state[0], awaited_values(tree) > 0
+    first, state.sweep_depth = state.sweep_depth, 0
+    begun = first > 0
+    if not begun:
+        state.sweep_best = -math.inf
+    for depth in range(first, state.depth + 1):
         if begun and depth > rule.deepest:
             break
-        if is_empty(tree, depth) or top(tree, depth) < best:
-            continue
-        layer = tree.layers[depth]
-        if tree.cells[peek(tree, depth)].count < rule.samples:
-            request(tree, take(tree, depth))
-            begun, layer.awaited = True, layer.awaited + 1
-            continue
-        best = top(tree, depth)
-        # A split is a step towards being recommended, so it must not win by its rivals' absence.
-        if not layer.awaited:
+        if visit(tree, rule, depth):
             begun = True
-            for child in range(*split(tree, take(tree, depth))):
-                inherit(tree, child)
-                shelve(tree, rule, child)
-    return begun
+            if pausing:
+                state.sweep_depth = depth + 1
+                break
+    return bool(begun)
 
 
 @entry

@@ -26,7 +26,7 @@ CELL = np.dtype(
         ("delta", np.float64),  # δ: how much better than its point the best in it can be
         ("bound", np.float64),  # HOO's B
         ("count", np.int32),  # its values
-        ("pulls", np.int32),  # for HOO, these and the awaited ones; for DIRECT, the awaited probes
+        ("pulls", np.int32),  # these and the awaited ones; for DIRECT, the awaited probes
         ("parent", np.int32),
         ("child", np.int32),  # the first; the others follow it. 0 for a leaf
         ("width", np.int32),  # the children that it has or would have; 0 if it cannot be split
@@ -58,6 +58,9 @@ STATE = np.dtype(
         ("depth", np.int64),
         ("entries", np.int64),
         ("tickets", np.int64),
+        ("told", np.int64),
+        ("sweep_depth", np.int64),  # where a sweep that has paused goes on, or 0
+        ("sweep_best", np.float64),  # what its next split must reach
         ("full", np.int64),
     ]
 )
@@ -86,6 +89,11 @@ def request(tree: Tree, index: int) -> None:
     if state.tickets < len(tree.tickets):
         tree.tickets[state.tickets].cell = index
         state.tickets += 1
+
+
+@kernel
+def awaited_values(tree: Tree) -> int:
+    return as_int(tree.state[0].tickets - tree.state[0].told)
 
 
 @kernel
@@ -160,6 +168,7 @@ def settle(tree: Tree, ticket: Any) -> float:
     """The value to learn from. NaN and -∞ count as the worst so far, so that none spoils a mean."""
     state = tree.state[0]
     ticket.told, value = True, state.sign * ticket.value
+    state.told += 1
     if not value > -np.inf:
         tree.cells[ticket.cell].failed = True
         return float(state.worst if state.worst < np.inf else -np.inf)

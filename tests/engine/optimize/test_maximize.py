@@ -1,7 +1,9 @@
 """What holds for every method, as users call it."""
 
+import copy
 import math
 import os
+import pickle
 import random
 import signal
 import threading
@@ -237,6 +239,54 @@ def test_a_full_tree_ends_the_search_with_a_result():
     assert (result.message, result.fun > -1e-6) == ("the tree has filled its memory", True)
 
 
+@every_method
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+@pytest.mark.parametrize(("domain", "function"), [(BOX, hill), (Bits(), nearness)])
+def test_a_copy_and_its_original_each_go_on_as_if_alone(method, duplicate, domain, function):
+    def begun():
+        optimizer = METHODS[method](domain, budget=200, **OPTIONS[method])
+        for _ in range(9):
+            optimizer.tell(trials := optimizer.ask(3), list(map(function, trials.points)))
+        return optimizer, optimizer.ask(2)
+
+    def finish(optimizer, trials):
+        while trials:
+            assert optimizer.tell(trials, list(map(function, trials.points)))
+            trials = optimizer.ask(3)
+        result = optimizer.result()
+        return repr(result), result.values.tolist()
+
+    if method == "direct" and domain is not BOX:
+        pytest.skip("boxes alone")
+    original, trials = begun()
+    twin = duplicate(original)
+    assert finish(twin, trials) == finish(original, trials) == finish(*begun())
+
+
+def test_a_copy_is_as_small_as_its_search_and_takes_no_later_trials_of_the_original():
+    soo = SOO(BOX, budget=10**7)
+    assert len(pickle.dumps(soo)) < 20_000
+    twin = copy.deepcopy(soo)
+    theirs, ours = soo.ask(), twin.ask()
+    assert (twin.tell(theirs, [1]), twin.tell(ours, [1])) == (0, 1)
+
+
+@every_method
+@pytest.mark.parametrize("options", [{}, {"vectorized": True}, {"pool": InlinePool(8)}])
+def test_equal_bounds_fix_a_parameter_and_cost_nothing(method, options):
+    bounds = [(7, 7), BOX[0], (0, 0), BOX[1], (0.3, 0.1 + 0.2)]
+    result = climb(method, lambda x: hill(x[..., 1::2]), bounds, **options)
+    assert np.array_equal(result.points[:, 1::2], climb(method, **options).points)
+    assert np.allclose([result.x[::2], *result.points[:, ::2]], (7, 0, 0.3), rtol=1e-15, atol=0)
+
+
+@every_method
+def test_with_every_parameter_fixed_the_one_point_is_the_optimum(method):
+    result = climb(method, bounds=optimize.Bounds([1, 2], [1, 2]))
+    assert (result.x.tolist(), result.fun) == ([1, 2], pytest.approx(hill(np.array([1, 2]))))
+    assert result.nfev == 1 or "noise" in OPTIONS[method]
+
+
 def test_scipys_bounds_serve():
     assert np.array_equal(
         climb("soo", bounds=optimize.Bounds(*np.transpose(BOX))).x, climb("soo").x
@@ -249,7 +299,7 @@ def test_scipys_bounds_serve():
         ({"bounds": (0, 1)}, r"pair for each axis, such as \[\(0, 1\)\]"),
         ({"bounds": []}, "pair for each axis"),
         ({"bounds": [(0, 1), (2,)]}, "pair for each axis"),
-        ({"bounds": [(0, 1), (1, 0)]}, "axis 1 must be finite, and the low one below"),
+        ({"bounds": [(0, 1), (1, 0)]}, "axis 1 must be finite, and the low one first"),
         ({"bounds": [(0, math.inf)]}, "axis 0 must be finite"),
         ({"bounds": [(None, 1)]}, "axis 0 must be finite"),
         ({"budget": 0}, "budget must be a whole number"),

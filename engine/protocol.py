@@ -34,6 +34,8 @@ def size_of(arrays: Arrays) -> int:
 class WorkerError(RuntimeError):
     """The pool cannot start or go on, or a worker cannot load or run the problem."""
 
+    result: Any = None  # what the search had found by then
+
 
 class CrashError(WorkerError):
     """One job ended the process of each worker that ran it."""

@@ -31,15 +31,14 @@ def from_openspiel(game: Any) -> "OpenSpielGame":
 class OpenSpielGame:
     def __init__(self, state: Any, outcome_range: tuple[float, float], lucky: bool) -> None:
         self.state, self.outcome_range, self._lucky = state, outcome_range, lucky
+        # Every replayed move calls these two, so they go straight to C++.
+        self.actions, self.play = state.legal_actions, state.apply_action
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OpenSpielGame, (self.state, self.outcome_range, self._lucky)
 
     def clone(self) -> "OpenSpielGame":
         return OpenSpielGame(self.state.clone(), self.outcome_range, self._lucky)
-
-    def actions(self) -> list[int]:
-        return self.state.legal_actions()  # type: ignore[no-any-return]
-
-    def play(self, action: int) -> None:
-        self.state.apply_action(action)
 
     def player(self) -> int:
         return CHANCE if self.state.is_chance_node() else int(self.state.current_player())
@@ -53,10 +52,10 @@ class OpenSpielGame:
 
     def rollout(self, dice: random.Random) -> float:
         """The general loop would cross into C++ twice as often."""
-        state, draw = self.state, dice.random
-        legal, apply = state.legal_actions, state.apply_action
+        state, draw, lucky = self.state, dice.random, self._lucky
+        legal, apply = self.actions, self.play
         while actions := legal():
-            if self._lucky and state.is_chance_node():
+            if lucky and state.is_chance_node():
                 apply(*dice.choices(*zip(*state.chance_outcomes(), strict=True)))
             else:
                 apply(actions[int(draw() * len(actions))])

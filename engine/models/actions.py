@@ -21,6 +21,7 @@ Names = Sequence[int] | Sequence[str]
 ATOMS = frozenset([int, float, complex, bool, str, bytes, type(None)])
 SHALLOW, DEEP = 3, 48  # how many objects, one inside another, a name looks into
 LONGEST_NAME = 200
+INCOMPARABLE = (ValueError, RuntimeError)  # what arrays and tensors raise when lists are compared
 _CLASS_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 
 
@@ -41,10 +42,10 @@ def are_plain(actions: Sequence[Any]) -> bool:
 
 
 def same_lists(first: list[Any], second: list[Any] | None) -> bool:
-    """A quick check, which may miss. Arrays refuse to be compared so."""
+    """A quick check, which may miss."""
     try:
         return first == second
-    except (ValueError, RuntimeError):
+    except INCOMPARABLE:
         return False
 
 

@@ -33,6 +33,7 @@ from optimistree.engine.uct.jobs import (
     rank_actions,
 )
 from optimistree.engine.uct.serial import Serial, run_serial
+from optimistree.engine.uct.settings import typed
 
 Integers = NDArray[np.int64]
 
@@ -98,7 +99,7 @@ class _Evaluator:
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         asked = Jobs(*jobs)
-        results = blank_results(self._shape, asked)
+        results = blank_results(self._shape, asked, proofs=typed(asked.settings).solve)
         self._run(_evaluate, position, asked, results, self._scout.prepare(asked, results), stop)
         return results
 

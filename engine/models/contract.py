@@ -52,12 +52,15 @@ class ProblemError(Exception):
     leaf: int  # if the path starts from a state in a planner's tree
 
 
-def located(reason: str, path: Sequence[Any]) -> ProblemError:
+def place_after(path: Sequence[Any]) -> str:
     actions = [repr(action) for action in path]
     if len(actions) > 60:
         actions[30:-30] = [f"... {len(actions) - 60} more ..."]
-    where = f"after the actions [{', '.join(actions)}]" if actions else "at the start"
-    error = ProblemError(f"{reason} ({where})")
+    return f"after the actions [{', '.join(actions)}]" if actions else "at the start"
+
+
+def located(reason: str, path: Sequence[Any]) -> ProblemError:
+    error = ProblemError(f"{reason} ({place_after(path)})")
     error.reason, error.path = reason, list(path)
     return error
 

@@ -68,9 +68,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.globals_ref.clear()
         self._file.seek(0)
         self.dump(model)
-        self._file.write(bytes(-self._file.tell() % 8))
         self._file.truncate()
-        return np.frombuffer(self._file.getvalue(), np.float64)
+        pickled = self._file.getvalue()
+        return np.frombuffer(pickled + bytes(-len(pickled) % 8))
 
 
 class _ReplacingPickler(_Pickler):
@@ -187,18 +187,22 @@ class Copier:
         self._pickler = _Pickler(lambda part: names.get(id(part)))
         self._simulator = kit.factory.simulator() if kit.factory else None
         self._last: tuple[State | None, Any, list[Any]] = (None, None, [])
-        self._own: list[Any] = []  # the latest copy, and its numbered objects
+        self._model: Any = None  # the latest copy,
+        self._parts: list[Any] = []  # and its numbered objects
+
+    def __reduce__(self) -> tuple[type["Copier"], tuple[Kit]]:
+        return Copier, (self._kit,)
 
     @property
     def numbers(self) -> dict[int, int]:
         """The numbers of the latest copy's objects, by their `id`."""
-        return {id(part): number for number, part in enumerate(self._own) if has_identity(part)}
+        own = enumerate([self._model, *self._parts])
+        return {id(part): number for number, part in own if has_identity(part)}
 
     @property
     def has_unwatched_luck(self) -> bool:
         """Whether the latest copy has generators that `watch` cannot follow."""
-        model = self._own[0] if self._own else None
-        return hasattr(model, "reseed") or bool(self._simulator is model and _generators_of(model))
+        return hasattr(self._model, "reseed") or bool(_generators_of(self._simulator))
 
     def watch(self) -> DrawWatch:
         return DrawWatch([*self._shared, type(self._simulator)])
@@ -232,14 +236,16 @@ class Copier:
     def load(self, state: State) -> Any:
         unpickler = _Unpickler(io.BytesIO(state.data))
         unpickler.persistent_load = self._shared.__getitem__
-        self._own = unpickler.load() if self._kit.numbered else [unpickler.load()]
+        model = unpickler.load()
+        if self._kit.numbered:
+            model, *self._parts = model
         if self._simulator is not None:
-            self._simulator.set_state(self._own[0])
-            self._own[0] = self._simulator
+            self._simulator.set_state(model)
+            model = self._simulator
             # Its state may well include that of its generators.
             for generator in _generators_of(self._simulator):
                 _reseed(generator, self.dice.getrandbits(32))
-        return self._reseeded(self._own[0])
+        return self._hand_out(model)
 
     def copy(self, state: State) -> Any:
         """Like `load`, but quicker for the same state again if the model can `clone` itself."""
@@ -247,12 +253,9 @@ class Copier:
             model = self.load(state)
             # A clone might copy a generator, and so its future.
             clones = self._kit.clones and not self._generators and self._simulator is None
-            self._last = state, getattr(model, "clone", None) if clones else None, self._own
-        _, clone, own = self._last
-        if clone is None:
-            return self.load(state)
-        self._own = [model := self._reseeded(clone()), *own[1:]]
-        return model
+            self._last = state, getattr(model, "clone", None) if clones else None, self._parts
+        _, clone, self._parts = self._last
+        return self.load(state) if clone is None else self._hand_out(clone())
 
     def keep(self, model: Any) -> Any:
         """The model as it is now. A simulator is soon reused, so its state stands in for it."""
@@ -261,9 +264,10 @@ class Copier:
     def dump(self, model: Any) -> State:
         """The state of the latest copy."""
         kept = self.keep(model)
-        return self._pickler.state_of([kept, *self._own[1:]] if self._kit.numbered else kept)
+        return self._pickler.state_of([kept, *self._parts] if self._kit.numbered else kept)
 
-    def _reseeded(self, model: Any) -> Any:
+    def _hand_out(self, model: Any) -> Any:
+        self._model = model
         if hasattr(model, "reseed"):
             model.reseed(self.dice.getrandbits(32))
         return model

@@ -1,5 +1,6 @@
 """Noticing that a model draws random numbers, which makes one visit's outcome no proof."""
 
+import ctypes
 import functools
 import inspect
 import pickle
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+TWISTER_BYTES = 4 * 624 + 4  # its words, and its place among them
 _GLOBAL = tuple(getattr(draw, "__self__", None) for draw in (random.random, np.random.random))
 
 
@@ -47,6 +49,8 @@ def _state_of(generator: Any) -> Any:
         return None  # it has no state, so only a replay can catch it
     if isinstance(generator, random.Random):
         return generator.getstate()
+    if generator is _GLOBAL[1] and type(bits := np.random.get_bit_generator()) is np.random.MT19937:
+        return ctypes.string_at(bits.ctypes.state_address, TWISTER_BYTES)  # `state` takes 40 µs
     if isinstance(generator, np.random.Generator):
         return pickle.dumps(generator.bit_generator.state)
     return pickle.dumps(generator.get_state(legacy=False))

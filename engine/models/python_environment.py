@@ -161,7 +161,7 @@ class Model:
     def step(self, action: int, outcome: int) -> tuple[float, bool]:
         """The reward, scaled to [0, 1], and whether the episode is over."""
         environment = self._environment
-        self._path.append(int(action))
+        self._path.append(action := int(action))
         same = environment.actions is self._given
         chosen = (self._arranged if same else self._arrange())[action]
         if not self.outcomes:

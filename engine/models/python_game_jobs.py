@@ -9,7 +9,7 @@ import numpy as np
 from optimistree.engine.models import contract
 from optimistree.engine.models.contract import LONGEST_GAME, ProblemError, Scale, blaming, shares
 from optimistree.engine.models.copies import Copier, Kit
-from optimistree.engine.models.replay import Replayer, Seen
+from optimistree.engine.models.replay import Replayer
 from optimistree.engine.protocol import Arrays, Flag
 from optimistree.engine.uct.jobs import (
     CHANCE,
@@ -29,9 +29,9 @@ FIRST_BATCHES, BATCHES_A_LOOK = 64, 8
 
 class _Leaf(NamedTuple):
     kind: int
-    mover: int = 0
-    payoff: float = 0.0
-    priors: Sequence[float] = ()
+    mover: int
+    payoff: float
+    priors: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ class _Evaluator:
             for job, row in enumerate(asked.row.tolist()):
                 if stop[0]:
                     break
-                game, seen = replayer.replay(slots := path[start[job] : start[job + 1]])
+                game, key = replayer.replay(slots := path[start[job] : start[job + 1]])
                 if row != NO_ROW and (outcome := game.outcome()) is not None:
                     endings[row] = slots, outcome
                 elif row != NO_ROW:
-                    leaves[row] = self._describe(game, seen)
+                    leaves[row] = self._describe(game, key)
                 if (outcome := self._roll_out(game)) is not None:
                     values[job] = self._scale.checked(outcome)
                 elif hasattr(game, "leaf_values"):
@@ -80,20 +80,19 @@ class _Evaluator:
                 leaves |= self._describe_endings(endings, slots)
         return _write_results(asked, leaves, values)
 
-    def _describe(self, game: Any, seen: Seen) -> _Leaf:
+    def _describe(self, game: Any, key: int) -> _Leaf:
         actions, player = list(game.actions()), game.player()
         count = contract.count_actions(actions)
         if player not in (0, 1, contract.CHANCE):
             raise ProblemError(f"player() must be 0, 1 or CHANCE, not {player!r}")
-        self._replayer.check_player(seen, player)
-        order = self._replayer.list_actions(seen, actions)
+        order = self._replayer.list_actions(key, actions)
         kind, name = (
             (CHANCE, "probabilities") if player == contract.CHANCE else (DECISION, "priors")
         )
         if not hasattr(game, name):
-            return _Leaf(kind, max(player, 0), priors=[1 / count] * count)
+            return _Leaf(kind, max(player, 0), 0.0, [1 / count] * count)
         weights = shares(getattr(game, name)(), count, name)
-        return _Leaf(kind, max(player, 0), priors=[weights[i] for i in order])
+        return _Leaf(kind, max(player, 0), 0.0, [weights[i] for i in order])
 
     def _describe_endings(
         self, endings: dict[int, tuple[list[int], float]], last_path: list[int]
@@ -106,7 +105,7 @@ class _Evaluator:
             for slots, outcome in endings.values():
                 replayer.confirm_ending(slots, outcome)
         kind = UNKNOWN if replayer.lucky else TERMINAL
-        return {row: _Leaf(kind, payoff=self._scale.checked(endings[row][1])) for row in endings}
+        return {row: _Leaf(kind, 0, self._scale.checked(endings[row][1]), ()) for row in endings}
 
     def _roll_out(self, game: Any) -> float | None:
         """The outcome, or None if the horizon came first."""
@@ -137,12 +136,12 @@ class _Evaluator:
 
 def _write_results(jobs: Jobs, leaves: dict[int, _Leaf], values: dict[int, float]) -> Results:
     widest = max((len(leaf.priors) for leaf in leaves.values()), default=0)
-    results, done = blank_results(Shape(widest), jobs), list(values)
-    results.count[done] = 1
-    results.total[done] = results.last[done] = list(values.values())
+    results, done = blank_results(Shape(widest), jobs), np.fromiter(values, np.intp, len(values))
+    results.count[done], results.total[done] = 1, list(values.values())
+    results.last[:] = results.total
     for row, (kind, mover, payoff, priors) in leaves.items():
         results.kind[row], results.mover[row], results.payoff[row] = kind, mover, payoff
         results.prior[row, : len(priors)], results.width[row] = priors, len(priors)
-    results.action[:] = np.argsort(-results.prior, axis=1, kind="stable")
-    results.prior[:] = np.take_along_axis(results.prior, results.action, axis=1)
+    results.action[:] = (-results.prior).argsort(axis=1, kind="stable")
+    results.prior[:, ::-1].sort(axis=1)
     return results

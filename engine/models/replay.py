@@ -3,32 +3,23 @@
 import json
 import reprlib
 import time
-from collections import defaultdict
-from typing import Any
+from typing import Any, TypeAlias
 
-from optimistree.engine.models.actions import Names, names_of, same_lists, sort_names
+from optimistree.engine.models.actions import INCOMPARABLE, Names, names_of, sort_names
 from optimistree.engine.models.contract import ProblemError
 from optimistree.engine.models.copies import Copier
 from optimistree.engine.protocol import Arrays
 
-MOST_REMEMBERED = 2**19  # actions, over all positions
-POSITION_COST = 16  # in the same units
+ROOT_KEY = 0  # a position's key is a hash of the path to it
+MOST_REMEMBERED = 2**19  # positions and actions
 # Some luck comes from no generator that can be watched, so each ending is replayed before it counts
 # as a proof. The first few endings share this many further replays, for at most these seconds each.
 SPARE_REPLAYS, REPLAY_SECONDS = 256, 0.01
 
-
-class Seen:
-    """What this worker found the last time that a path led here."""
-
-    __slots__ = ("actions", "after", "names", "order", "player")
-
-    def __init__(self) -> None:
-        self.actions: list[Any] | None = None
-        self.names: Names | None = None  # sorted
-        self.order: list[int] = []  # where each of them was in `actions`
-        self.player: int | None = None
-        self.after: defaultdict[int, Seen] = defaultdict(Seen)
+# The actions as the game last gave them to this worker; then their places there and their names,
+# both in the root's order. A named tuple would be slower to unpack at every move.
+Listing: TypeAlias = tuple[list[Any] | None, list[int], Names]
+_UNSEEN: Listing = None, [], []
 
 
 class Replayer:
@@ -38,50 +29,57 @@ class Replayer:
         self.copier, self.lucky = copier, lucky
         self.path: list[Any] = []  # the actions played on the latest copy
         self._position: Arrays = ()
-        self._room = 0
-        self._watch, self._spare = copier.watch(), SPARE_REPLAYS
+        self._watch, self._spare, self._room = copier.watch(), SPARE_REPLAYS, 0
 
     def start_from(self, position: Arrays) -> None:
         """A position is the game's state, and the names of its actions as the root found them."""
         if not self._position or position[0] is not self._position[0] or self._room < 0:
-            self._position, self._root, self._room = position, Seen(), MOST_REMEMBERED
-            self._root.names = json.loads(position[1].tobytes())
+            self._position, self._room = position, MOST_REMEMBERED
+            names = json.loads(position[1].tobytes())
+            self._listings: dict[int, Listing] = {ROOT_KEY: (None, [], names)}
+            self._players: dict[int, int] = {}
+            # Positions share these. An object for each would keep the garbage collector busy.
+            self._of_integers: dict[tuple[int, ...], Listing] = {}
             self.copier.adopt(position[0], lambda game: game.actions())
 
-    def replay(self, slots: list[int], *, watched: bool = False) -> tuple[Any, Seen]:
-        """A copy after these moves, or as far as it got if luck ended the game sooner."""
-        game, seen, careful = self.copier.copy(self._position[0]), self._root, self.lucky or watched
+    def replay(self, slots: list[int], *, watched: bool = False) -> tuple[Any, int]:
+        """A copy after these moves, or as far as it got if luck ended the game; and its key."""
+        game, key, careful = self.copier.copy(self._position[0]), ROOT_KEY, self.lucky or watched
         path = self.path = []
+        listing_at = self._listings.get
         for slot in slots:
-            if careful and self._ends_early(game, seen):
+            if careful and self._ends_early(game, key):
                 break
-            actions = list(game.actions())
-            if not same_lists(actions, seen.actions) or slot >= len(actions):
-                if self._ends_early(game, seen):
+            actions = [*game.actions()]
+            before, order, _ = listing_at(key, _UNSEEN)
+            try:
+                same = actions == before and slot < len(order)
+            except INCOMPARABLE:
+                same = False
+            if not same:
+                if self._ends_early(game, key):
                     break
-                self.list_actions(seen, actions, slot)
-            path.append(action := actions[seen.order[slot]])
+                order = self.list_actions(key, actions, slot)
+            path.append(action := actions[order[slot]])
             if watched:
-                self._watch.moved()  # luck in the order of the actions does no harm
-            game.play(action)
-            if watched:
-                self.lucky |= self._watch.moved()
-            seen = seen.after[slot]
-        return game, seen
+                self._play_watched(game, action)
+            else:
+                game.play(action)
+            key = hash((key, slot))
+        return game, key
 
-    def list_actions(self, seen: Seen, actions: list[Any], slot: int = 0) -> list[int]:
+    def list_actions(self, key: int, actions: list[Any], slot: int = 0) -> list[int]:
         """The places of these actions, in the root's order."""
-        order, names = sort_names(names_of(actions, self.copier.numbers))
-        if seen.names is None:
-            seen.names, self._room = names, self._room - len(names) - POSITION_COST
-        if names != seen.names or slot >= len(names):
-            before = reprlib.repr(seen.actions) if seen.actions else "others"
+        _, order, names = listing = self._listing(actions)
+        before, _, names_before = self._listings.get(key, listing)
+        if names != names_before or slot >= len(actions):
+            earlier = reprlib.repr(before) if before and names != names_before else "some"
             raise ProblemError(
-                f"the same moves led to other legal actions: {before}, and then "
+                f"the same moves led to other legal actions: first {earlier}, and then "
                 f"{reprlib.repr(actions)}. The search replays moves, so let CHANCE make any draw, "
                 "or seed the draw by the position"
             )
-        seen.actions, seen.order = actions, order
+        self._listings[key], self._room = listing, self._room - 1
         return order
 
     def look_for_draws(self, paths: list[list[int]]) -> None:
@@ -101,14 +99,24 @@ class Replayer:
             if self.lucky or time.perf_counter() > until:
                 return
 
-    def check_player(self, seen: Seen, player: int) -> None:
-        if seen.player not in (None, player):
-            raise ProblemError("the same moves led to another player's turn; let CHANCE move")
-        seen.player = player
+    def _listing(self, actions: list[Any]) -> Listing:
+        integers = tuple(actions) if set(map(type, actions)) == {int} else ()
+        if (listing := self._of_integers.get(integers)) is None:
+            listing = actions, *sort_names(names_of(actions, self.copier.numbers))
+            self._room -= len(actions)
+            if integers:
+                self._of_integers[integers] = listing
+        return listing
 
-    def _ends_early(self, game: Any, seen: Seen) -> bool:
+    def _play_watched(self, game: Any, action: Any) -> None:
+        self._watch.moved()  # luck in the order of the actions does no harm
+        game.play(action)
+        self.lucky |= self._watch.moved()
+
+    def _ends_early(self, game: Any, key: int) -> bool:
         if game.outcome() is not None:
             self.lucky = True
             return True
-        self.check_player(seen, game.player())
+        if self._players.setdefault(key, player := game.player()) != player:
+            raise ProblemError("the same moves led to another player's turn; let CHANCE move")
         return False

@@ -71,8 +71,8 @@ def _combine(_: States, results: list[Arrays]) -> Arrays:
 @portable
 def only_outcome(model: Model, action: int) -> int:
     """For OPD. A model may pad a certain outcome with others that never happen."""
-    if model.outcomes <= 1:
-        return SAMPLED if model.outcomes == 0 else 0
+    if model.outcomes == 1:
+        return 0
     only = SAMPLED
     for outcome in range(model.list_outcomes(action)):
         if model.weights[outcome] > 0:
@@ -85,22 +85,24 @@ def only_outcome(model: Model, action: int) -> int:
 @portable
 def expand(model: Model, states: States, branches: Branches, job: int, saved: int) -> int:
     """Write the new states from `saved` on, and return where they end."""
-    start, end, listing = states.span[job, 0], states.span[job, 1], states.outcomes[0] > 0
+    start, end = int(states.span[job, 0]), int(states.span[job, 1])
+    listing, ends = bool(states.outcomes[0]), branches.span[job]
     model.begin_job(states.seed[job])
-    branch = 0
+    branch, saved = 0, int(saved)  # Python adds its own integers faster than NumPy's
     for action in range(model.action_count):
         model.load(states.words, start, end)
+        certain = only_outcome(model, action) if model.outcomes and not listing else SAMPLED
         for outcome in range(model.list_outcomes(action) if listing else 1):
             probability = model.weights[outcome] if listing else 1.0
             if probability == 0:
                 continue
             if outcome:
                 model.load(states.words, start, end)
-            reward, done = model.step(action, outcome if listing else only_outcome(model, action))
+            reward, done = model.step(action, outcome if listing else certain)
             branches.action[job, branch], branches.probability[job, branch] = action, probability
             branches.reward[job, branch], branches.done[job, branch] = reward, done
-            branches.span[job, branch, 0] = saved
-            branches.span[job, branch, 1] = saved = saved if done else model.save(saved)
+            ends[branch, 0] = saved
+            ends[branch, 1] = saved = saved if done else model.save(saved)
             branch += 1
     branches.calls[job] = branch
     model.end_job(states.seed[job])

@@ -11,11 +11,11 @@ import numpy as np
 from optimistree.engine.driver import Budget, drive
 from optimistree.engine.inline import InlinePool
 from optimistree.engine.models.compiled_environment import CompiledRecipe
-from optimistree.engine.models.contract import Environment, ProblemError, located
+from optimistree.engine.models.contract import Environment, ProblemError, located, place_after
 from optimistree.engine.models.copies import Simulator, State
 from optimistree.engine.models.environment import Recipe, Task, examine
 from optimistree.engine.planning.episodes import EpisodeEvaluator
-from optimistree.engine.planning.expansions import ExpansionEvaluator
+from optimistree.engine.planning.expansions import ExpansionEvaluator, States
 from optimistree.engine.planning.op_mdp import OPMDP
 from optimistree.engine.planning.opd import OPD
 from optimistree.engine.planning.open_loop import (
@@ -29,7 +29,7 @@ from optimistree.engine.planning.planner import check_gamma
 from optimistree.engine.planning.recheck import Recheck
 from optimistree.engine.planning.states import StatePlanner
 from optimistree.engine.planning.uct_jobs import UctEvaluator, edge_discount, shape_of
-from optimistree.engine.protocol import Arrays, Pool
+from optimistree.engine.protocol import Arrays, CrashError, Pool, WorkerError
 from optimistree.engine.result import Candidate, Result
 from optimistree.engine.uct.search import UCT
 from optimistree.engine.uct.settings import Settings
@@ -90,15 +90,18 @@ def plan(
         algorithm = "op-mdp"  # which is OPD, with each outcome weighed by its probability
     terms = check_gamma(gamma), horizon, merge, exploration, pool or InlinePool(), seed, memory
     request = _Request(algorithm, recipe, state, actions, *terms)
-    if limit.rollouts is None:
-        result = _plan_by_time(request, seconds or 0)
-    else:
-        result = _plan_once(request, limit.rollouts, seconds)
-    candidates = [_in_users_terms(each, request) for each in result.candidates]
-    largest = max(abs((c.value if c.upper is None else c.upper) or 0) for c in candidates)
+    try:
+        if limit.rollouts is None:
+            result = _in_users_terms(_plan_by_time(request, seconds or 0), request)
+        else:
+            result = _in_users_terms(_plan_once(request, limit.rollouts, seconds), request)
+    except WorkerError as error:
+        error.result = error.result and _in_users_terms(error.result, request)
+        raise
+    largest = max(abs((c.value if c.upper is None else c.upper) or 0) for c in result.candidates)
     if recipe.scale.span > WIDEST_RANGE * max(largest, 1):
         raise ProblemError("reward_range is so wide that rounding hides the rewards; narrow it")
-    return replace(result, candidates=candidates, line=[actions[a] for a in result.line])
+    return result
 
 
 def _plan_by_time(request: _Request, seconds: float) -> Result:
@@ -133,11 +136,14 @@ def _plan_once(request: _Request, budget: int, seconds: float | None) -> Result:
 def _plan_with_sequences(request: _Request, terms: dict[str, Any], seconds: float | None) -> Result:
     recipe = request.recipe
     planner = OPEN_LOOP[request.algorithm](recipe.action_count, horizon=request.horizon, **terms)
-    elapsed = _run(planner, Task(recipe, EpisodeEvaluator), (request.state,), request, seconds)
     # Their episodes stop at the horizon, which leaves the rest at a reward of 0.
     rest = recipe.scale.zero * request.gamma**planner.horizon / (1 - request.gamma)
-    candidates = [replace(each, value=(each.value or 0) + rest) for each in planner.candidates()]
-    return Result(candidates, planner.best_line(), planner.calls, elapsed)
+
+    def found() -> Result:
+        candidates = [replace(c, value=(c.value or 0) + rest) for c in planner.candidates()]
+        return Result(candidates, planner.best_line(), planner.calls, 0)
+
+    return _run(planner, Task(recipe, EpisodeEvaluator), (request.state,), request, found, seconds)
 
 
 def _plan_with_states(request: _Request, terms: dict[str, Any], seconds: float | None) -> Result:
@@ -149,16 +155,20 @@ def _plan_with_states(request: _Request, terms: dict[str, Any], seconds: float |
         planner = OPD(recipe.action_count, request.state, merge=request.merge, **terms)
     else:
         planner = OPMDP(recipe.action_count, request.state, outcomes=recipe.outcomes, **terms)
+
+    def found() -> Result:
+        candidates = planner.candidates()
+        if planner.drawn:
+            candidates = [replace(each, lower=None, upper=None) for each in candidates]
+        return Result(candidates, planner.best_line(), planner.calls, 0)
+
     task = Task(recipe, ExpansionEvaluator), (request.state,), request
-    elapsed = _run(planner, *task, seconds)
-    candidates, calls = planner.candidates(), planner.calls
+    result = _run(planner, *task, found, seconds)
     if (planner.drawn or not watched) and (recheck := Recheck(planner)).room:
-        left = seconds and max(seconds - elapsed, SHARE_IN_DOUBT * seconds)
-        elapsed += _run(recheck, *task, left)
-        calls += recheck.calls
-    if planner.drawn:
-        candidates = [replace(each, lower=None, upper=None) for each in candidates]
-    return Result(candidates, planner.best_line(), calls, elapsed)
+        left = seconds and max(seconds - result.seconds, SHARE_IN_DOUBT * seconds)
+        elapsed = result.seconds + _run(recheck, *task, lambda: result, left).seconds
+        return replace(result, spent=result.spent + recheck.calls, seconds=elapsed)
+    return result
 
 
 def _plan_with_uct(request: _Request, budget: int, seconds: float | None) -> Result:
@@ -178,12 +188,12 @@ def _plan_with_uct(request: _Request, budget: int, seconds: float | None) -> Res
         """Episodes that end early leave calls over for more."""
         return (budget - int(tree.tally[0])) // horizon
 
-    elapsed = _run(tree, Task(recipe, UctEvaluator), position, request, seconds, affordable)
-    candidates = [
-        Candidate(c.action, c.visits, c.value if c.visits else None) for c in tree.choices()
-    ]
-    line = tree.best_line()[:: 2 if recipe.outcomes else 1]
-    return Result(candidates, line, int(tree.tally[0]), elapsed)
+    def found() -> Result:
+        choices, line = tree.choices(), tree.best_line()[:: 2 if recipe.outcomes else 1]
+        candidates = [Candidate(c.action, c.visits, c.value if c.visits else None) for c in choices]
+        return Result(candidates, line, int(tree.tally[0]), 0)
+
+    return _run(tree, Task(recipe, UctEvaluator), position, request, found, seconds, affordable)
 
 
 def _run(
@@ -191,10 +201,12 @@ def _run(
     task: Task,
     position: Arrays,
     request: _Request,
+    found: Callable[[], Result],
     seconds: float | None,
     affordable: Callable[[], int | None] = lambda: None,
-) -> float:
-    """Search to the end, and return the time taken after the first job, which may compile."""
+) -> Result:
+    """Search to the end. The time counts from after the first job, which may compile."""
+    start = time.perf_counter()
     try:
         drive(search, task, position, request.pool, Budget(rollouts=1))
         start, more = time.perf_counter(), True
@@ -210,15 +222,34 @@ def _run(
         raise located(error.reason, [request.actions[a] for a in path]) from (
             error.__cause__ or error
         )
+    except WorkerError as error:
+        if isinstance(error, CrashError):
+            path = [request.actions[a] for a in _actions_of(error.jobs, search, request.recipe)]
+            error.args = (f"{place_after(path)}, {error}",)
+        if search.finished:
+            error.result = replace(found(), seconds=time.perf_counter() - start)
+        raise
     if not search.finished:
         raise ValueError(f"{request.memory} bytes of memory are too few to plan in")
-    return time.perf_counter() - start
+    elapsed = time.perf_counter() - start
+    return replace(found(), seconds=elapsed)
 
 
-def _in_users_terms(candidate: Candidate, request: _Request) -> Candidate:
+def _actions_of(job: Arrays, search: Any, recipe: Recipe) -> list[int]:
+    """Those that the root chose for one job."""
+    if isinstance(search, StatePlanner | Recheck):
+        return search.line_to(int(States(*job).leaf[0]))
+    step = 2 if isinstance(search, UCT) and recipe.outcomes else 1
+    return [int(action) for action in job[0].ravel()[::step]]
+
+
+def _in_users_terms(result: Result, request: _Request) -> Result:
     def outward(value: float | None) -> float | None:
         steps = 1 / (1 - request.gamma)
         return None if value is None else request.recipe.scale.outward(value, steps)
 
-    figures = map(outward, (candidate.value, candidate.lower, candidate.upper))
-    return Candidate(request.actions[candidate.action], candidate.visits, *figures)
+    candidates = [
+        Candidate(request.actions[c.action], c.visits, *map(outward, (c.value, c.lower, c.upper)))
+        for c in result.candidates
+    ]
+    return replace(result, candidates=candidates, line=[request.actions[a] for a in result.line])

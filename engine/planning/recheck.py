@@ -33,10 +33,11 @@ class Recheck:
     """A search that spends what a planner has left of its budget. It raises `ProblemError`."""
 
     def __init__(self, planner: StatePlanner) -> None:
-        self.finished = self.calls = 0
+        # The driver sizes batches by what has finished, and there is nothing here to learn first.
+        self.finished, self.calls = planner.finished, 0
         self.largest_batch, self._planner = planner.largest_batch, planner
         most = EXPANSIONS_AFTER_A_DRAW if planner.drawn else EXPANSIONS
-        self._expansions = min(most, (planner.budget - planner.calls) // planner.widest)
+        self._end = self.finished + min(most, (planner.budget - planner.calls) // planner.widest)
         root = planner.tree.words[: planner.tree.nodes["words"][0]]
         others = np.linspace(planner.tree.used[NODES] - 1, 0, LINES, endpoint=False)
         ends = [*planner.best_leaves(LINES), *np.ceil(others).astype(int).tolist()]
@@ -47,13 +48,13 @@ class Recheck:
 
     @property
     def room(self) -> int:
-        return self._expansions - self.finished - self._ledger.rollouts
+        return self._end - self.finished - self._ledger.rollouts
 
     def line_to(self, index: int) -> list[int]:
         return self._planner.line_to(index)
 
     def ask(self, rollouts: int) -> Batch | None:
-        if (count := min(rollouts, self.room)) <= 0:
+        if (count := min(rollouts, self.room, 2 * LINES)) <= 0:
             return None
         replays = [self._begun.pop() if self._begun else next(self._fresh) for _ in range(count)]
         ends = np.cumsum([0, *(len(replay.state) for replay in replays)])

@@ -28,7 +28,7 @@ from optimistree.engine.uct.tree import (
 RAVE_END = 2**20  # by this many visits RAVE has converged, and float32 would soon drop updates
 
 
-@routine
+@kernel
 def lift_virtual_loss(tree: Tree, jobs: Jobs, steps: Steps, job: int) -> int:
     """Undo `descend`, leave the job's edges in `tree.trail`, and return the last one's place."""
     start = np.int64(jobs.start[job])

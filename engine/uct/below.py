@@ -136,5 +136,5 @@ def describe_root(tree: Tree, start: float, results: Results, row: int) -> None:
         edge, learned = node.first + i, results.learned[row, i]
         learned[0], learned[1] = tree.visits[edge], tree.total[edge]
         learned[2], learned[3] = tree.rave_visits[edge] - start, tree.rave_total[edge] - start / 2
-        if len(tree.exact) and i < results.proven.shape[1]:
+        if results.proven.shape[1]:
             results.proven[row, i] = tree.exact[edge]

@@ -153,7 +153,7 @@ def add_learned(tree: Tree, settings: Constants, node: Node, results: Results, r
         tree.total[edge] += learned[1]
         tree.rave_visits[edge] += learned[2]
         tree.rave_total[edge] += learned[3]
-        if settings.solve and i < results.proven.shape[1] and not np.isnan(results.proven[row, i]):
+        if results.proven.shape[1] and not np.isnan(results.proven[row, i]):
             tree.exact[edge] = results.proven[row, i]
     if node.kind != DECISION:
         reweigh(tree, settings, node)  # the job's own total brings the change upwards

@@ -7,10 +7,10 @@ from typing import Any
 from optimistree.engine.driver import Budget, drive
 from optimistree.engine.inline import InlinePool
 from optimistree.engine.models.compiled_game import CompiledGame, CompiledRoot
-from optimistree.engine.models.contract import CHANCE, Game, blaming
+from optimistree.engine.models.contract import CHANCE, Game, blaming, place_after
 from optimistree.engine.models.copies import Simulator
 from optimistree.engine.models.python_game import PythonRoot
-from optimistree.engine.protocol import Pool
+from optimistree.engine.protocol import CrashError, Pool, WorkerError
 from optimistree.engine.result import Candidate, Result
 from optimistree.engine.uct.search import UCT, Choice
 from optimistree.engine.uct.settings import Settings
@@ -43,14 +43,18 @@ class GameSearch:
             why = "the game is over" if over else "chance moves next"
             raise ValueError(f"there is no move to choose: {why}")
         task = self._tree, self._root.problem, self._root.position, self._pool
-        # One playout comes before the clock: it lists the moves, and may wait for the compiler.
-        spent = drive(*task, Budget(rollouts=1))
-        start = time.perf_counter()
-        spent += drive(*task, budget.after(spent))
-        actions = self._root.actions
-        candidates = [self._candidate(each, actions, player) for each in self._tree.choices()]
-        line = self._line(candidates[0].action)
-        return Result(candidates, line, spent, time.perf_counter() - start)
+        before, start = self._tree.finished, time.perf_counter()
+        try:
+            # One playout comes before the clock: it lists the moves, and may wait for the compiler.
+            spent = drive(*task, Budget(rollouts=1))
+            start = time.perf_counter()
+            drive(*task, budget.after(spent))
+        except WorkerError as error:
+            if isinstance(error, CrashError):
+                error.args = (f"{place_after(self._line(error.jobs[0].tolist()))}, {error}",)
+            error.result = self._result(player, before, start) if self._tree.finished else None
+            raise
+        return self._result(player, before, start)
 
     def advance(self, action: Any) -> None:
         """Make a move, by either player or by chance, and keep what is known below it."""
@@ -65,14 +69,23 @@ class GameSearch:
         bound = value if choice.proven else None
         return Candidate(actions[choice.action], choice.visits, value, bound, bound)
 
-    def _line(self, best: Any) -> list[Any]:
+    def _result(self, player: int, before: int, start: float) -> Result:
+        actions, line = self._root.actions, self._tree.best_line()
+        candidates = [self._candidate(each, actions, player) for each in self._tree.choices()]
+        spent, seconds = self._tree.finished - before, time.perf_counter() - start
+        return Result(candidates, self._line(line), spent, seconds)
+
+    def _line(self, numbers: list[int]) -> list[Any]:
+        """The last action is not played, for it may be the one that killed a worker."""
         game, line = self._root.game(), list[Any]()
         with blaming(lambda: line):
-            for number in self._tree.best_line():
+            for left, number in zip(range(len(numbers), 0, -1), numbers, strict=True):
                 if number not in (legal := self._root.listed(game)):
                     break  # the game has luck of its own
-                line.append(self._root.for_user(legal[number]) if line else best)
-                game.play(legal[number])
+                action = legal[number]
+                line.append(self._root.for_user(action) if line else self._root.actions[number])
+                if left > 1:
+                    game.play(action)
         return line
 
 

@@ -58,12 +58,12 @@ class Results(NamedTuple):
     action: NDArray[np.uint16]  # [row, i]
     prior: NDArray[np.float32]  # [row, i] priors or probabilities, which sum to 1
     learned: NDArray[np.float32]  # [row, i, 4] visits, total, and the same for RAVE
-    proven: NDArray[np.float64]  # [row, i] exact values, or NaN; empty for a problem without bounds
+    proven: NDArray[np.float64]  # [row, i] exact values, or NaN; empty unless solving
 
 
 def blank_jobs(jobs: int, settings: Sequence[float]) -> Jobs:
     return Jobs(
-        path=np.zeros(jobs * MAX_DEPTH, np.uint16),
+        path=np.empty(jobs * MAX_DEPTH, np.uint16),
         start=np.zeros(jobs + 1, np.uint32),
         row=np.zeros(jobs, np.int32),
         rollouts=np.zeros(jobs, np.int32),
@@ -72,7 +72,7 @@ def blank_jobs(jobs: int, settings: Sequence[float]) -> Jobs:
     )
 
 
-def blank_results(shape: Shape, jobs: Jobs) -> Results:
+def blank_results(shape: Shape, jobs: Jobs, proofs: bool = False) -> Results:
     count, rows = len(jobs.row), int(jobs.row.max()) + 1
     learned = min(shape.actions, LEARNED_WIDTH) * bool(jobs.rollouts[0] > 1)
     return Results(
@@ -89,7 +89,7 @@ def blank_results(shape: Shape, jobs: Jobs) -> Results:
         action=np.zeros((rows, shape.actions), np.uint16),
         prior=np.zeros((rows, shape.actions), np.float32),
         learned=np.zeros((rows, learned, 4), np.float32),
-        proven=np.full((rows, learned * (shape.bounds is not None)), np.nan),
+        proven=np.zeros((rows, learned * proofs)),
     )
 
 

@@ -76,7 +76,7 @@ class UCT:
         job_bytes = 64 + shape.actions * (shape.rave + 6 * rows_per_job)
         self.largest_batch = max(1, int(MESSAGE_BYTES / job_bytes))
         self._jobs = blank_jobs(self.largest_batch, self.settings)
-        self._steps = np.zeros(len(self._jobs.path), STEP)
+        self._steps = np.empty(len(self._jobs.path), STEP)
         self.reseed(seed)
         self._new_epoch()
 

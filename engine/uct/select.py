@@ -55,7 +55,10 @@ SMALLEST = float32(TINY)
 @kernel
 def blended_mean(tree: Tree, edge: np.uint64, total: float32, rave_bias: float32) -> float32:
     """(1 - β) mean + β RAVE mean, for β = m / (n + m + n m / rave), with one division."""
-    n, m = float32(tree.visits[edge]), tree.rave_visits[edge]
+    n = float32(tree.visits[edge])
+    if not rave_bias:
+        return float32((total + SMALLEST / float32(2)) / (n + SMALLEST))
+    m = tree.rave_visits[edge]
     trust = float32(1) + m * rave_bias
     return float32((trust * total + tree.rave_total[edge]) / (trust * n + m))
 
@@ -91,6 +94,7 @@ def best_by(index: Index, tree: Tree, settings: Constants, node: Node, visits: i
     revisit = float32(settings.puct * math.sqrt(visits))
     rave_bias = float32(1 / settings.rave if settings.rave else 0)
     best, worst, factor = np.int64(0), tree.min_max[0].worst[node.mover], tree.min_max[0].factor
+    any_proven = node.value > -np.inf
     for slot in range(open_width(settings, node, visits)):
         edge = np.uint64(node.first) + np.uint64(slot)
         n = float32(tree.visits[edge])
@@ -102,7 +106,7 @@ def best_by(index: Index, tree: Tree, settings: Constants, node: Node, visits: i
         if revisit:
             score += revisit * tree.prior[edge] / (float32(3) + n)
         score = max(score, SMALLEST)
-        if settings.solve:
+        if any_proven:
             score = score if np.isnan(tree.exact[edge]) else float32(0)
         best = max(best, ranked(score, np.uint64(slot)))
     return int(-best & 0xFFFF)
@@ -146,7 +150,7 @@ def choose(tree: Tree, settings: Constants, node: Node, visits: int) -> int:
     return next_outcome(tree, settings, node)
 
 
-@routine
+@kernel
 def descend(tree: Tree, settings: Constants, jobs: Jobs, steps: Steps, job: int) -> Edge:
     """Write one job's path, put virtual loss on it, and return its last edge."""
     edge, end, rollouts = ROOT, np.int64(jobs.start[job]), jobs.rollouts[job]

@@ -2,6 +2,7 @@ import copy
 import ctypes
 import importlib
 import os
+import random
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ import numba
 import psutil
 import pytest
 from models import LUCKY_GENERATORS, Corridor, Gamble, Locked, Nim
+from odd_games import KINDS, OddEnvironment, OddGame
 from programs import needs_ray, needs_signals, wait_until
 from toys import NOWHERE, Broken, Slow, TicTacToe, assert_at_rest, position
 
@@ -140,6 +142,65 @@ def test_a_point_that_kills_its_actors_is_named_and_never_run_in_the_root(actors
     with pytest.raises(WorkerError, match=r"at the point \[15.0\], 3 workers") as caught:
         maximize(fatal, [(0, 18)], pool=actors)
     assert (note(), caught.value.result.fun >= 9) == (4, True)
+
+
+@pytest.mark.parametrize("algorithm", [None, "opd"])
+def test_a_move_that_kills_its_actors_is_named_with_the_result_so_far(actors, algorithm):
+    class Fatal(Nim):
+        horizon = 0
+
+        def play(self, take):
+            super().play(take)
+            if self.left == 3:
+                os._exit(1)
+
+    class FatalSteps:
+        actions, place = (0, 2), 0
+
+        def step(self, action):
+            self.place += action
+            return os._exit(1) if self.place == 6 else action / 2, False
+
+    with pytest.raises(
+        WorkerError, match=r"after the actions \[(3, 3|2, 2)\], 3 workers"
+    ) as caught:
+        if algorithm:
+            plan(FatalSteps(), algorithm=algorithm, budget=100, pool=actors)
+        else:
+            search(Fatal(9), playouts=100, pool=actors, seed=1)
+    assert caught.value.result.spent > 1
+    assert caught.value.result.action in (1, 2, 3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_actions_of_any_kind_and_order_agree_with_brute_force(pool, kind):
+    game, model = OddGame(kind, 2), OddEnvironment(kind)
+    for each in search(game, playouts=2000, pool=pool).candidates:
+        assert each.lower == pytest.approx(game.minimax((game.number(each.action),)))
+    line = plan(model, algorithm="opd", budget=100, pool=pool).line
+    assert list(map(model.number, line)) == [2, 1]
+
+
+def test_luck_and_sampled_actions_are_noticed(pool):
+    class Tossed(Nim):
+        def outcome(self):
+            return None if self.left else random.choice([-1, 1])
+
+    class Sampled(Nim):
+        def actions(self):
+            return [str(random.random())]
+
+    class Noisy:
+        actions = (0, 1)
+
+        def step(self, action):
+            return random.random(), True
+
+    assert not any(each.proven for each in search(Tossed(3), playouts=300, pool=pool).candidates)
+    with pytest.raises(ProblemError, match="other legal actions"):
+        search(Sampled(3), playouts=9, pool=pool)
+    with pytest.raises(ProblemError, match="luck that it does not list"):
+        plan(Noisy(), algorithm="opd", budget=40, pool=pool)
 
 
 @needs_signals

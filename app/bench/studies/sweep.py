@@ -24,6 +24,7 @@ from optimistree.app.startup import ACTOR_THREADS, load_kernels, open_pool
 from optimistree.engine import Budget, Settings
 from optimistree.engine.protocol import Pool
 from optimistree.workers import Costs, Pins, SimulatedPool
+from optimistree.workers.cluster import cluster_address
 
 FORMAT = 1
 WAIT_SECONDS = 120  # for a cluster's cores to come free
@@ -138,7 +139,8 @@ def _core_counts(options: SweepOptions) -> list[int]:
         return sorted(set(map(int, options.cores.split(","))))
     most = options.workers or SIMULATED_CORES
     if not options.workers and not options.simulate:
-        with open_pool(options if options.address else SweepOptions()) as pool:
+        joins = options.on_ray and cluster_address(options.address)
+        with open_pool(options if joins else SweepOptions()) as pool:
             most = pool.workers
     return sorted({2**power for power in range(most.bit_length())} | {most})
 

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numba
 import numpy as np
 import pytest
@@ -39,6 +42,15 @@ def test_a_kept_search_follows_the_game_and_remembers():
         kept.advance(action)
     with pytest.raises(ValueError, match="the game is over"):
         kept.run(playouts=1)
+
+
+@pytest.mark.parametrize("make", [lambda: Nim(40), ConnectFour])
+def test_a_copy_of_a_kept_search_goes_its_own_way(make):
+    kept = GameSearch(make(), seed=1, memory=2**20)
+    kept.run(playouts=300)
+    twins = copy.deepcopy(kept), pickle.loads(pickle.dumps(kept))
+    results = [each.run(playouts=300).candidates for each in (*twins, kept)]
+    assert results[0] == results[1] == results[2]
 
 
 def test_a_proof_survives_advancing():

@@ -49,7 +49,8 @@ def _state_of(generator: Any) -> Any:
         return None  # it has no state, so only a replay can catch it
     if isinstance(generator, random.Random):
         return generator.getstate()
-    if generator is _GLOBAL[1] and type(bits := np.random.get_bit_generator()) is np.random.MT19937:
+    bits = np.random.get_bit_generator()  # type: ignore[attr-defined]
+    if generator is _GLOBAL[1] and type(bits) is np.random.MT19937:
         return ctypes.string_at(bits.ctypes.state_address, TWISTER_BYTES)  # `state` takes 40 µs
     if isinstance(generator, np.random.Generator):
         return pickle.dumps(generator.bit_generator.state)

@@ -145,7 +145,7 @@ class OPMDP(StatePlanner):
         return slice(int(parent["first"]), int(parent["first"] + parent["children"]))
 
     def has_rewards(self, nodes: slice, rewards: Floats) -> NDArray[np.bool_]:
-        return np.less_equal(abs(self.tree.nodes["reward"][nodes] - rewards), SAME_REWARD)
+        return np.asarray(abs(self.tree.nodes["reward"][nodes] - rewards) <= SAME_REWARD)
 
     def _plant(self) -> bool:
         root = self.tree.nodes[0]

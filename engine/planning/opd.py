@@ -159,7 +159,7 @@ class OPD(StatePlanner):
         parent, ended = self.tree.nodes[children["parent"][0]], children["discount"] == 0
         lost = 1 - rewards + ended * self.gamma * (1 - self.tree.zero) / (1 - self.gamma)
         loss = parent["loss"] + parent["discount"] * lost
-        return np.less_equal(abs(children["loss"] - loss), SAME_REWARD * loss + NEGLIGIBLE)
+        return np.asarray(abs(children["loss"] - loss) <= SAME_REWARD * loss + NEGLIGIBLE)
 
     def _plant(self) -> Frontier:
         size = len(self.tree.nodes)

@@ -11,14 +11,14 @@ import typer
 from optimistree.app.bench.speed.cli import both, library, rollouts, search, tutorial
 from optimistree.app.bench.strength.cli import positions, techniques, tune
 from optimistree.app.bench.studies.cli import cluster, scaling
-from optimistree.app.errors import UserError
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.signals import stopping_on_signals
 from optimistree.app.gtp.cli import gtp
 from optimistree.app.match.cli import match
 from optimistree.app.plan.cli import plan
+from optimistree.app.play.cli import play
 from optimistree.app.reproduce.cli import reproduce
 from optimistree.app.review.cli import review
-from optimistree.app.signals import stopping_on_signals
-from optimistree.app.terminal.cli import play
 from optimistree.app.train.cli import train
 from optimistree.app.web.cli import web
 

@@ -14,12 +14,10 @@ from optimistree.engine.bandits import (
     Thompson,
     simulate,
 )
-from optimistree.engine.driver import Budget, drive
-from optimistree.engine.inline import InlinePool
-from optimistree.engine.models.compiled_environment import CompiledEnvironment
-from optimistree.engine.models.compiled_game import CompiledGame
-from optimistree.engine.models.contract import CHANCE, ProblemError
-from optimistree.engine.models.copies import Simulator
+from optimistree.engine.errors import ProblemError
+from optimistree.engine.loop.driver import Budget, drive
+from optimistree.engine.loop.inline import InlinePool
+from optimistree.engine.maximize_function import maximize, minimize
 from optimistree.engine.optimize import (
     DIRECT,
     DOO,
@@ -29,15 +27,17 @@ from optimistree.engine.optimize import (
     Optimum,
     StoSOO,
     Zooming,
-    maximize,
-    minimize,
 )
+from optimistree.engine.plan_action import plan
 from optimistree.engine.planning.op_mdp import OPMDP
 from optimistree.engine.planning.opd import OPD
 from optimistree.engine.planning.open_loop import KLOLOP, OLOP, HOOPlanner, UniformPlanner
-from optimistree.engine.planning.plan import plan
+from optimistree.engine.problems.compiled_environment import CompiledEnvironment
+from optimistree.engine.problems.compiled_game import CompiledGame
+from optimistree.engine.problems.contract import CHANCE
+from optimistree.engine.problems.copies import Simulator
 from optimistree.engine.result import Candidate, Result
-from optimistree.engine.uct.game_search import GameSearch, search
+from optimistree.engine.search_game import GameSearch, search
 from optimistree.engine.uct.jobs import Shape
 from optimistree.engine.uct.search import UCT, Choice
 from optimistree.engine.uct.settings import Settings, TreePolicy

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import kernel
+from optimistree.engine.kernels.jit import kernel
 
 Dice: TypeAlias = NDArray[np.uint64]
 

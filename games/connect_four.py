@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from optimistree.engine import CompiledGame
 from optimistree.engine.dice import Dice, roll
-from optimistree.engine.intrinsics import count_bits, lowest_bit
-from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.kernels.intrinsics import count_bits, lowest_bit
+from optimistree.engine.kernels.jit import as_int, entry, kernel
 
 State = NDArray[np.int64]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from optimistree.engine import CompiledGame
 from optimistree.engine.dice import Dice, roll, scramble
-from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.kernels.jit import as_int, entry, kernel
 
 State = NDArray[np.int64]
 

@@ -1,9 +1,9 @@
 """Where rollouts run. Each pool is a context manager, and only this package imports Ray."""
 
-from optimistree.engine.inline import InlinePool
-from optimistree.engine.pacing import Pins
-from optimistree.engine.protocol import WorkerError
-from optimistree.workers.ray_pool import RayPool
+from optimistree.engine.loop.inline import InlinePool
+from optimistree.engine.loop.pacing import Pins
+from optimistree.engine.loop.protocol import WorkerError
+from optimistree.workers.ray.pool import RayPool
 from optimistree.workers.simulated import Costs, SimulatedPool
 from optimistree.workers.threads import ThreadPool
 

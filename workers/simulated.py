@@ -8,10 +8,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from optimistree.engine.inline import Worker
-from optimistree.engine.pacing import Pins
-from optimistree.engine.protocol import Arrays, Batch, Pool, Problem, Reply, new_flag, size_of
-from optimistree.engine.shares import spans
+from optimistree.engine.loop.inline import Worker
+from optimistree.engine.loop.pacing import Pins
+from optimistree.engine.loop.protocol import Arrays, Batch, Pool, Problem, Reply, new_flag, size_of
+from optimistree.engine.loop.splitting import spans
 
 CHEAP_BYTES = 90_000  # a larger message costs Ray more than a plain call does
 
@@ -43,7 +43,7 @@ class _Arrival(NamedTuple):
 class SimulatedPool(Pool):
     """`workers` cores in actors of `threads`. Budgets of seconds are spent in virtual time."""
 
-    glance = math.inf  # waiting takes no real time, so nothing can be missed
+    poll_seconds = math.inf  # waiting takes no real time, so nothing can be missed
 
     def __init__(
         self,
@@ -73,12 +73,12 @@ class SimulatedPool(Pool):
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._task = (problem, position)
 
-    def submit(self, batch: Batch, crew: Hashable, seconds: float) -> None:
+    def submit(self, batch: Batch, group: Hashable, seconds: float) -> None:
         costs = self.costs
         self._handle(batch, batch.jobs)
         slow = costs.slowdown if self._dice.random() < costs.stragglers else 1
         job = slow * costs.rollout * batch.rollouts / batch.size
-        free = self._free.setdefault(crew, [0.0] * self.crews[crew])
+        free = self._free.setdefault(group, [0.0] * self.groups[group])
         arrived = done = self._now + costs.round_trip / 2
         for span in spans(batch.size, len(free)):
             end = max(arrived, free[0]) + job * (span.stop - span.start)

@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 import loky
 
-from optimistree.engine.inline import Worker, exits_as_errors
-from optimistree.engine.pacing import Pins
-from optimistree.engine.protocol import (
+from optimistree.engine.loop.inline import Worker, exits_as_errors
+from optimistree.engine.loop.pacing import Pins
+from optimistree.engine.loop.protocol import (
     CLOSED,
     Arrays,
     Batch,
@@ -35,7 +35,7 @@ class ThreadPool(Pool):
         self._replies: queue.SimpleQueue[tuple[Flag, Reply | Exception]] = queue.SimpleQueue()
         self._stop, self._closed = new_flag(), False
         self._threads = [
-            threading.Thread(target=self._work, name="rollouts", daemon=True) for _ in self.crews
+            threading.Thread(target=self._work, name="rollouts", daemon=True) for _ in self.groups
         ]
         for thread in self._threads:
             thread.start()
@@ -50,7 +50,7 @@ class ThreadPool(Pool):
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._task = (problem, position)
 
-    def submit(self, batch: Batch, crew: Hashable, seconds: float) -> None:
+    def submit(self, batch: Batch, group: Hashable, seconds: float) -> None:
         self._orders.put((*self._task, batch, self._stop))
 
     def collect(self, timeout: float) -> Reply | None:

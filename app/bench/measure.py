@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import llvmlite.binding as llvm
 import loky
 
-from optimistree.app.machine import usable_memory
+from optimistree.app.common.machine import usable_memory
 
 Row: TypeAlias = dict[str, float]  # one run's figures for one board size
 

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from optimistree.app.errors import UserError
+from optimistree.app.common.errors import UserError
 
 MAX_AMOUNT = 10**12
 

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from optimistree.app.diagram import diagram
-from optimistree.app.files import write_own
+from optimistree.app.common.diagram import diagram
+from optimistree.app.common.files import write_own
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
 from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
 from optimistree.app.gtp.table import Table
-from optimistree.app.records import read_record
-from optimistree.games.go.game import Game
-from optimistree.games.go.handicap import fixed_handicap, free_handicap
-from optimistree.games.go.notation import (
+from optimistree.games.go.player.scoring import judge, vertices
+from optimistree.games.go.records.record import read_record
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.handicap import fixed_handicap, free_handicap
+from optimistree.games.go.rules.notation import (
     SIDE_NAMES,
     Vertex,
     format_move,
@@ -21,8 +22,7 @@ from optimistree.games.go.notation import (
     parse_move,
     parse_side,
 )
-from optimistree.games.go.rules import RULES, rules_named
-from optimistree.games.go.scoring import judge, vertices
+from optimistree.games.go.rules.rule_sets import RULES, rules_named
 
 
 class BoardCommands:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from optimistree.app.options import GoOptions
-from optimistree.app.parsing import one_line, with_options
+from optimistree.app.common.options import GoOptions
+from optimistree.app.common.parsing import one_line, with_options
 
 
 @dataclass(frozen=True, kw_only=True)

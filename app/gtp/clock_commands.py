@@ -2,10 +2,10 @@
 
 import math
 
-from optimistree.app.clock import TimeControl
 from optimistree.app.gtp.arguments import GtpError, amount, count, number, refusing
 from optimistree.app.gtp.table import Table
-from optimistree.games.go.notation import parse_side
+from optimistree.games.go.player.clock import TimeControl
+from optimistree.games.go.rules.notation import parse_side
 
 
 class ClockCommands:

@@ -62,7 +62,7 @@ class Commands:
         from optimistree.app.gtp.clock_commands import ClockCommands
         from optimistree.app.gtp.search_commands import SearchCommands
         from optimistree.app.gtp.table import Table
-        from optimistree.app.player import open_player
+        from optimistree.games.go.player.player import open_player
 
         player = self._stack.enter_context(open_player(self._options, failed=self._channel.end))
         table = Table(player, self._options, self._channel)
@@ -91,7 +91,7 @@ class Commands:
     def cputime(self) -> str:
         import psutil
 
-        from optimistree.app.processes import cpu_seconds
+        from optimistree.app.common.processes import cpu_seconds
 
         return f"{cpu_seconds(psutil.Process()):.3f}"
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from optimistree.games.go.rules import CHINESE, RULES, Ko, Rules, rules_named
+from optimistree.games.go.rules.rule_sets import CHINESE, RULES, Ko, Rules, rules_named
 
 # KataGo's `chinese` has the simple ko of tournaments, and its other two the superko of servers.
 NAMES = {

@@ -2,14 +2,14 @@
 
 import time
 
-from optimistree.app.analysis import Analysis
+from optimistree.app.common.plurals import counted
 from optimistree.app.gtp.arguments import refusing
 from optimistree.app.gtp.streams import Reporter, Terms, read_terms
 from optimistree.app.gtp.table import Table
-from optimistree.app.player import Decision, Request
-from optimistree.app.plurals import counted
 from optimistree.engine import Budget
-from optimistree.games.go.notation import Side, format_move, format_score, other, parse_side
+from optimistree.games.go.player.analysis import Analysis
+from optimistree.games.go.player.player import Decision, Request
+from optimistree.games.go.rules.notation import Side, format_move, format_score, other, parse_side
 
 
 class SearchCommands:

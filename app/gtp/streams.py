@@ -4,13 +4,13 @@ import math
 import time
 from dataclasses import dataclass, field
 
-from optimistree.app.analysis import Analysis, Option
 from optimistree.app.gtp.arguments import GtpError, count, refusing
 from optimistree.app.gtp.channel import Channel
-from optimistree.app.player import Player
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Side, format_move, parse_move, parse_side
-from optimistree.games.go.position import Bar
+from optimistree.games.go.player.analysis import Analysis, Option
+from optimistree.games.go.player.player import Player
+from optimistree.games.go.player.position import Bar
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import Side, format_move, parse_move, parse_side
 
 USUAL_MOVES = 30
 FIRST_REPORT = 0.1  # seconds, at most: a client that restarts analysis wants to see something

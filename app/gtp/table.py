@@ -3,15 +3,15 @@
 import datetime
 import logging
 
-from optimistree.app.clock import Clock, Lag, TimeControl
-from optimistree.app.files import unique_name, write_whole
+from optimistree.app.common.files import unique_name, write_whole
 from optimistree.app.gtp.channel import Channel
 from optimistree.app.gtp.cli import GtpOptions
-from optimistree.app.player import Player
-from optimistree.app.records import Record
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import SIDE_NAMES, Side, format_score
-from optimistree.games.go.scoring import judge
+from optimistree.games.go.player.clock import Clock, Lag, TimeControl
+from optimistree.games.go.player.player import Player
+from optimistree.games.go.player.scoring import judge
+from optimistree.games.go.records.record import Record
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import SIDE_NAMES, Side, format_score
 
 
 class Table:

@@ -6,7 +6,7 @@ from typing import Annotated
 import loky
 from typer import Argument, BadParameter, Option
 
-from optimistree.app.parsing import Json, positive, valid_komi
+from optimistree.app.common.parsing import Json, positive, valid_komi
 
 
 def match(

@@ -5,14 +5,14 @@ import json
 import sys
 from pathlib import Path
 
-from optimistree.app.errors import UserError
-from optimistree.app.files import new_name, own_folder
+from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.files import new_name, own_folder
+from optimistree.app.common.processes import split_command
+from optimistree.app.common.progress import progress_bar
 from optimistree.app.match.folder import MatchFolder, Outcome, Terms
 from optimistree.app.match.report import describe, sequential_test, summarise
 from optimistree.app.match.series import Series
-from optimistree.app.processes import split_command
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import load_kernels
 
 
 def run_match(

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from optimistree.app.errors import UserError
-from optimistree.app.files import read_stored, write_new, write_whole
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.files import read_stored, write_new, write_whole
 
 FORMAT = 1
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optimistree.app.gtp.client import GtpClient, ProgramError, RefusalError
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import (
+from optimistree.app.common.gtp_client import GtpClient, ProgramError, RefusalError
+from optimistree.games.go.player.scoring import Verdict, judge, recount
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import (
     SIDE_NAMES,
     Side,
     format_move,
@@ -17,7 +18,6 @@ from optimistree.games.go.notation import (
     other,
     parse_move,
 )
-from optimistree.games.go.scoring import Verdict, judge, recount
 
 MOVES_PER_POINT = 5  # a game that is still going then is counted as it stands
 

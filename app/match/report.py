@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from optimistree.app.errors import printable
-from optimistree.app.intervals import (
+from optimistree.app.common.errors import printable
+from optimistree.app.common.intervals import (
     SPRT_BOUND,
     describe_elo,
     elo,
     log_likelihood_ratio,
     wilson_interval,
 )
+from optimistree.app.common.plurals import counted
 from optimistree.app.match.folder import MatchFolder, Outcome
-from optimistree.app.plurals import counted
 
 
 def sequential_test(outcomes: list[Outcome], elo0: float, elo1: float) -> dict[str, Any]:

@@ -7,13 +7,13 @@ import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from optimistree.app.errors import UserError
-from optimistree.app.gtp.client import GtpClient
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.gtp_client import GtpClient
 from optimistree.app.match.folder import MatchFolder, Outcome
 from optimistree.app.match.referee import Referee, StartError
-from optimistree.app.records import Record
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Side
+from optimistree.games.go.records.record import Record
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import Side
 
 
 class Series:

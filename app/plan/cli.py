@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from optimistree.app.options import MAX_PLAYOUTS, MAX_WORKERS, PoolOptions
-from optimistree.app.parsing import Json, positive, with_options
+from optimistree.app.common.options import MAX_PLAYOUTS, MAX_WORKERS, PoolOptions
+from optimistree.app.common.parsing import Json, positive, with_options
 
 DEFAULT_BUDGET = 10_000
 

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from optimistree import games
-from optimistree.app.errors import UserError
-from optimistree.app.intervals import mean_error
+from optimistree.app.common.compiling import compile_progress
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.intervals import mean_error
+from optimistree.app.common.plurals import counted
+from optimistree.app.common.progress import progress_bar
+from optimistree.app.common.startup import open_pool
 from optimistree.app.plan.cli import DEFAULT_BUDGET, PlanOptions
-from optimistree.app.plurals import counted
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import compile_progress, open_pool
 from optimistree.engine import ProblemError, Result, plan
 
 DEFAULT_STEPS = 100

@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from typer import BadParameter
 
-from optimistree.app.files import write_new
-from optimistree.app.progress import progress_bar
+from optimistree.app.common.files import write_new
+from optimistree.app.common.progress import progress_bar
 
 if TYPE_CHECKING:
     from optimistree.app.reproduce.report import Report

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from optimistree.app.options import DEFAULT_MISTAKES, Colour, GoOptions
-from optimistree.app.parsing import Json, positive, with_options
+from optimistree.app.common.options import DEFAULT_MISTAKES, Colour, GoOptions
+from optimistree.app.common.parsing import Json, positive, with_options
 
 
 @dataclass(frozen=True, kw_only=True)

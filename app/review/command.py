@@ -10,21 +10,21 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optimistree.app.errors import UserError, printable
-from optimistree.app.files import check_output, numbered, write_new
-from optimistree.app.options import GoOptions
-from optimistree.app.player import open_player
-from optimistree.app.plurals import counted
-from optimistree.app.progress import progress_bar
-from optimistree.app.records import BadMoveError, record_of
+from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.errors import UserError, printable
+from optimistree.app.common.files import check_output, numbered, write_new
+from optimistree.app.common.options import GoOptions
+from optimistree.app.common.plurals import counted
+from optimistree.app.common.progress import progress_bar
 from optimistree.app.review.evaluation import Reviewer
 from optimistree.app.review.graph import draw
 from optimistree.app.review.mistakes import Evaluations, Mistake, worst_mistakes
 from optimistree.app.review.notes import annotate
-from optimistree.app.sgf_files import SgfFile, parse_sgf, read_bytes
-from optimistree.app.startup import load_kernels
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import SIDE_NAMES, parse_side
+from optimistree.games.go.player.player import open_player
+from optimistree.games.go.records.record import BadMoveError, record_of
+from optimistree.games.go.records.sgf_files import SgfFile, parse_sgf, read_bytes
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import SIDE_NAMES, parse_side
 
 
 def run_review(

@@ -3,12 +3,12 @@
 import dataclasses
 from collections.abc import Iterator
 
-from optimistree.app.analysis import FEWEST_IN_ALL
-from optimistree.app.player import Player, Watch
 from optimistree.app.review.mistakes import Evaluation, Evaluations, worst_mistakes
 from optimistree.engine import Budget
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Side
+from optimistree.games.go.player.analysis import FEWEST_IN_ALL
+from optimistree.games.go.player.player import Player, Watch
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import Side
 
 FIRST_PASS_SECONDS, MOST_SECONDS = 36.0, 1.0  # by default, for a whole game and for a position
 SECOND_LOOK = 4  # times the budget; the worst of many noisy figures are mostly the noise

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from optimistree.app.analysis import Analysis
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Side, format_move
+from optimistree.games.go.player.analysis import Analysis
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import Side, format_move
 
 POINT_VALUE = 0.005  # in win rate, for ranking: in a decided game only points tell moves apart
 SLIGHT = 0.03  # a smaller loss is within the noise of any search,

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from optimistree.app.records import move_nodes, set_move
 from optimistree.app.review.mistakes import Evaluation, Evaluations, Mistake
-from optimistree.app.sgf_files import SgfFile, text_of
-from optimistree.games.go.notation import SIDE_NAMES, format_score, other, parse_move
+from optimistree.games.go.records.record import move_nodes, set_move
+from optimistree.games.go.records.sgf_files import SgfFile, text_of
+from optimistree.games.go.rules.notation import SIDE_NAMES, format_score, other, parse_move
 
 
 def annotate(file: SgfFile, evaluations: Evaluations, mistakes: list[Mistake]) -> None:

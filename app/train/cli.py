@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from optimistree.app.parsing import Json
+from optimistree.app.common.parsing import Json
 
 
 def train(

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from rich.progress import Progress
 
-from optimistree.app.errors import UserError
-from optimistree.app.files import check_output, write_new
-from optimistree.app.gtp.client import GtpClient, ProgramError
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import compile_progress
+from optimistree.app.common.compiling import compile_progress
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.files import check_output, write_new
+from optimistree.app.common.gtp_client import GtpClient, ProgramError
+from optimistree.app.common.progress import progress_bar
 from optimistree.app.train import priors
 from optimistree.app.train.corpus import Played, read_games, shuffled
 from optimistree.app.train.teacher import Taught, Teacher, labelled
-from optimistree.games.go.weights import weights_to_bytes
+from optimistree.games.go.priors.weights import weights_to_bytes
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 1000
 KEY_GAMES = 6000  # that choose the features

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sgfmill import sgf_grammar
 
-from optimistree.app.errors import UserError
-from optimistree.app.sgf_files import as_utf8
-from optimistree.engine.jit import kernel
-from optimistree.games.go.board import (
+from optimistree.app.common.errors import UserError
+from optimistree.engine.kernels.jit import kernel
+from optimistree.games.go.records.sgf_files import as_utf8
+from optimistree.games.go.rules.board import (
     BLACK,
     EMPTY,
     MAX_SIZE,

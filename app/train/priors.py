@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from optimistree.app.train.corpus import TURN, Played, give_turn, is_playable, take_turn
 from optimistree.engine.dice import Dice, new_dice, uniform
-from optimistree.engine.jit import entry, kernel, routine
-from optimistree.games.go.board import MAX_POINTS, Board, new_board
+from optimistree.engine.kernels.jit import entry, kernel, routine
 from optimistree.games.go.priors.features import MOST_FEATURES, list_features, look_at
 from optimistree.games.go.priors.model import RANK, ROWS, SCORER, WAYS, Model, first_row, score_move
 from optimistree.games.go.priors.shapes import coordinates
+from optimistree.games.go.rules.board import MAX_POINTS, Board, new_board
 
 LEAST_SEEN = 4
 RATE, FIRST_SQUARES, MOST_SQUARES = 0.02, 0.5, 400.0  # AdaGrad, whose steps stop shrinking

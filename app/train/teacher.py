@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.app.gtp.client import GtpClient, ProgramError
+from optimistree.app.common.gtp_client import GtpClient, ProgramError
 from optimistree.app.train.corpus import TURN, Played
-from optimistree.games.go.board import count_points
-from optimistree.games.go.game import COLOURS, Game, IllegalMoveError
-from optimistree.games.go.notation import format_move
+from optimistree.games.go.rules.board import count_points
+from optimistree.games.go.rules.game import COLOURS, Game, IllegalMoveError
+from optimistree.games.go.rules.notation import format_move
 
 SLIPS, SLIP_POWER = 0.1, 0.3  # a tree is full of poor moves, so some come from a flattened policy
 ANSWER_POWER = 1.5

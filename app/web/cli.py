@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from optimistree.app.options import GoOptions
-from optimistree.app.parsing import with_options
+from optimistree.app.common.options import GoOptions
+from optimistree.app.common.parsing import with_options
 
 
 @with_options

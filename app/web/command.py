@@ -11,16 +11,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 
-from optimistree.app.errors import UserError
-from optimistree.app.levels import TOP_LEVEL
-from optimistree.app.options import GoOptions, RulesName
-from optimistree.app.player import Player, open_player
-from optimistree.app.startup import load_kernels
+from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.options import GoOptions, RulesName
 from optimistree.app.web import store
 from optimistree.app.web.guard import LOOPBACK_NAMES, Guard
 from optimistree.app.web.room import Room
 from optimistree.app.web.server import NewGame, make_app, new_table
 from optimistree.app.web.thinker import Thinker
+from optimistree.games.go.player.levels import TOP_LEVEL
+from optimistree.games.go.player.player import Player, open_player
 
 
 def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:

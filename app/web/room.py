@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from optimistree.app.errors import UserError
+from optimistree.app.common.errors import UserError
 from optimistree.app.web import store
 from optimistree.app.web.table import Table
 from optimistree.app.web.view import describe_table

@@ -12,15 +12,15 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from optimistree.app.errors import UserError
-from optimistree.app.levels import TOP_LEVEL
-from optimistree.app.options import GoOptions, RulesName
-from optimistree.app.saves import new_sitting
-from optimistree.app.sgf_files import MAX_BYTES
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.options import GoOptions, RulesName
+from optimistree.app.common.saves import new_sitting
 from optimistree.app.web.room import Room, StaleError
 from optimistree.app.web.table import Table
-from optimistree.games.go.notation import Side, parse_move
-from optimistree.games.go.rules import RULES
+from optimistree.games.go.player.levels import TOP_LEVEL
+from optimistree.games.go.records.sgf_files import MAX_BYTES
+from optimistree.games.go.rules.notation import Side, parse_move
+from optimistree.games.go.rules.rule_sets import RULES
 
 MAX_ACTION_BYTES = 4096
 LOOK_SECONDS = 0.02

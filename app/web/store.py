@@ -10,15 +10,15 @@ from pathlib import Path
 
 import filelock
 
-from optimistree.app.errors import UserError
-from optimistree.app.files import data_folder, write_whole
-from optimistree.app.records import record_of
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.files import data_folder, write_whole
+from optimistree.app.common.saves import Sitting
 from optimistree.app.review.mistakes import Evaluation
-from optimistree.app.saves import Sitting
-from optimistree.app.sgf_files import parse_sgf
 from optimistree.app.web.table import Table
-from optimistree.games.go.notation import parse_side
-from optimistree.games.go.rules import RULES, rules_named
+from optimistree.games.go.records.record import record_of
+from optimistree.games.go.records.sgf_files import parse_sgf
+from optimistree.games.go.rules.notation import parse_side
+from optimistree.games.go.rules.rule_sets import RULES, rules_named
 
 FORMAT = 1
 

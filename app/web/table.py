@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from optimistree.app.options import DEFAULT_MISTAKES
-from optimistree.app.plurals import counted
-from optimistree.app.records import BadMoveError, Record, move_nodes, record_of
+from optimistree.app.common.options import DEFAULT_MISTAKES
+from optimistree.app.common.plurals import counted
+from optimistree.app.common.saves import Sitting, new_path
 from optimistree.app.review.mistakes import Evaluations, worst_mistakes
 from optimistree.app.review.notes import annotate
-from optimistree.app.saves import Sitting, new_path
-from optimistree.app.sgf_files import parse_sgf, text_of
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import Move, Side, Vertex, format_score, other
-from optimistree.games.go.rules import Rules
-from optimistree.games.go.scoring import Verdict, recount
+from optimistree.games.go.player.scoring import Verdict, recount
+from optimistree.games.go.records.record import BadMoveError, Record, move_nodes, record_of
+from optimistree.games.go.records.sgf_files import parse_sgf, text_of
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import Move, Side, Vertex, format_score, other
+from optimistree.games.go.rules.rule_sets import Rules
 
 
 class Phase(enum.StrEnum):

@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from optimistree.app.analysis import Analysis
-from optimistree.app.player import Player, Request
 from optimistree.app.review.evaluation import Reviewer
 from optimistree.app.review.mistakes import Evaluation
 from optimistree.app.web.room import Room
 from optimistree.app.web.table import Phase, Table
 from optimistree.app.web.view import describe_search
 from optimistree.engine import Budget
-from optimistree.games.go.game import Game
-from optimistree.games.go.scoring import judge
+from optimistree.games.go.player.analysis import Analysis
+from optimistree.games.go.player.player import Player, Request
+from optimistree.games.go.player.scoring import judge
+from optimistree.games.go.rules.game import Game
 
 REPORT_SECONDS, REVIEW_REPORT_SECONDS = 0.15, 0.5
 ANALYSIS_SECONDS = 60.0  # for one position; a tab that was left open should not keep the cores busy

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from optimistree.app.analysis import Analysis
-from optimistree.app.levels import LEVELS
-from optimistree.app.options import DEFAULT_MISTAKES
+from optimistree.app.common.options import DEFAULT_MISTAKES
 from optimistree.app.review.mistakes import worst_mistakes
 from optimistree.app.web.table import Phase, Table
-from optimistree.games.go.handicap import star_points
-from optimistree.games.go.notation import format_move, format_score
+from optimistree.games.go.player.analysis import Analysis
+from optimistree.games.go.player.levels import LEVELS
+from optimistree.games.go.rules.handicap import star_points
+from optimistree.games.go.rules.notation import format_move, format_score
 
 
 def describe_table(table: Table) -> dict[str, Any]:

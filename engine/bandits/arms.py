@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, uniform
-from optimistree.engine.jit import as_int, entry, generic, kernel, routine
+from optimistree.engine.kernels.jit import as_int, entry, generic, kernel, routine
 
 Arm: TypeAlias = Any  # a record of ARM
 Floats: TypeAlias = NDArray[np.float64]

@@ -14,7 +14,7 @@ import numpy as np
 from optimistree.engine.bandits.arms import COUNT, VALUE, Arm, Bandit, best_arm, log_time, pull
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import whole
-from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.kernels.jit import entry, kernel, routine
 
 NEAREST = 1e-12  # to 1, for ν, since a reward of 1 has no logarithm at ν = 1
 

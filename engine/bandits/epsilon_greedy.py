@@ -9,7 +9,7 @@ from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, pull
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between
 from optimistree.engine.dice import roll, uniform
-from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.kernels.jit import as_int, entry, kernel
 
 
 @kernel

@@ -16,7 +16,7 @@ import numpy as np
 from optimistree.engine.bandits.arms import Arm, Bandit, Floats, best_arm, pull
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between
-from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.kernels.jit import entry, kernel, routine
 
 NEGLIGIBLE = 1e-4  # the discount at which learning is taken to end
 

@@ -7,10 +7,10 @@ Play the largest q with T kl(m, q) ≤ ln t + c ln ln t. On Bernoulli arms the r
 import math
 
 from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, log_time, pull
-from optimistree.engine.bandits.indices import kl_ucb_near
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.confidence import kl_ucb_near
+from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel

@@ -8,10 +8,10 @@ possible, where UCB1's has a further factor of √(ln n).
 import math
 
 from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, pull
-from optimistree.engine.bandits.indices import ucb1
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import whole
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.confidence import ucb1
+from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel

@@ -7,10 +7,10 @@ The noise shrinks as the error of the mean does, which makes the regret logarith
 import math
 
 from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, pull
-from optimistree.engine.bandits.draws import normal
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.draws import normal
+from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel

@@ -13,7 +13,7 @@ from optimistree.engine.bandits.arms import STATE, Bandit, Floats, accept, new_a
 from optimistree.engine.bandits.recommendation import recommend
 from optimistree.engine.checks import whole
 from optimistree.engine.dice import new_dice
-from optimistree.engine.jit import bind
+from optimistree.engine.kernels.jit import bind
 
 
 class Policy:

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.bandits.arms import Arm, Floats
-from optimistree.engine.bandits.indices import kl_ucb
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.confidence import kl_ucb
+from optimistree.engine.kernels.jit import entry, kernel
 
 RISK = 0.1  # that luck lifts any arm's bound above its mean
 DOUBT = 2.0  # rewards of the largest variance, which are counted with an arm's own

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optimistree.engine.bandits.arms import STATE, Bandit, Floats, learn, new_arms
-from optimistree.engine.bandits.draws import any_beta
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between, whole
 from optimistree.engine.dice import Dice, new_dice, uniform
-from optimistree.engine.jit import entry, kernel
-from optimistree.engine.models.pointers import Function, address, caller
+from optimistree.engine.draws import any_beta
+from optimistree.engine.kernels.jit import entry, kernel
+from optimistree.engine.kernels.pointers import Function, address, caller
 
 Reservoir = Callable[[np.random.Generator, int], ArrayLike]  # draws this many arms' means
 

@@ -8,10 +8,10 @@ with no exponential to overflow: this is a perturbed leader whose noise never sh
 import math
 
 from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, pull
-from optimistree.engine.bandits.draws import exponential
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.draws import exponential
+from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel

@@ -6,9 +6,9 @@ the least possible. Its own randomness spreads the pulls while rewards are await
 """
 
 from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, pull
-from optimistree.engine.bandits.draws import beta
 from optimistree.engine.bandits.policy import Policy
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.draws import beta
+from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel

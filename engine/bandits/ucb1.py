@@ -5,9 +5,9 @@ an arm that is worse by Δ is pulled 8 ln n / Δ² + 1 + π²/3 times at most, o
 """
 
 from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, log_time, pull
-from optimistree.engine.bandits.indices import ucb1
 from optimistree.engine.bandits.policy import Policy
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.confidence import ucb1
+from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel

@@ -13,7 +13,7 @@ from optimistree.engine.bandits import ucb_v
 from optimistree.engine.bandits.arms import Bandit, best_arm, log_time, new_arms, pull
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between
-from optimistree.engine.jit import entry
+from optimistree.engine.kernels.jit import entry
 
 
 @entry

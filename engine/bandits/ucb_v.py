@@ -8,10 +8,10 @@ with low variance.
 import math
 
 from optimistree.engine.bandits.arms import Arm, Bandit, best_arm, log_time, pull, variance
-from optimistree.engine.bandits.indices import ucb_v
 from optimistree.engine.bandits.policy import Policy
 from optimistree.engine.checks import between
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.confidence import ucb_v
+from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel

@@ -1,12 +1,11 @@
 """Optimising a function by splitting its domain into ever smaller cells.
 
 Each method is one file, with two steps: `learn` from a value, and `plan` the next evaluations.
-They share the `tree` of cells, the `shelves` that rank its leaves, and ask and tell (`optimizer`).
+They share the `tree` of cells, the `depth_heaps` of its leaves, and ask and tell (`optimizer`).
 """
 
 from optimistree.engine.optimize.direct import DIRECT
 from optimistree.engine.optimize.doo import DOO
-from optimistree.engine.optimize.functions import maximize, minimize
 from optimistree.engine.optimize.grid import Grid
 from optimistree.engine.optimize.hoo import HOO
 from optimistree.engine.optimize.optimizer import Optimizer, Optimum, Trials
@@ -27,6 +26,4 @@ __all__ = [
     "StoSOO",
     "Trials",
     "Zooming",
-    "maximize",
-    "minimize",
 ]

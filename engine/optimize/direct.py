@@ -19,9 +19,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.checks import between
-from optimistree.engine.jit import as_int, entry, kernel, routine
+from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
+from optimistree.engine.optimize.depth_heaps import is_empty, put, take, top
 from optimistree.engine.optimize.optimizer import Optimizer
-from optimistree.engine.optimize.shelves import is_empty, put, take, top
 from optimistree.engine.optimize.spaces import Box, Domain, diagonals
 from optimistree.engine.optimize.tree import (
     ROOT,
@@ -47,7 +47,7 @@ class Rule(NamedTuple):
 
 
 @kernel
-def shelve(tree: Tree, rule: Rule, index: int) -> None:
+def enqueue(tree: Tree, rule: Rule, index: int) -> None:
     cell = tree.cells[index]
     if cell.width:
         put(tree, cell.depth // rule.depths, cell.total, index)
@@ -89,18 +89,18 @@ def divide(tree: Tree, rule: Rule, index: int) -> None:
             side = other if rule.marks[other] > rule.marks[side] else side
         rule.marks[side], first = -math.inf, slices + 3 * side
         adopt(tree, index, first)
-        shelve(tree, rule, first)
-        shelve(tree, rule, first + 2)
+        enqueue(tree, rule, first)
+        enqueue(tree, rule, first + 2)
         index = first + 1
         inherit(tree, index)
-    shelve(tree, rule, index)
+    enqueue(tree, rule, index)
 
 
 @kernel
 def learn(tree: Tree, rule: Rule, index: int, value: float) -> None:
     add_value(tree.cells[index], value)
     if index == ROOT:
-        shelve(tree, rule, index)
+        enqueue(tree, rule, index)
         return
     parent = as_int(tree.cells[index].parent)
     tree.cells[parent].pulls -= 1

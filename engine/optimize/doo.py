@@ -8,15 +8,15 @@ exponentially small for d = 0. With too small a δ, DOO can miss the maximum for
 
 from typing import Any
 
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.jit import entry, kernel
+from optimistree.engine.optimize.depth_heaps import is_empty, put, take
 from optimistree.engine.optimize.optimizer import Optimizer
-from optimistree.engine.optimize.shelves import is_empty, put, take
 from optimistree.engine.optimize.spaces import Domain, Smoothness
 from optimistree.engine.optimize.tree import Tree, add_value, inherit, request, split, step
 
 
 @kernel
-def shelve(tree: Tree, index: int) -> None:
+def enqueue(tree: Tree, index: int) -> None:
     cell = tree.cells[index]
     if cell.width:
         put(tree, 0, cell.total + cell.delta, index)
@@ -25,7 +25,7 @@ def shelve(tree: Tree, index: int) -> None:
 @kernel
 def learn(tree: Tree, _: Any, index: int, value: float) -> None:
     add_value(tree.cells[index], value)
-    shelve(tree, index)
+    enqueue(tree, index)
 
 
 @kernel
@@ -33,7 +33,7 @@ def plan(tree: Tree, _: Any) -> bool:
     if is_empty(tree, 0):
         return False
     for child in range(*split(tree, take(tree, 0))):
-        shelve(tree, child) if inherit(tree, child) else request(tree, child)
+        enqueue(tree, child) if inherit(tree, child) else request(tree, child)
     return True
 
 

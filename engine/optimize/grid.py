@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.jit import entry, kernel
 from optimistree.engine.optimize.optimizer import Optimizer
 from optimistree.engine.optimize.spaces import Box
 from optimistree.engine.optimize.tree import Tree, add_value, request, split, step

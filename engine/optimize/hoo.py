@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from optimistree.engine.bandits.indices import ucb1
 from optimistree.engine.checks import between
-from optimistree.engine.jit import as_int, entry, kernel, routine
+from optimistree.engine.kernels.confidence import ucb1
+from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.optimize.optimizer import Optimizer
 from optimistree.engine.optimize.spaces import Domain, Smoothness
 from optimistree.engine.optimize.tree import (

@@ -12,18 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from optimistree.engine.driver import Budget, drive
-from optimistree.engine.inline import InlinePool
-from optimistree.engine.optimize.optimizer import (
-    Callback,
-    Function,
-    Optimizer,
-    Trials,
-    as_number,
-    as_numbers,
-)
-from optimistree.engine.pacing import CALL_LOAD
-from optimistree.engine.protocol import (
+from optimistree.engine.loop.driver import Budget, drive
+from optimistree.engine.loop.inline import InlinePool
+from optimistree.engine.loop.pacing import CALL_LOAD
+from optimistree.engine.loop.protocol import (
     MESSAGE_BYTES,
     Arrays,
     Batch,
@@ -31,6 +23,14 @@ from optimistree.engine.protocol import (
     Evaluator,
     Flag,
     Pool,
+)
+from optimistree.engine.optimize.optimizer import (
+    Callback,
+    Function,
+    Optimizer,
+    Trials,
+    as_number,
+    as_numbers,
 )
 
 COSTLY_SECONDS = 0.5e-3  # for one evaluation; below this, an idle worker is no loss
@@ -124,18 +124,18 @@ class PointSearch:
 
     def _most_points(self) -> int:
         """For the next batch. With none awaited it is one at least, so that the search can end."""
-        pacer, crews = self._pool.pacer, self._pool.crews
+        pacer, groups = self._pool.pacer, self._pool.groups
         ready, awaited = self._optimizer.ready(), self._optimizer.awaited
         cost = pacer.rollout_seconds or COSTLY_SECONDS / 2
         if cost < COSTLY_SECONDS:
             # A round is shared out evenly, in batches that are worth a call.
-            share = math.ceil(max((ready + awaited) / len(crews), pacer.call_seconds / cost))
+            share = math.ceil(max((ready + awaited) / len(groups), pacer.call_seconds / cost))
             return max(min(ready, share), not awaited)
         # A thread takes several points if the root cannot make a call for each one.
-        each = min(int(len(crews) * pacer.call_seconds / CALL_LOAD / cost) + 1, MOST_POINTS)
+        each = min(int(len(groups) * pacer.call_seconds / CALL_LOAD / cost) + 1, MOST_POINTS)
         travelling = (pacer.round_trip + pacer.call_seconds) / cost
         short = awaited < round(self._pool.workers * (each + travelling))
-        return max(short * each * max(crews.values()), ready // (2 * len(crews)))
+        return max(short * each * max(groups.values()), ready // (2 * len(groups)))
 
 
 def run_on_pool(

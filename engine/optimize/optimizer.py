@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optimistree.engine.checks import whole
-from optimistree.engine.jit import bind
-from optimistree.engine.ledger import Ledger
-from optimistree.engine.optimize.planting import plant, restore, trim
+from optimistree.engine.kernels.jit import bind
+from optimistree.engine.loop.ledger import Ledger
+from optimistree.engine.loop.protocol import Batch
+from optimistree.engine.optimize.allocation import allocate, restore, trim
 from optimistree.engine.optimize.spaces import Box, Domain, Smoothness, space_of
 from optimistree.engine.optimize.tree import NONE, Floats
-from optimistree.engine.protocol import Batch
 
 Function = Callable[[Any], Any]
 Callback = Callable[[Any, float], Any]  # given a point and its value; a true answer means stop
@@ -68,7 +68,9 @@ class Optimizer:
         self.budget, self.space = whole("budget", budget), space_of(domain, self.smoothness)
         self._arity = self.ARITY if arity is None else whole("arity", arity, 2)
         cuts = self._cuts(self.space) if isinstance(self.space, Box) else np.zeros((0, 0), np.int64)
-        self.tree = plant(self.space, cuts, self.smoothness, self.budget, whole("memory", memory))
+        self.tree = allocate(
+            self.space, cuts, self.smoothness, self.budget, whole("memory", memory)
+        )
         # The first ticket is the root's.
         self.tree.state["sign"], self.tree.state["tickets"] = -1 if minimize else 1, 1
         self._terms = self._rule()

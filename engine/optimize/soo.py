@@ -13,9 +13,9 @@ import math
 from typing import Any, NamedTuple
 
 from optimistree.engine.checks import between
-from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.kernels.jit import as_int, entry, kernel
+from optimistree.engine.optimize.depth_heaps import is_empty, put, take, top
 from optimistree.engine.optimize.optimizer import Optimizer
-from optimistree.engine.optimize.shelves import is_empty, put, take, top
 from optimistree.engine.optimize.spaces import Domain
 from optimistree.engine.optimize.tree import (
     Tree,
@@ -33,7 +33,7 @@ class Rule(NamedTuple):
 
 
 @kernel
-def shelve(tree: Tree, index: int) -> None:
+def enqueue(tree: Tree, index: int) -> None:
     cell = tree.cells[index]
     if cell.width:
         put(tree, as_int(cell.depth), cell.total, index)
@@ -42,7 +42,7 @@ def shelve(tree: Tree, index: int) -> None:
 @kernel
 def learn(tree: Tree, _: Rule, index: int, value: float) -> None:
     add_value(tree.cells[index], value)
-    shelve(tree, index)
+    enqueue(tree, index)
 
 
 @kernel
@@ -57,7 +57,7 @@ def plan(tree: Tree, rule: Rule) -> bool:
         if not is_empty(tree, depth) and (not begun or top(tree, depth) > state.sweep_best):
             begun, state.sweep_best = True, top(tree, depth)
             for child in range(*split(tree, take(tree, depth))):
-                shelve(tree, child) if inherit(tree, child) else request(tree, child)
+                enqueue(tree, child) if inherit(tree, child) else request(tree, child)
             if pausing:
                 state.sweep_depth = depth + 1
                 break

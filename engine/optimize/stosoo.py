@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.bandits.indices import ucb1
 from optimistree.engine.checks import between, whole
-from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.kernels.confidence import ucb1
+from optimistree.engine.kernels.jit import as_int, entry, kernel
+from optimistree.engine.optimize.depth_heaps import is_empty, peek, put, take, top
 from optimistree.engine.optimize.optimizer import Optimizer
-from optimistree.engine.optimize.shelves import is_empty, peek, put, take, top
 from optimistree.engine.optimize.spaces import Domain
 from optimistree.engine.optimize.tree import (
     Tree,
@@ -40,7 +40,7 @@ class Rule(NamedTuple):
 
 
 @kernel
-def shelve(tree: Tree, rule: Rule, index: int) -> None:
+def enqueue(tree: Tree, rule: Rule, index: int) -> None:
     cell = tree.cells[index]
     if cell.width or cell.count < rule.samples:
         b = ucb1(mean(cell), cell.count, rule.threshold) if cell.count else math.inf
@@ -53,7 +53,7 @@ def learn(tree: Tree, rule: Rule, index: int, value: float) -> None:
     add_value(cell, value)
     if cell.count >= cell.pulls:
         tree.layers[cell.depth].awaited -= 1
-        shelve(tree, rule, index)
+        enqueue(tree, rule, index)
 
 
 @kernel
@@ -79,7 +79,7 @@ def visit(tree: Tree, rule: Rule, depth: int) -> bool:
         return False
     for child in range(*split(tree, take(tree, depth))):
         inherit(tree, child)
-        shelve(tree, rule, child)
+        enqueue(tree, rule, child)
     return True
 
 

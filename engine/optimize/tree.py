@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import as_int, generic, kernel, routine
+from optimistree.engine.kernels.jit import as_int, generic, kernel, routine
 
 Cell: TypeAlias = Any  # a record of CELL
 Floats: TypeAlias = NDArray[np.float64]

@@ -17,9 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.checks import between
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.jit import entry, kernel
+from optimistree.engine.optimize.depth_heaps import is_empty, put, take
 from optimistree.engine.optimize.optimizer import Optimizer
-from optimistree.engine.optimize.shelves import is_empty, put, take
 from optimistree.engine.optimize.spaces import Domain, Smoothness
 from optimistree.engine.optimize.tree import (
     Cell,
@@ -51,7 +51,7 @@ def is_uncovered(cell: Cell, rule: Rule) -> bool:
 
 
 @kernel
-def shelve(tree: Tree, rule: Rule, index: int) -> None:
+def enqueue(tree: Tree, rule: Rule, index: int) -> None:
     cell = tree.cells[index]
     score = UNCOVERED if is_uncovered(cell, rule) else mean(cell) + 2 * radius(cell, rule)
     put(tree, 0, score if cell.count else math.inf, index)
@@ -60,7 +60,7 @@ def shelve(tree: Tree, rule: Rule, index: int) -> None:
 @kernel
 def learn(tree: Tree, rule: Rule, index: int, value: float) -> None:
     add_value(tree.cells[index], value)
-    shelve(tree, rule, index)
+    enqueue(tree, rule, index)
 
 
 @kernel
@@ -71,7 +71,7 @@ def plan(tree: Tree, rule: Rule) -> bool:
     if tree.cells[leaf].count and is_uncovered(tree.cells[leaf], rule):
         for child in range(*split(tree, leaf)):
             inherit(tree, child)
-            shelve(tree, rule, child)
+            enqueue(tree, rule, child)
     else:
         request(tree, leaf)
     return True

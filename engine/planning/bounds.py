@@ -11,8 +11,8 @@ do not end, each rule is the published one.
 
 from typing import Any, NamedTuple, TypeAlias
 
-from optimistree.engine.bandits.indices import kl_ucb, ucb1
-from optimistree.engine.jit import kernel
+from optimistree.engine.kernels.confidence import kl_ucb, ucb1
+from optimistree.engine.kernels.jit import kernel
 
 Prefix: TypeAlias = Any  # a record of `sequences.PREFIX`
 

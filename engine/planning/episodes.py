@@ -1,14 +1,13 @@
 """A worker's job for the open-loop planners: play a sequence of actions, and report each reward."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import entry, portable
-from optimistree.engine.models.contract import SAMPLED
-from optimistree.engine.models.environment import Model, Recipe
-from optimistree.engine.protocol import Arrays, Flag
+from optimistree.engine.kernels.jit import entry, portable
+from optimistree.engine.loop.protocol import Arrays, Flag
+from optimistree.engine.planning.model import SAMPLED, Model, Recipe
 
 
 class Episodes(NamedTuple):
@@ -49,7 +48,7 @@ def _evaluate(model: Model, episodes: Episodes, rewards: Rewards, stop: Flag) ->
 
 class EpisodeEvaluator:
     def __init__(self, recipe: Recipe) -> None:
-        self.runner: Any = recipe.runner()
+        self.runner = recipe.runner()
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         rewards = blank_rewards(Episodes(*jobs))

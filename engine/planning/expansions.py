@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import entry, portable
-from optimistree.engine.models.contract import SAMPLED, ProblemError
-from optimistree.engine.models.environment import Model, Recipe
-from optimistree.engine.protocol import Arrays, Flag
-from optimistree.engine.shares import combine, divide, spans
+from optimistree.engine.errors import ProblemError
+from optimistree.engine.kernels.jit import entry, portable
+from optimistree.engine.loop.protocol import Arrays, Flag
+from optimistree.engine.loop.splitting import combine, divide, spans
+from optimistree.engine.planning.model import SAMPLED, Model, Recipe
 
 Floats = NDArray[np.float64]
 Leaves = NDArray[np.int64]
@@ -121,7 +121,7 @@ def _evaluate(model: Model, states: States, branches: Branches, stop: Flag) -> i
 
 class ExpansionEvaluator:
     def __init__(self, recipe: Recipe) -> None:
-        self._runner: Any = recipe.runner()
+        self._runner = recipe.runner()
         self._actions = recipe.action_count
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import as_int, entry, kernel, routine
-from optimistree.engine.models.environment import Model
+from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.planning.expansions import Branches, Floats, Leaves, States
+from optimistree.engine.planning.model import Model
 from optimistree.engine.planning.states import (
     FIELDS,
     NEGLIGIBLE,
@@ -147,7 +147,7 @@ class OPMDP(StatePlanner):
     def has_rewards(self, nodes: slice, rewards: Floats) -> NDArray[np.bool_]:
         return np.asarray(abs(self.tree.nodes["reward"][nodes] - rewards) <= SAME_REWARD)
 
-    def _plant(self) -> bool:
+    def _make_root(self) -> bool:
         root = self.tree.nodes[0]
         root["upper"] = root["hope"] = 1 / (1 - self.gamma)
         root["claim"] = 1

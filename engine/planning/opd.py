@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.dice import scramble
-from optimistree.engine.jit import as_int, entry, kernel, routine
-from optimistree.engine.models.environment import Model
-from optimistree.engine.planning import heap
+from optimistree.engine.kernels import heap
+from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.planning.expansions import Branches, Floats, Leaves, States
+from optimistree.engine.planning.model import Model
 from optimistree.engine.planning.states import (
     FIELDS,
     HEAP,
@@ -161,7 +161,7 @@ class OPD(StatePlanner):
         loss = parent["loss"] + parent["discount"] * lost
         return np.asarray(abs(children["loss"] - loss) <= SAME_REWARD * loss + NEGLIGIBLE)
 
-    def _plant(self) -> Frontier:
+    def _make_root(self) -> Frontier:
         size = len(self.tree.nodes)
         self.tree.nodes["discount"][0], self.tree.used[HEAP] = 1, 1
         seen = np.zeros(2 * size * self._merge, np.int32)

@@ -12,10 +12,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from optimistree.engine.dice import new_dice
+from optimistree.engine.loop.protocol import MESSAGE_BYTES, Arrays, Evaluator
 from optimistree.engine.planning import bounds, sequences
 from optimistree.engine.planning.episodes import EpisodeEvaluator, Episodes, Rewards, blank_rewards
 from optimistree.engine.planning.planner import Planner, depth_of_precision
-from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Evaluator
 from optimistree.engine.result import Candidate
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from optimistree.engine.ledger import Ledger
-from optimistree.engine.protocol import Arrays, Batch
+from optimistree.engine.loop.ledger import Ledger
+from optimistree.engine.loop.protocol import Arrays, Batch
 from optimistree.engine.result import Candidate
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optimistree.engine.ledger import Ledger
-from optimistree.engine.models.contract import located
+from optimistree.engine.errors import located
+from optimistree.engine.loop.ledger import Ledger
+from optimistree.engine.loop.protocol import Arrays, Batch, Evaluator
 from optimistree.engine.planning.expansions import Branches, Floats, States
 from optimistree.engine.planning.states import NODES, StatePlanner
-from optimistree.engine.protocol import Arrays, Batch, Evaluator
 
 LINES = 4  # of the best candidates, and as many to nodes from all over the tree
 EXPANSIONS, EXPANSIONS_AFTER_A_DRAW = 128, 2048  # the most to repeat

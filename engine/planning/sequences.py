@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, roll, scramble
-from optimistree.engine.jit import as_int, entry, kernel, routine
-from optimistree.engine.models.environment import Model
+from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.planning.bounds import HOO, Rule, bound
 from optimistree.engine.planning.episodes import Episodes, Rewards, play_episode
+from optimistree.engine.planning.model import Model
 
 NONE = 0  # the root, the empty prefix, is nobody's child
 STALE = np.nan

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.dice import scramble
-from optimistree.engine.jit import as_int, generic, kernel, portable_generic
-from optimistree.engine.models.environment import Model
+from optimistree.engine.kernels.jit import as_int, generic, kernel, portable_generic
+from optimistree.engine.loop.protocol import MESSAGE_BYTES, Arrays, Evaluator
 from optimistree.engine.planning.expansions import (
     Branches,
     ExpansionEvaluator,
@@ -18,8 +18,8 @@ from optimistree.engine.planning.expansions import (
     blank_branches,
     expand,
 )
+from optimistree.engine.planning.model import Model
 from optimistree.engine.planning.planner import Planner
-from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Evaluator
 
 NO_LEAF = -1
 NEGLIGIBLE = 1e-15  # a discount below which further rewards change no float
@@ -149,7 +149,7 @@ class StatePlanner(Planner):
         self.largest_batch = max(1, MESSAGE_BYTES // (self.widest * (8 * len(state) + 40)))
         self.full = False
         self.outcomes = np.array([outcomes])
-        self._extra = self._plant()
+        self._extra = self._make_root()
 
     def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
         if not isinstance(evaluator, ExpansionEvaluator):
@@ -161,7 +161,7 @@ class StatePlanner(Planner):
         return self._count(*self._note(*outcome))
 
     @abc.abstractmethod
-    def _plant(self) -> Any:
+    def _make_root(self) -> Any:
         """Set up the root, and return whatever else the kernels need."""
 
     @abc.abstractmethod

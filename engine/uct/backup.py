@@ -4,11 +4,18 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from optimistree.engine.intrinsics import likely
-from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.kernels.intrinsics import likely
+from optimistree.engine.kernels.jit import entry, kernel, routine
 from optimistree.engine.uct.chance import count_in_flight, note_young_outcomes, reweigh
 from optimistree.engine.uct.expansion import expand, open_width
-from optimistree.engine.uct.jobs import CHANCE, DECISION, FULL_CREDIT, NO_ROW, Jobs, Results
+from optimistree.engine.uct.jobs import (
+    CHANCE_NODE,
+    DECISION_NODE,
+    FULL_CREDIT,
+    NO_ROW,
+    Jobs,
+    Results,
+)
 from optimistree.engine.uct.min_max import observe, scaled, view
 from optimistree.engine.uct.settings import Constants
 from optimistree.engine.uct.solver import at_least_proven, prove_upwards
@@ -30,21 +37,21 @@ RAVE_END = 2**20  # by this many visits RAVE has converged, and float32 would so
 
 @kernel
 def lift_virtual_loss(tree: Tree, jobs: Jobs, steps: Steps, job: int) -> int:
-    """Undo `descend`, leave the job's edges in `tree.trail`, and return the last one's place."""
+    """Undo `descend`, leave the job's edges in `tree.path_edges`, and return its depth."""
     start = np.int64(jobs.start[job])
     depth = np.int64(jobs.start[job + 1]) - start
     edge = ROOT
     tree.visits[ROOT] -= jobs.rollouts[job]
     for step in range(depth):
-        tree.trail[step] = edge
+        tree.path_edges[step] = edge
         node = tree.nodes[tree.child[edge]]
-        node.pins -= 1
+        node.in_flight -= 1
         edge = Edge(node.first + steps[start + step].slot)
         tree.visits[edge] -= jobs.rollouts[job]
-        tree.total[edge] -= steps[start + step].loan
-        if node.kind != DECISION:
+        tree.total[edge] -= steps[start + step].virtual_total
+        if node.kind != DECISION_NODE:
             count_in_flight(tree, edge, -jobs.rollouts[job])
-    tree.trail[depth] = edge
+    tree.path_edges[depth] = edge
     if jobs.row[job] != NO_ROW:
         stop_waiting(tree, edge)
     return int(depth)
@@ -80,25 +87,25 @@ def update_rave(
 def back_up(
     tree: Tree, settings: Constants, jobs: Jobs, results: Results, job: int, depth: int
 ) -> None:
-    """Add one result to the edges in `tree.trail`, from the leaf to the root."""
+    """Add one result to the edges in `tree.path_edges`, from the leaf to the root."""
     count, total, last = results.count[job], results.total[job], results.last[job]
     played, min_max = results.played[job], tree.min_max[0]
     if depth == 0 or not len(results.reward):
         observe(min_max, last)
         observe(min_max, total / count if count > 1 else last)
     for step in range(depth, 0, -1):
-        edge, above = tree.trail[step], tree.trail[step - 1]
+        edge, above = tree.path_edges[step], tree.path_edges[step - 1]
         node = tree.nodes[tree.child[above]]
         if len(results.reward):
             reward = results.reward[jobs.start[job] + step - 1]
             total = count * reward + settings.discount * total
             last = reward + settings.discount * last
-            if node.kind == DECISION:
+            if node.kind == DECISION_NODE:
                 observe(min_max, last)
         gain = view(min_max, node.mover, total, count)
         tree.visits[edge] += count
         tree.total[edge] += gain
-        if not likely(node.kind == DECISION):
+        if not likely(node.kind == DECISION_NODE):
             total = reweigh(tree, settings, node)
             continue
         if settings.solve and node.value > min_max.worst[node.mover]:
@@ -119,12 +126,12 @@ def tell(tree: Tree, settings: Constants, jobs: Jobs, steps: Steps, results: Res
     rollouts = 0
     for job in range(len(jobs.row)):
         depth = lift_virtual_loss(tree, jobs, steps, job)
-        leaf = tree.trail[depth]
+        leaf = tree.path_edges[depth]
         if results.count[job] == 0:
             continue
         if jobs.row[job] != NO_ROW:
             expand(tree, settings, leaf, results, jobs.row[job])
-            if results.kind[jobs.row[job]] == CHANCE:
+            if results.kind[jobs.row[job]] == CHANCE_NODE:
                 note_young_outcomes(tree, depth)
         if is_solved(tree, leaf):
             results.last[job] = tree.exact[leaf]

@@ -13,8 +13,8 @@ import math
 
 import numpy as np
 
-from optimistree.engine.jit import as_int, kernel, routine
-from optimistree.engine.uct.jobs import CHANCE
+from optimistree.engine.kernels.jit import as_int, kernel, routine
+from optimistree.engine.uct.jobs import CHANCE_NODE
 from optimistree.engine.uct.min_max import view
 from optimistree.engine.uct.settings import Constants, rave_start
 from optimistree.engine.uct.tree import Edge, Node, Tree, is_solved
@@ -48,7 +48,7 @@ def has_young_outcomes(tree: Tree, settings: Constants, edge: Edge) -> bool:
     if tree.child[edge] < 0 or is_solved(tree, edge):
         return False
     node = tree.nodes[tree.child[edge]]
-    if node.kind != CHANCE:
+    if node.kind != CHANCE_NODE:
         return False
     rarest = as_int(node.first + node.width) - 1
     while tree.prior[rarest] == 0:
@@ -71,11 +71,11 @@ def neglected_slot(tree: Tree, settings: Constants, node: Node, visits: int) -> 
 
 @routine
 def note_young_outcomes(tree: Tree, depth: int) -> None:
-    """The last edge in `tree.trail` has a new chance node. Mark the way from the last decision."""
+    """The path ends in a new chance node. Mark the way to it from the last decision."""
     for step in range(depth - 1, -1, -1):
-        node = tree.nodes[tree.child[tree.trail[step]]]
+        node = tree.nodes[tree.child[tree.path_edges[step]]]
         node.young_below = True
-        if node.kind != CHANCE:
+        if node.kind != CHANCE_NODE:
             return
 
 

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from optimistree.engine.jit import as_int, kernel, routine
+from optimistree.engine.kernels.jit import as_int, kernel, routine
 from optimistree.engine.uct.chance import reweigh
-from optimistree.engine.uct.jobs import DECISION, TERMINAL, UNKNOWN, Results
+from optimistree.engine.uct.jobs import DECISION_NODE, TERMINAL_NODE, UNKNOWN_NODE, Results
 from optimistree.engine.uct.settings import Constants, rave_start
 from optimistree.engine.uct.solver import prove
 from optimistree.engine.uct.tree import (
@@ -59,13 +59,13 @@ def is_outgrown(settings: Constants, node: Node, edge_in: Edge, visits: int) -> 
 @kernel
 def expand(tree: Tree, settings: Constants, leaf: Edge, results: Results, row: int) -> None:
     """Hang what a worker described on the edge at which its job ended."""
-    if results.kind[row] == UNKNOWN:
+    if results.kind[row] == UNKNOWN_NODE:
         return
-    if settings.solve and results.kind[row] == TERMINAL:
+    if settings.solve and results.kind[row] == TERMINAL_NODE:
         tree.exact[leaf] = results.payoff[row]
         return
     visits, width, learned = tree.visits[leaf], results.width[row], results.learned.shape[1]
-    if leaf != ROOT and results.kind[row] == DECISION:
+    if leaf != ROOT and results.kind[row] == DECISION_NODE:
         width = min(width, max(needed_width(settings, HEADROOM * (visits + 2)), learned))
     if not has_room(tree, width):
         return
@@ -87,9 +87,9 @@ def add_node(
 ) -> None:
     used = tree.used[0]
     node = tree.nodes[used.nodes]
-    node.first, node.width, node.entry, node.pins = used.edges, width, edge_in, 0
+    node.first, node.width, node.entry, node.in_flight = used.edges, width, edge_in, 0
     node.kind, node.mover = results.kind[row], results.mover[row]
-    node.value, node.young_below = -np.inf if node.kind == DECISION else 0.0, False
+    node.value, node.young_below = -np.inf if node.kind == DECISION_NODE else 0.0, False
     node.extent = PARTIAL if width < results.width[row] else WHOLE
     for i in range(width):
         new_edge(tree, settings, np.uint64(node.first) + np.uint64(i), results, row, i)
@@ -155,5 +155,5 @@ def add_learned(tree: Tree, settings: Constants, node: Node, results: Results, r
         tree.rave_total[edge] += learned[3]
         if results.proven.shape[1] and not np.isnan(results.proven[row, i]):
             tree.exact[edge] = results.proven[row, i]
-    if node.kind != DECISION:
+    if node.kind != DECISION_NODE:
         reweigh(tree, settings, node)  # the job's own total brings the change upwards

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import as_int, generic, kernel, portable, routine
-from optimistree.engine.protocol import Arrays
-from optimistree.engine.shares import combine, divide, spans
+from optimistree.engine.kernels.jit import as_int, generic, kernel, portable, routine
+from optimistree.engine.loop.protocol import Arrays
+from optimistree.engine.loop.splitting import combine, divide, spans
 
-DECISION, CHANCE, TERMINAL = 0, 1, 2
-UNKNOWN = 3  # luck ended the game on the way to the leaf, so a later job must describe it
+DECISION_NODE, CHANCE_NODE, TERMINAL_NODE = 0, 1, 2
+UNKNOWN_NODE = 3  # luck ended the game on the way to the leaf, so a later job must describe it
 NO_ROW = -1
 MAX_ACTIONS = 2**16 - 1
 MAX_DEPTH = 255  # the longest path; the tree grows no deeper
@@ -28,7 +28,7 @@ class Shape(NamedTuple):
     """All that the root knows about a problem."""
 
     actions: int  # actions are the integers below this
-    tallies: int = 0  # the length of `Results.tally`
+    sums: int = 0  # the length of `Results.sums`
     rave: bool = False  # whether workers fill in `Results.played`
     rewards: bool = False  # and `Results.reward`
     searches: bool = False  # whether workers can search below a leaf, as `below.py` does
@@ -50,8 +50,8 @@ class Results(NamedTuple):
     last: NDArray[np.float64]  # [job] the value of the last one, which `played` describes
     played: NDArray[np.int8]  # [job, action] RAVE credit; negative if player 1 played it first
     reward: NDArray[np.float64]  # for each step in `Jobs.path`; it may differ from visit to visit
-    tally: NDArray[np.float32]  # whatever else the problem sums over rollouts, such as ownership
-    kind: NDArray[np.uint8]  # [row] DECISION, CHANCE, TERMINAL or UNKNOWN
+    sums: NDArray[np.float32]  # whatever else the problem sums over rollouts, such as ownership
+    kind: NDArray[np.uint8]  # [row] DECISION_NODE, CHANCE_NODE, TERMINAL_NODE or UNKNOWN_NODE
     mover: NDArray[np.uint8]  # [row] 0 or 1
     payoff: NDArray[np.float64]  # [row] the value of a terminal leaf
     width: NDArray[np.int32]  # [row] the number of actions or outcomes
@@ -81,7 +81,7 @@ def blank_results(shape: Shape, jobs: Jobs, proofs: bool = False) -> Results:
         last=np.zeros(count, np.float64),
         played=np.zeros((count, shape.actions * shape.rave), np.int8),
         reward=np.zeros(len(jobs.path) * shape.rewards, np.float64),
-        tally=np.zeros(shape.tallies, np.float32),
+        sums=np.zeros(shape.sums, np.float32),
         kind=np.zeros(rows, np.uint8),
         mover=np.zeros(rows, np.uint8),
         payoff=np.zeros(rows, np.float64),
@@ -163,6 +163,6 @@ def _combine(_: Jobs, results: list[Arrays]) -> Arrays:
             for part in fields[name]
         )
     return tuple(
-        np.sum(parts, axis=0) if name == "tally" else np.concatenate(parts)
+        np.sum(parts, axis=0) if name == "sums" else np.concatenate(parts)
         for name, parts in fields.items()
     )

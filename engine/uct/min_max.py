@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import kernel
+from optimistree.engine.kernels.jit import kernel
 
 MinMax: TypeAlias = Any  # a record of MIN_MAX
 

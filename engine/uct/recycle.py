@@ -6,7 +6,7 @@ The edge into a dropped node keeps its statistics, so the search loses detail an
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.jit import entry, kernel
 from optimistree.engine.uct.tree import LEAF, ROOT, WHOLE, Node, Tree, move_edges
 
 UNREACHED = -1
@@ -55,7 +55,7 @@ def _mark(tree: Tree, least_visits: int) -> None:
 def _mark_children(tree: Tree, node: Node, least_visits: int) -> None:
     for edge in range(node.first, node.first + node.width):
         child = tree.child[edge]
-        if child >= 0 and (tree.visits[edge] >= least_visits or tree.nodes[child].pins > 0):
+        if child >= 0 and (tree.visits[edge] >= least_visits or tree.nodes[child].in_flight > 0):
             tree.nodes[child].entry = edge
         else:
             tree.child[edge] = min(child, LEAF)

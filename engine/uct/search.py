@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.ledger import Ledger
-from optimistree.engine.protocol import MESSAGE_BYTES, Arrays, Batch, Evaluator
+from optimistree.engine.loop.ledger import Ledger
+from optimistree.engine.loop.protocol import MESSAGE_BYTES, Arrays, Batch, Evaluator
 from optimistree.engine.uct import backup, ranking, select
 from optimistree.engine.uct.jobs import (
-    CHANCE,
+    CHANCE_NODE,
     MAX_ACTIONS,
     Jobs,
     Results,
@@ -122,7 +122,7 @@ class UCT:
             return 0
         told = Results(*results)
         self._make_room(len(told.width), int(told.width.sum()))
-        self.tally += told.tally
+        self.sums += told.sums
         return backup.tell(self.tree, self.settings, *asked, told)
 
     def cancel(self, batch: Batch) -> None:
@@ -140,7 +140,7 @@ class UCT:
         results = blank_results(self.shape, jobs)
         serial = Serial(self.tree, alone(self.settings), jobs, self._steps, results, self._seed)
         made: int = loop(position, serial, min(rollouts, self.room))
-        self.tally += results.tally
+        self.sums += results.sums
         return made
 
     def advance(self, action: int) -> None:
@@ -204,7 +204,7 @@ class UCT:
         if self.settings.solve:
             proven = ~np.isnan(exact := tree.exact[edges])
             values[proven] = (min_max["mirror"] - exact if mover else exact)[proven]
-        if node["kind"] == CHANCE:
+        if node["kind"] == CHANCE_NODE:
             order = np.lexsort((-visits, -prior))[:most]
         elif self.settings.solve or self.shape.bounds:
             bounds = min_max["mirror"] - min_max["best"][1 - mover], min_max["best"][mover]
@@ -223,7 +223,7 @@ class UCT:
             moving = jobs.start[1:] > jobs.start[:-1]
             first = steps[jobs.start[:-1][moving]]
             np.subtract.at(visits, first["slot"], jobs.rollouts[moving])
-            np.subtract.at(total, first["slot"], first["loan"])
+            np.subtract.at(total, first["slot"], first["virtual_total"])
         return visits, total
 
     def _make_room(self, nodes: int, edges: int) -> None:
@@ -234,5 +234,5 @@ class UCT:
 
     def _new_epoch(self) -> None:
         self._ledger: Ledger[tuple[Jobs, Steps]] = Ledger()
-        # The sum of `Results.tally` since the root last moved.
-        self.tally: NDArray[np.float64] = np.zeros(self.shape.tallies)
+        # The sum of `Results.sums` since the root last moved.
+        self.sums: NDArray[np.float64] = np.zeros(self.shape.sums)

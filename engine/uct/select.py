@@ -22,14 +22,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy import float32
 
-from optimistree.engine.bandits.draws import beta
-from optimistree.engine.bandits.indices import kl_ucb, ucb1, ucb_v
 from optimistree.engine.dice import Dice, scramble
-from optimistree.engine.intrinsics import likely
-from optimistree.engine.jit import entry, generic, kernel, routine
+from optimistree.engine.draws import beta
+from optimistree.engine.kernels.confidence import kl_ucb, ucb1, ucb_v
+from optimistree.engine.kernels.intrinsics import likely
+from optimistree.engine.kernels.jit import entry, generic, kernel, routine
 from optimistree.engine.uct.chance import NO_SLOT, count_in_flight, neglected_slot, next_outcome
 from optimistree.engine.uct.expansion import is_outgrown, open_width
-from optimistree.engine.uct.jobs import CHANCE, MAX_DEPTH, NO_ROW, Jobs
+from optimistree.engine.uct.jobs import CHANCE_NODE, MAX_DEPTH, NO_ROW, Jobs
 from optimistree.engine.uct.settings import TINY, Constants, TreePolicy
 from optimistree.engine.uct.tree import (
     AWAITED,
@@ -127,9 +127,11 @@ def best_slot(tree: Tree, settings: Constants, node: Node, visits: int) -> int:
 
 
 @kernel
-def lend(tree: Tree, settings: Constants, node: Node, edge: Edge, rollouts: int) -> float:
+def add_virtual_loss(
+    tree: Tree, settings: Constants, node: Node, edge: Edge, rollouts: int
+) -> float:
     """Rollouts in flight count as visits, each worth the edge's mean less the virtual loss."""
-    if not likely(node.kind != CHANCE):
+    if not likely(node.kind != CHANCE_NODE):
         count_in_flight(tree, edge, rollouts)
         return 0.0
     value = tree.min_max[0].worst[node.mover]
@@ -145,7 +147,7 @@ def choose(tree: Tree, settings: Constants, node: Node, visits: int) -> int:
         slot = neglected_slot(tree, settings, node, visits)
         if slot != NO_SLOT:
             return slot
-    if likely(node.kind != CHANCE):
+    if likely(node.kind != CHANCE_NODE):
         return best_slot(tree, settings, node, visits)
     return next_outcome(tree, settings, node)
 
@@ -161,10 +163,10 @@ def descend(tree: Tree, settings: Constants, jobs: Jobs, steps: Steps, job: int)
             break
         if is_outgrown(settings, node, edge, visits):
             break
-        node.pins += 1
+        node.in_flight += 1
         slot = choose(tree, settings, node, visits)
         edge = Edge(node.first + slot)
-        steps[end].loan = lend(tree, settings, node, edge, rollouts)
+        steps[end].virtual_total = add_virtual_loss(tree, settings, node, edge, rollouts)
         tree.visits[edge] += rollouts
         jobs.path[end], steps[end].slot = tree.action[edge], slot
         end += 1

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optimistree.engine.jit import as_int, generic
+from optimistree.engine.kernels.jit import as_int, generic
 from optimistree.engine.uct.backup import tell
 from optimistree.engine.uct.jobs import Jobs, Results
 from optimistree.engine.uct.select import ask

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 from optimistree.engine.checks import between
-from optimistree.engine.jit import kernel
+from optimistree.engine.kernels.jit import kernel
 from optimistree.engine.uct.jobs import MAX_ACTIONS
 
 RAVE_START = 16.0  # a new edge begins with this many even RAVE games

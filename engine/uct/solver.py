@@ -7,8 +7,8 @@ visits go to the unproven moves, and a node is worth at least its best proven on
 
 import numpy as np
 
-from optimistree.engine.jit import kernel, routine
-from optimistree.engine.uct.jobs import CHANCE
+from optimistree.engine.kernels.jit import kernel, routine
+from optimistree.engine.uct.jobs import CHANCE_NODE
 from optimistree.engine.uct.min_max import view
 from optimistree.engine.uct.tree import WHOLE, Edge, Node, Tree, is_solved
 
@@ -42,15 +42,17 @@ def proven_best(tree: Tree, node: Node) -> float:
 def prove(tree: Tree, edge: Edge) -> None:
     """Give an edge player 0's exact value, if the edges of its node settle that."""
     node = tree.nodes[tree.child[edge]]
-    tree.exact[edge] = proven_mean(tree, node) if node.kind == CHANCE else proven_best(tree, node)
+    tree.exact[edge] = (
+        proven_mean(tree, node) if node.kind == CHANCE_NODE else proven_best(tree, node)
+    )
 
 
 @routine
 def prove_upwards(tree: Tree, depth: int) -> None:
-    """The last edge in `tree.trail` is proven; see how far up that settles things."""
+    """The last edge in `tree.path_edges` is proven; see how far up that settles things."""
     for step in range(depth - 1, -1, -1):
-        prove(tree, tree.trail[step])
-        if not is_solved(tree, tree.trail[step]):
+        prove(tree, tree.path_edges[step])
+        if not is_solved(tree, tree.path_edges[step]):
             return
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, new_dice
-from optimistree.engine.jit import entry, kernel, routine
+from optimistree.engine.kernels.jit import entry, kernel, routine
 from optimistree.engine.uct.jobs import MAX_ACTIONS, MAX_DEPTH, Shape
 from optimistree.engine.uct.min_max import forget_values, new_min_max
 
@@ -30,7 +30,7 @@ NODE = np.dtype(
         ("value", np.float64),
         ("first", np.uint32),  # its first edge
         ("entry", np.int32),  # the edge that leads to it
-        ("pins", np.int32),  # the jobs in flight through it
+        ("in_flight", np.int32),  # the jobs in flight through it
         ("width", np.uint16),
         ("kind", np.uint8),
         ("mover", np.uint8),
@@ -43,7 +43,7 @@ NODE = np.dtype(
 STEP = np.dtype(
     [
         ("slot", np.uint16),  # its place in its node, which no move in memory changes
-        ("loan", np.float64),  # the value that stands in for the job's until that comes
+        ("virtual_total", np.float64),  # the value that stands in for the job's until that comes
     ],
     align=True,
 )
@@ -64,7 +64,7 @@ class Tree(NamedTuple):
     rave_visits: NDArray[np.float32]
     rave_total: NDArray[np.float32]
     exact: NDArray[np.float64]  # the proven value for player 0, or NaN; empty unless solving
-    trail: NDArray[np.uint32]  # scratch: the edges of one path
+    path_edges: NDArray[np.uint32]  # scratch: the edges of one path
     credit: NDArray[np.int8]  # scratch: the RAVE credit of one node's edges
     slot_of: NDArray[np.uint16]  # scratch: where each action is among them
     dice: Dice  # for Thompson sampling
@@ -91,7 +91,7 @@ def new_tree(shape: Shape, memory: int, solve: bool) -> Tree:
         rave_visits=np.zeros(edges, np.float32),
         rave_total=np.zeros(edges, np.float32),
         exact=np.zeros(edges * solve, np.float64),
-        trail=np.zeros(MAX_DEPTH + 1, np.uint32),
+        path_edges=np.zeros(MAX_DEPTH + 1, np.uint32),
         credit=np.zeros(actions, np.int8),
         slot_of=np.zeros(MAX_ACTIONS + 1, np.uint16),
         dice=new_dice(),

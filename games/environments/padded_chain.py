@@ -7,12 +7,12 @@ all 2^D paths have D steps and pay at the last, so finding the best one is a rea
 from optimistree.engine import CompiledEnvironment
 from optimistree.engine.checks import whole
 from optimistree.engine.dice import Dice
-from optimistree.engine.jit import entry, portable
+from optimistree.engine.kernels.jit import entry, portable
 from optimistree.games.environments.tabular import Floats
 
 STOP, GO_ON = range(2)
 STEPS, RUN = range(2)  # the state: the steps taken, and those before the first stop
-DEPTH, CALLS, PRIZE = range(3)  # the depth, and two tallies that the copies in one process share
+DEPTH, CALLS, PRIZE = range(3)  # the depth, and two sums that the copies in one process share
 
 
 class PaddedChain(CompiledEnvironment):

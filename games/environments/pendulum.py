@@ -4,7 +4,7 @@ import math
 
 from optimistree.engine import CompiledEnvironment
 from optimistree.engine.dice import Dice
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.jit import entry, kernel
 from optimistree.games.environments.tabular import Floats
 
 ANGLE, SPEED = range(2)  # the state, in radians from upright and radians a second

@@ -11,7 +11,7 @@ import numpy as np
 
 from optimistree.engine import CompiledEnvironment
 from optimistree.engine.dice import Dice, scramble, uniform
-from optimistree.engine.jit import as_int, entry, kernel
+from optimistree.engine.kernels.jit import as_int, entry, kernel
 from optimistree.games.environments.tabular import Floats, TabularMdp
 
 BASE, POTENTIAL = 0.7, 0.3  # these keep each reward in [0, 1]

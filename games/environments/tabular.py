@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from optimistree.engine import CompiledEnvironment
 from optimistree.engine.dice import Dice
-from optimistree.engine.jit import entry, kernel
+from optimistree.engine.kernels.jit import entry, kernel
 
 Floats = NDArray[np.float64]
 

@@ -8,15 +8,15 @@ from boards import SETTLED, diagram, play
 from programs import wait_until
 from scripts import replies
 
-from optimistree.app.options import GoOptions
-from optimistree.app.player import Player
+from optimistree.app.common.options import GoOptions
 from optimistree.app.review.evaluation import Reviewer
 from optimistree.app.review.mistakes import Evaluation, worst_mistakes
 from optimistree.app.web.room import Room
 from optimistree.app.web.server import NewGame, new_table
 from optimistree.app.web.thinker import Thinker
 from optimistree.engine import Budget, InlinePool
-from optimistree.games.go.game import Game
+from optimistree.games.go.player.player import Player
+from optimistree.games.go.rules.game import Game
 
 # Rollouts often let White's four stones live.
 DOUBTED = """

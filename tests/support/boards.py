@@ -5,13 +5,13 @@ import random
 import numpy as np
 
 from optimistree.engine import UCT
-from optimistree.engine.protocol import new_flag
+from optimistree.engine.loop.protocol import new_flag
 from optimistree.engine.uct.jobs import Results
-from optimistree.games.go.evaluator import Go
-from optimistree.games.go.game import Game, IllegalMoveError
-from optimistree.games.go.notation import format_move, parse_move
-from optimistree.games.go.position import position_of
-from optimistree.games.go.rules import RULES
+from optimistree.games.go.player.evaluator import Go
+from optimistree.games.go.player.position import position_of
+from optimistree.games.go.rules.game import Game, IllegalMoveError
+from optimistree.games.go.rules.notation import format_move, parse_move
+from optimistree.games.go.rules.rule_sets import RULES
 
 SETTLED = """
     . . X O . O .

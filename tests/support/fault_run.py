@@ -53,9 +53,9 @@ def inject(hosts, pool, faults):
 def play(hosts, faults):
     from toys import assert_at_rest
 
-    from optimistree.app.options import GoOptions
-    from optimistree.app.player import open_player
-    from optimistree.games.go.game import Game
+    from optimistree.app.common.options import GoOptions
+    from optimistree.games.go.player.player import open_player
+    from optimistree.games.go.rules.game import Game
 
     lateness, rollouts, games = [], [], 0
     options = GoOptions(address=ADDRESS, seconds=SECONDS)

@@ -8,8 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from optimistree.engine import Shape
-from optimistree.engine.protocol import Trusted
-from optimistree.engine.uct.jobs import CHANCE, DECISION, NO_ROW, TERMINAL, Jobs, blank_results
+from optimistree.engine.loop.protocol import Trusted
+from optimistree.engine.uct.jobs import (
+    CHANCE_NODE,
+    DECISION_NODE,
+    NO_ROW,
+    TERMINAL_NODE,
+    Jobs,
+    blank_results,
+)
 from optimistree.engine.uct.tree import GROWING
 
 NOWHERE = (np.zeros(0, np.uint16),)
@@ -60,11 +67,11 @@ class Toy:
 
     def roll_out(self, state, dice, played):
         kind, mover, payoff, priors = self.describe(state)
-        if kind == TERMINAL:
+        if kind == TERMINAL_NODE:
             return payoff
         [action] = dice.choices(list(priors), list(priors.values()))
         value = self.roll_out((*state, action), dice, played)
-        if kind == DECISION and self.shape.rave:
+        if kind == DECISION_NODE and self.shape.rave:
             played[action] = -127 if mover else 127
         return self.reward((*state, action)) + self.discount * value
 
@@ -73,7 +80,7 @@ class Toy:
         kind, mover, payoff, priors = self.describe(state)
         after = [(*state, action) for action in priors]
         values = [self.reward(child) + self.discount * self.minimax(child) for child in after]
-        if kind == CHANCE:
+        if kind == CHANCE_NODE:
             return np.dot(values, list(priors.values()))
         return (min if mover else max)(values, default=payoff)
 
@@ -86,11 +93,11 @@ class TicTacToe(Toy):
     def describe(self, state):
         mover, theirs = len(state) % 2, set(state[-1::-2])
         if any(theirs.issuperset(line) for line in self.LINES):
-            return TERMINAL, mover, float(mover), {}
+            return TERMINAL_NODE, mover, float(mover), {}
         free = [square for square in range(9) if square not in state]
         if not free:
-            return TERMINAL, mover, 0.5, {}
-        return DECISION, mover, 0.0, dict.fromkeys(free, 1 / len(free))
+            return TERMINAL_NODE, mover, 0.5, {}
+        return DECISION_NODE, mover, 0.0, dict.fromkeys(free, 1 / len(free))
 
 
 class TrustedTicTacToe(TicTacToe, Trusted):
@@ -112,10 +119,10 @@ class RandomGame(Toy):
     def describe(self, state):
         dice = random.Random(repr((self.seed, state)))
         if len(state) == 4:
-            return TERMINAL, 0, 0.7 * dice.random(), {}
+            return TERMINAL_NODE, 0, 0.7 * dice.random(), {}
         if state and dice.random() < 0.3:
-            return CHANCE, 0, 0.0, {2: 0.2, 5: 0.8}
-        return DECISION, dice.randrange(2), 0.0, {1: 0.3, 4: 0.3, 7: 0.4}
+            return CHANCE_NODE, 0, 0.0, {2: 0.2, 5: 0.8}
+        return DECISION_NODE, dice.randrange(2), 0.0, {1: 0.3, 4: 0.3, 7: 0.4}
 
 
 @dataclass(frozen=True)
@@ -144,7 +151,7 @@ def assert_at_rest(search):
     tree = search.tree
     nodes, edges = tree.used.item(0)
     assert search.finished == tree.visits[0]
-    assert not tree.nodes["pins"][:nodes].any()
+    assert not tree.nodes["in_flight"][:nodes].any()
     assert GROWING not in tree.nodes["extent"][:nodes]
     assert (tree.child[:edges] >= -1).all()
     assert sorted(tree.child[:edges][tree.child[:edges] >= 0]) == list(range(nodes))

@@ -32,12 +32,13 @@ from optimistree.engine import (
     search,
 )
 from optimistree.engine.dice import uniform
-from optimistree.engine.planning.plan import ALGORITHMS
+from optimistree.engine.plan_action import ALGORITHMS
 from optimistree.games import ConnectFour, RandomMdp
-from optimistree.games.go.evaluator import SETTINGS, Go
-from optimistree.games.go.game import Game
-from optimistree.games.go.position import position_of
-from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError, seat
+from optimistree.games.go.player.evaluator import SETTINGS, Go
+from optimistree.games.go.player.position import position_of
+from optimistree.games.go.rules.game import Game
+from optimistree.workers import InlinePool, RayPool, SimulatedPool, ThreadPool, WorkerError
+from optimistree.workers.ray import handle
 
 
 @pytest.fixture(
@@ -84,8 +85,8 @@ def test_halting_stops_a_batch_between_rollouts(pool):
     search = new_search()
     drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=1))
     pool.begin(Slow(1.0), NOWHERE)
-    for crew in pool.crews:
-        pool.submit(search.ask(1000), crew, 1000)
+    for group in pool.groups:
+        pool.submit(search.ask(1000), group, 1000)
     time.sleep(0.2)
     pool.halt()
     assert drive(new_search(), TicTacToe(), NOWHERE, pool, Budget(rollouts=9, seconds=60)) == 9
@@ -207,7 +208,7 @@ def test_luck_and_sampled_actions_are_noticed(pool):
 def test_an_actor_that_holds_the_gil_is_busy_and_a_suspended_one_is_replaced(
     actors, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(seat, "PROBE_SECONDS", 0.1)
+    monkeypatch.setattr(handle, "PROBE_SECONDS", 0.1)
     note = noting(tmp_path / "calls")
 
     def awkward(x):
@@ -353,6 +354,6 @@ def test_an_actor_hands_in_what_it_has_when_time_is_up(pool):
     search, replies = new_search(), []
     drive(search, Slow(), NOWHERE, pool, Budget(rollouts=5))
     pool.begin(Slow(), NOWHERE)
-    pool.submit(search.ask(1000), next(iter(pool.crews)), 0.2)
+    pool.submit(search.ask(1000), next(iter(pool.groups)), 0.2)
     wait_until(lambda: replies.append(pool.collect(1)) or replies[-1])
     assert 0 < search.tell(replies[-1].batch, replies[-1].results) < 1000

@@ -5,7 +5,7 @@ from toys import assert_at_rest
 
 from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.engine import UCT, Budget, drive
-from optimistree.engine.models.compiled_game import CompiledRoot
+from optimistree.engine.problems.compiled_game import CompiledRoot
 from optimistree.games.random_game import RandomGame
 from optimistree.workers import Costs, Pins, SimulatedPool
 
@@ -87,8 +87,8 @@ def test_a_fixed_budget_is_not_spent_blind_however_many_cores_there_are():
 
 def test_pins_hold():
     class Checked(SimulatedPool):
-        def submit(self, batch, crew, seconds):
-            super().submit(batch, crew, seconds)
+        def submit(self, batch, group, seconds):
+            super().submit(batch, group, seconds)
             seen.append((batch.rollouts, batch.size, sum(a.batch.rollouts for a in self._arrivals)))
 
     seen = []

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optimistree.app.bench.speed.peers import Bounds, Function, scipy_direct
-from optimistree.app.progress import progress_bar
+from optimistree.app.common.progress import progress_bar
 from optimistree.engine import minimize
 
 DIMENSIONS, FUNCTIONS, BUDGET_A_DIMENSION = (2, 5, 10), range(1, 25), 1000

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 from typer import BadParameter, Option
 
-from optimistree.app.options import SearchOptions
-from optimistree.app.parsing import Json, Repeats, with_options
+from optimistree.app.common.options import SearchOptions
+from optimistree.app.common.parsing import Json, Repeats, with_options
 
 Sizes = Annotated[
     list[int] | None, Option("--size", min=2, max=19, show_default="9 and 19", help="Repeatable.")

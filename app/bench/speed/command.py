@@ -14,9 +14,10 @@ from rich.table import Column, Table
 
 from optimistree.app.bench.measure import Row, environment
 from optimistree.app.bench.speed import bbob, in_flight, library, rollouts, search
-from optimistree.app.options import DEFAULT_SECONDS, SearchOptions
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import load_kernels, open_go_pool
+from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.options import DEFAULT_SECONDS, SearchOptions
+from optimistree.app.common.progress import progress_bar
+from optimistree.app.common.startup import open_go_pool
 
 COLUMNS = {"rollouts": rollouts.COLUMNS, "search": search.COLUMNS}
 

@@ -5,10 +5,10 @@ import statistics
 from collections import deque
 from typing import Any
 
-from optimistree.app.intervals import mean_error
+from optimistree.app.common.intervals import mean_error
 from optimistree.engine import OLOP, plan
+from optimistree.engine.loop.protocol import Batch, new_flag
 from optimistree.engine.planning.episodes import EpisodeEvaluator
-from optimistree.engine.protocol import Batch, new_flag
 from optimistree.games import RandomTree
 
 BUDGET, FLYING, ACTIONS, GAMMA = 100_000, 64, 10, 0.9

@@ -12,14 +12,15 @@ from rich.table import Column, Table
 from optimistree.app.bench.speed import peers, tutorial
 from optimistree.app.bench.speed.subjects import Cart, SlowCart
 from optimistree.app.bench.speed.tutorial import Case, Work
-from optimistree.app.options import SearchOptions
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import compile_progress, open_pool
+from optimistree.app.common.compiling import compile_progress
+from optimistree.app.common.options import SearchOptions
+from optimistree.app.common.progress import progress_bar
+from optimistree.app.common.startup import open_pool
 from optimistree.engine import UCT, Budget, InlinePool, Settings, drive, plan, search
 from optimistree.games import ConnectFour, Hex, Pendulum, RandomMdp, from_openspiel
-from optimistree.games.go.evaluator import Go
-from optimistree.games.go.game import Game
-from optimistree.games.go.position import position_of
+from optimistree.games.go.player.evaluator import Go
+from optimistree.games.go.player.position import position_of
+from optimistree.games.go.rules.game import Game
 
 PLAIN = Settings.plain(expand_after=1, solve=True)  # as in OpenSpiel
 BUDGET, GAMMA = 10_000, 0.8

@@ -5,11 +5,11 @@ import time
 from typing import Any
 
 from optimistree.app.bench.measure import KOMI, Row, fill_in
-from optimistree.app.errors import UserError
-from optimistree.app.options import Policy, SearchOptions
-from optimistree.app.processes import split_command
-from optimistree.games.go.board import new_board
-from optimistree.games.go.survey import survey
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.options import Policy, SearchOptions
+from optimistree.app.common.processes import split_command
+from optimistree.games.go.rollouts.survey import survey
+from optimistree.games.go.rules.board import new_board
 
 SLICE = 3000  # rollouts in one call of a kernel, which Ctrl-C cannot stop
 COLUMNS = {

@@ -4,14 +4,14 @@ import contextlib
 import time
 
 from optimistree.app.bench.measure import KOMI, PEER_TIMEOUT, Row, fill_in
-from optimistree.app.errors import UserError
-from optimistree.app.gtp.client import GtpClient, ProgramError
-from optimistree.app.options import SearchOptions
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.gtp_client import GtpClient, ProgramError
+from optimistree.app.common.options import SearchOptions
 from optimistree.engine import UCT, Budget, InlinePool, drive
-from optimistree.engine.protocol import Arrays, Batch, Pool
-from optimistree.games.go.evaluator import SETTINGS, Go
-from optimistree.games.go.game import Game
-from optimistree.games.go.position import position_of
+from optimistree.engine.loop.protocol import Arrays, Batch, Pool
+from optimistree.games.go.player.evaluator import SETTINGS, Go
+from optimistree.games.go.player.position import position_of
+from optimistree.games.go.rules.game import Game
 
 COLUMNS = {
     "simulations": ("simulations in a search", ",.0f"),

@@ -10,7 +10,7 @@ from optimistree.app.bench.speed import peers
 from optimistree.app.bench.speed.subjects import ARM_MEANS, many_ripples, ripple, ripples
 from optimistree.engine import KLUCB, UCB1, Thompson, maximize, minimize, simulate
 from optimistree.engine.bandits import Policy
-from optimistree.engine.optimize.functions import METHODS
+from optimistree.engine.maximize_function import METHODS
 
 Work = Callable[[], int]  # returns the simulations, model calls, evaluations or pulls made
 Case = tuple[str, Work, str, Work]

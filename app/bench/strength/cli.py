@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from optimistree.app.parsing import Json, positive, with_options
+from optimistree.app.common.parsing import Json, positive, with_options
 
 
 class Technique(enum.StrEnum):

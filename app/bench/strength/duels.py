@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from optimistree.app.bench.strength.cli import SelfPlayOptions
-from optimistree.app.go_search import Techniques
+from optimistree.app.common.options import GoOptions, Policy
 from optimistree.app.match.referee import MOVES_PER_POINT
-from optimistree.app.options import GoOptions, Policy
-from optimistree.app.player import Decision, Player
 from optimistree.engine import InlinePool
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import SIDE_NAMES, Side, other
-from optimistree.games.go.scoring import judge
+from optimistree.games.go.player.player import Decision, Player
+from optimistree.games.go.player.scoring import judge
+from optimistree.games.go.player.search import Techniques
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import SIDE_NAMES, Side, other
 
 SETTLED = 0.85  # a game ends when three searches running give one side this win rate
 

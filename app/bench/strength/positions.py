@@ -14,12 +14,12 @@ from rich.console import Console
 from rich.table import Table
 
 from optimistree.app.bench.measure import PEER_TIMEOUT
-from optimistree.app.errors import UserError, printable
-from optimistree.app.gtp.client import GtpClient, ProgramError, RefusalError
-from optimistree.app.progress import progress_bar
-from optimistree.app.records import read_record
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import format_move, parse_move, parse_side
+from optimistree.app.common.errors import UserError, printable
+from optimistree.app.common.gtp_client import GtpClient, ProgramError, RefusalError
+from optimistree.app.common.progress import progress_bar
+from optimistree.games.go.records.record import read_record
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import format_move, parse_move, parse_side
 
 # What we send for each kind of test. Few programs have `reg_genmove`, and we set up each anew.
 ASKED = {"reg_genmove": "genmove"} | {

@@ -10,13 +10,13 @@ from rich.table import Table
 
 from optimistree.app.bench.strength.cli import SelfPlayOptions, Technique
 from optimistree.app.bench.strength.duels import Contestant, first_wins
-from optimistree.app.go_search import Techniques
-from optimistree.app.intervals import describe_elo, wilson_interval
-from optimistree.app.options import Policy
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import load_kernels
+from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.intervals import describe_elo, wilson_interval
+from optimistree.app.common.options import Policy
+from optimistree.app.common.progress import progress_bar
 from optimistree.engine.uct.jobs import MAX_ACTIONS
-from optimistree.games.go.evaluator import SETTINGS
+from optimistree.games.go.player.evaluator import SETTINGS
+from optimistree.games.go.player.search import Techniques
 
 ALL_MOVES = SETTINGS._replace(first_width=MAX_ACTIONS)
 WITHOUT = {

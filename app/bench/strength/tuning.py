@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from optimistree.app.bench.strength.cli import SelfPlayOptions
 from optimistree.app.bench.strength.duels import Contestant, first_wins
-from optimistree.app.go_search import Techniques
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import load_kernels
+from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.progress import progress_bar
 from optimistree.engine import Settings
-from optimistree.games.go.evaluator import SETTINGS
+from optimistree.games.go.player.evaluator import SETTINGS
+from optimistree.games.go.player.search import Techniques
 
 # Each constant is tried at this many times its value, and at this many times less.
 FACTORS = {

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
-from optimistree.app.options import MAX_PLAYOUTS, MAX_WORKERS, SearchOptions
-from optimistree.app.parsing import Json, Repeats, fraction, positive, with_options
+from optimistree.app.common.options import MAX_PLAYOUTS, MAX_WORKERS, SearchOptions
+from optimistree.app.common.parsing import Json, Repeats, fraction, positive, with_options
 
 
 class Subject(enum.StrEnum):

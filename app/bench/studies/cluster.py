@@ -10,16 +10,16 @@ from optimistree.app.bench.studies.cli import Subject, SweepOptions
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.studies.sweep import Study, pinned
 from optimistree.app.bench.studies.watched import Sleepy, WatchedPool
-from optimistree.app.intervals import mean_error
+from optimistree.app.common.intervals import mean_error
 from optimistree.engine import OLOP, UCT, Budget, InlinePool, drive
-from optimistree.engine.models.compiled_game import CompiledRoot
-from optimistree.engine.models.environment import Task, examine
+from optimistree.engine.loop.protocol import Arrays, Pool, Problem, Search
 from optimistree.engine.planning.episodes import EpisodeEvaluator
-from optimistree.engine.protocol import Arrays, Pool, Problem, Search
+from optimistree.engine.problems.compiled_game import CompiledRoot
+from optimistree.engine.problems.environment import Task, examine
 from optimistree.games import Pendulum
-from optimistree.games.go.evaluator import SETTINGS, Go
-from optimistree.games.go.game import Game
-from optimistree.games.go.position import position_of
+from optimistree.games.go.player.evaluator import SETTINGS, Go
+from optimistree.games.go.player.position import position_of
+from optimistree.games.go.rules.game import Game
 from optimistree.games.random_game import RandomGame
 
 WARM_UP_SECONDS = 0.5
@@ -77,7 +77,7 @@ class ClusterStudy(Study):
             "wasted": max(0.0, 1 - made / watched.rollouts) if watched.jobs else 0.0,
             "call_ms": 1000 * pool.pacer.call_seconds,
             "call_load": pool.pacer.call_seconds * len(watched.latencies) / seconds,
-            "actors": len(pool.crews),
+            "actors": len(pool.groups),
         }
         return figures | {"bottleneck": bottleneck(figures)}
 

@@ -14,8 +14,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optimistree.app.errors import printable
-from optimistree.app.files import write_whole
+from optimistree.app.common.errors import printable
+from optimistree.app.common.files import write_whole
 
 Point: TypeAlias = dict[str, Any]  # a figure's 95% interval is under its key with _low and _high
 

@@ -8,17 +8,17 @@ from optimistree.app.bench.studies.cli import Arena, SweepOptions
 from optimistree.app.bench.studies.cluster import slowed
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.studies.sweep import Study, pinned
-from optimistree.app.go_search import Techniques
-from optimistree.app.intervals import wilson_interval
-from optimistree.app.options import GoOptions
-from optimistree.app.player import Player
-from optimistree.app.startup import exercise
+from optimistree.app.common.compiling import exercise
+from optimistree.app.common.intervals import wilson_interval
+from optimistree.app.common.options import GoOptions
 from optimistree.engine import UCT, Budget, InlinePool, drive
-from optimistree.engine.models.compiled_game import CompiledRoot
-from optimistree.engine.protocol import Pool
-from optimistree.games.go.evaluator import SETTINGS
-from optimistree.games.go.game import Game
-from optimistree.games.go.notation import SIDE_NAMES, Side, other
+from optimistree.engine.loop.protocol import Pool
+from optimistree.engine.problems.compiled_game import CompiledRoot
+from optimistree.games.go.player.evaluator import SETTINGS
+from optimistree.games.go.player.player import Player
+from optimistree.games.go.player.search import Techniques
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import SIDE_NAMES, Side, other
 from optimistree.games.random_game import RandomGame
 from optimistree.workers import SimulatedPool
 

@@ -15,16 +15,17 @@ from optimistree.app.bench.measure import environment
 from optimistree.app.bench.studies import report
 from optimistree.app.bench.studies.cli import SweepOptions
 from optimistree.app.bench.studies.report import Layout, Point
-from optimistree.app.errors import UserError
-from optimistree.app.files import new_name, own_folder, read_stored, write_whole
-from optimistree.app.options import DEFAULT_SECONDS
-from optimistree.app.plurals import counted
-from optimistree.app.progress import progress_bar
-from optimistree.app.startup import ACTOR_THREADS, load_kernels, open_pool
+from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.files import new_name, own_folder, read_stored, write_whole
+from optimistree.app.common.options import DEFAULT_SECONDS
+from optimistree.app.common.plurals import counted
+from optimistree.app.common.progress import progress_bar
+from optimistree.app.common.startup import ACTOR_THREADS, open_pool
 from optimistree.engine import Budget, Settings
-from optimistree.engine.protocol import Pool
+from optimistree.engine.loop.protocol import Pool
 from optimistree.workers import Costs, Pins, SimulatedPool
-from optimistree.workers.cluster import cluster_address
+from optimistree.workers.ray.cluster import cluster_address
 
 FORMAT = 1
 WAIT_SECONDS = 120  # for a cluster's cores to come free

@@ -4,7 +4,7 @@ import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
-from optimistree.engine.protocol import (
+from optimistree.engine.loop.protocol import (
     Arrays,
     Batch,
     Evaluator,
@@ -24,14 +24,14 @@ class WatchedPool(Pool):
 
     def __init__(self, pool: Pool) -> None:
         self._pool, self._sent = pool, dict[int, float]()
-        self.pacer, self.remote, self.glance = pool.pacer, pool.remote, pool.glance
+        self.pacer, self.remote, self.poll_seconds = pool.pacer, pool.remote, pool.poll_seconds
         self.latencies: list[float] = []
         self.rollouts = self.jobs = self.bytes = 0
         self.working = 0.0
 
     @property
-    def crews(self) -> Mapping[Hashable, int]:  # type: ignore[override]
-        return self._pool.crews
+    def groups(self) -> Mapping[Hashable, int]:  # type: ignore[override]
+        return self._pool.groups
 
     def now(self) -> float:
         return self._pool.now()
@@ -42,12 +42,12 @@ class WatchedPool(Pool):
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._pool.begin(problem, position)
 
-    def submit(self, batch: Batch, crew: Hashable, seconds: float) -> None:
+    def submit(self, batch: Batch, group: Hashable, seconds: float) -> None:
         self._sent[batch.id] = self.now()
         self.rollouts += batch.rollouts
         self.jobs += batch.size
         self.bytes += size_of(batch.jobs)
-        self._pool.submit(batch, crew, seconds)
+        self._pool.submit(batch, group, seconds)
 
     def collect(self, timeout: float) -> Reply | None:
         reply = self._pool.collect(timeout)

@@ -5,8 +5,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy import uint32
 
-from optimistree.engine.jit import as_int, kernel, routine
-from optimistree.games.go.board import (
+from optimistree.engine.kernels.jit import as_int, kernel, routine
+from optimistree.games.go.priors import shapes
+from optimistree.games.go.priors.influence import INFLUENCE, influence_at, spread_influence
+from optimistree.games.go.priors.shapes import coordinates, partial_shape, place_at, round_shape
+from optimistree.games.go.rollouts.ladders import is_caught
+from optimistree.games.go.rollouts.tactics import liberties_if_played
+from optimistree.games.go.rules.board import (
     BOARD,
     MAX_POINTS,
     PASS,
@@ -17,11 +22,6 @@ from optimistree.games.go.board import (
     neighbours,
     opponent,
 )
-from optimistree.games.go.ladders import is_caught
-from optimistree.games.go.priors import shapes
-from optimistree.games.go.priors.influence import INFLUENCE, influence_at, spread_influence
-from optimistree.games.go.priors.shapes import coordinates, partial_shape, place_at, round_shape
-from optimistree.games.go.tactics import liberties_if_played
 
 View: TypeAlias = Any  # a record of VIEW
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from optimistree.engine.jit import kernel, routine
-from optimistree.games.go.board import EDGE, EMPTY, Board
+from optimistree.engine.kernels.jit import kernel, routine
 from optimistree.games.go.priors.shapes import PLACES, place_at, row_width
+from optimistree.games.go.rules.board import EDGE, EMPTY, Board
 
 ROUNDS = 12
 INFLUENCE = np.dtype([("heat", float32, (2, 2, PLACES))])  # [own or enemy, now or next, place]

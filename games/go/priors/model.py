@@ -10,10 +10,10 @@ import numpy as np
 from numpy import float32, uint32, uint64
 from numpy.typing import NDArray
 
-from optimistree.engine.intrinsics import sum_rows
-from optimistree.engine.jit import kernel, routine
-from optimistree.games.go.board import Board, Point
+from optimistree.engine.kernels.intrinsics import sum_rows
+from optimistree.engine.kernels.jit import kernel, routine
 from optimistree.games.go.priors.features import MOST_FEATURES, VIEW, list_features
+from optimistree.games.go.rules.board import Board, Point
 
 RANK = 16  # the length of u and of v
 WAYS, BUCKET_BITS = 4, 15

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy import uint32, uint64
 
-from optimistree.engine.jit import as_int, kernel, routine
-from optimistree.games.go.board import EDGE, EMPTY, MAX_SIZE, Board, Point
+from optimistree.engine.kernels.jit import as_int, kernel, routine
+from optimistree.games.go.rules.board import EDGE, EMPTY, MAX_SIZE, Board, Point
 
 Shapes: TypeAlias = Any  # a record of SHAPES
 Cells = list[tuple[int, int]]

@@ -5,8 +5,8 @@ from programs import run
 from optimistree.app.bench.strength import tuning
 from optimistree.app.bench.strength.cli import SelfPlayOptions
 from optimistree.app.bench.strength.duels import Contestant, first_wins
-from optimistree.app.options import GoOptions
-from optimistree.games.go.evaluator import SETTINGS
+from optimistree.app.common.options import GoOptions
+from optimistree.games.go.player.evaluator import SETTINGS
 
 
 def test_more_playouts_win_with_either_colour():

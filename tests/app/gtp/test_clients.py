@@ -14,8 +14,8 @@ import pytest
 from programs import OPTIMISTREE, needs_ray, start
 from scripts import replies, transcript
 
-from optimistree.app.gtp.client import GtpClient, RefusalError
-from optimistree.app.records import read_record
+from optimistree.app.common.gtp_client import GtpClient, RefusalError
+from optimistree.games.go.records.record import read_record
 
 NODE_MODULES = Path(__file__).parents[3] / ".venv/node/node_modules"
 MOVE = r"(?:[A-T]\d+|pass)"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scripts import transcript
 
 from optimistree.app.gtp.commands import GROUP_OF
-from optimistree.games.go.rules import RULES
+from optimistree.games.go.rules.rule_sets import RULES
 
 
 def words(text):

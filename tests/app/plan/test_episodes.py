@@ -4,10 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from optimistree.app.cli import app
-from optimistree.app.errors import UserError
+from optimistree.app.common.errors import UserError
 from optimistree.app.plan.cli import Algorithm
 from optimistree.app.plan.command import BUILT_IN
-from optimistree.engine.planning.plan import ALGORITHMS
+from optimistree.engine.plan_action import ALGORITHMS
 
 
 def plan(line):

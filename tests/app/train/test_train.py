@@ -8,10 +8,10 @@ import pytest
 from boards import expansion, random_game
 from programs import run
 
-from optimistree.app.records import Record
 from optimistree.app.train.corpus import read_games
-from optimistree.games.go.game import Game
-from optimistree.games.go.weights import SHIPPED, load_weights
+from optimistree.games.go.priors.weights import SHIPPED, load_weights
+from optimistree.games.go.records.record import Record
+from optimistree.games.go.rules.game import Game
 
 ODD_GAME = b"(;SZ[9];B[aa];W[ii];B[ba];W[hi];B[ca];W[gi])\n"
 # It wants A9, then B9 and so on, and passes when four of them are taken.

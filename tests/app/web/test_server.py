@@ -9,10 +9,10 @@ from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from optimistree.app.errors import UserError
-from optimistree.app.options import GoOptions
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.options import GoOptions
+from optimistree.app.common.saves import resume_sitting
 from optimistree.app.review.mistakes import Evaluation
-from optimistree.app.saves import resume_sitting
 from optimistree.app.web import store
 from optimistree.app.web.guard import Guard
 from optimistree.app.web.room import Room

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from optimistree.engine import SOO, maximize
+from optimistree.engine.loop.splitting import divide
 from optimistree.engine.optimize.jobs import pack, unpack
-from optimistree.engine.shares import divide
 from optimistree.workers import Costs, SimulatedPool, ThreadPool
 
 SMOOTH, NOISY = {"smoothness": (1, 2)}, {"noise": 0.01}

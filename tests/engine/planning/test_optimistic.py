@@ -8,8 +8,8 @@ import pytest
 from models import Maze
 
 from optimistree.engine import OPD, OPMDP, InlinePool, plan
+from optimistree.engine.loop.protocol import new_flag
 from optimistree.engine.planning.expansions import ExpansionEvaluator
-from optimistree.engine.protocol import new_flag
 from optimistree.games import GridWorld, Pendulum, RandomMdp, RandomTree, TabularMdp
 
 GAMMA = 0.8

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from toys import NOWHERE, TicTacToe, assert_at_rest
 
 from optimistree.engine import UCT, Settings
-from optimistree.engine.protocol import new_flag
+from optimistree.engine.loop.protocol import new_flag
 
 STEPS = st.tuples(
     st.sampled_from(["ask", "ask", "ask", "tell", "tell", "tell half", "cancel", "again"]),

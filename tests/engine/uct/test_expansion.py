@@ -7,7 +7,7 @@ import pytest
 from toys import NOWHERE, Toy, assert_at_rest, position
 
 from optimistree.engine import UCT, Budget, InlinePool, Settings, Shape, drive
-from optimistree.engine.uct.jobs import DECISION, TERMINAL
+from optimistree.engine.uct.jobs import DECISION_NODE, TERMINAL_NODE
 
 WIDTH = 300
 SHUFFLER = random.Random(0)
@@ -22,18 +22,18 @@ class Needle(Toy):
 
     def describe(self, state):
         if len(state) == 2:
-            return TERMINAL, 0, float(state[1] != WIDTH - 1), {}
+            return TERMINAL_NODE, 0, float(state[1] != WIDTH - 1), {}
         actions = list(range(WIDTH if state else 1))
         if self.shuffled:
             SHUFFLER.shuffle(actions)
-        return DECISION, len(state), 0.0, dict.fromkeys(actions, 1 / len(actions))
+        return DECISION_NODE, len(state), 0.0, dict.fromkeys(actions, 1 / len(actions))
 
 
 class Endless(Toy):
     shape = Shape(actions=WIDTH)
 
     def describe(self, state):
-        return DECISION, len(state) % 2, 0.0, dict.fromkeys(range(WIDTH), 1 / WIDTH)
+        return DECISION_NODE, len(state) % 2, 0.0, dict.fromkeys(range(WIDTH), 1 / WIDTH)
 
     def roll_out(self, state, dice, played):
         return dice.random()

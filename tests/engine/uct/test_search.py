@@ -8,8 +8,8 @@ from scipy.special import rel_entr
 from toys import NOWHERE, RandomGame, TicTacToe, assert_at_rest, position
 
 from optimistree.engine import UCT, Budget, InlinePool, Settings, Shape, TreePolicy, drive
-from optimistree.engine.protocol import new_flag
-from optimistree.engine.uct.jobs import DECISION, MAX_DEPTH, TERMINAL
+from optimistree.engine.loop.protocol import new_flag
+from optimistree.engine.uct.jobs import DECISION_NODE, MAX_DEPTH, TERMINAL_NODE
 
 RAVE = Settings(exploration=0.3, rave=300, prior_weight=0.3, expand_after=2)
 
@@ -45,8 +45,8 @@ MEANS = [0.31, 0.62, 0.55, 0.18]
 class Bandit(TicTacToe):
     def describe(self, state):
         if state:
-            return TERMINAL, 0, MEANS[state[0]], {}
-        return DECISION, 0, 0.0, dict.fromkeys(range(4), 0.25)
+            return TERMINAL_NODE, 0, MEANS[state[0]], {}
+        return DECISION_NODE, 0, 0.0, dict.fromkeys(range(4), 0.25)
 
 
 def kl_bound(mean, level):
@@ -80,7 +80,11 @@ def test_thompson_sampling_draws_by_its_seed_and_settles_on_the_best_move():
 def test_priors_decide_between_equal_moves():
     class Even(TicTacToe):
         def describe(self, state):
-            return (TERMINAL, 0, 0.5, {}) if state else (DECISION, 0, 0.0, {0: 0.1, 1: 0.7, 2: 0.2})
+            return (
+                (TERMINAL_NODE, 0, 0.5, {})
+                if state
+                else (DECISION_NODE, 0, 0.0, {0: 0.1, 1: 0.7, 2: 0.2})
+            )
 
     choices = searched(Even(), 300, settings=Settings(exploration=0, prior_weight=1)).choices()
     assert [choice.action for choice in choices] == [1, 2, 0]
@@ -133,7 +137,7 @@ def test_a_full_tree_recycles_and_still_finds_the_only_defence():
 def test_a_path_never_outgrows_its_buffer():
     class Corridor(TicTacToe):
         def describe(self, state):
-            return DECISION, 0, 0.0, {0: 1.0}
+            return DECISION_NODE, 0, 0.0, {0: 1.0}
 
         def roll_out(self, state, dice, played):
             return 0.5

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from boards import diagram, expansion, play, random_game, where
 
-from optimistree.games.go.game import Game
-from optimistree.games.go.ladders import is_caught
-from optimistree.games.go.notation import format_move, other
 from optimistree.games.go.priors.features import look_at
 from optimistree.games.go.priors.model import RANK, SCORER, score_move
-from optimistree.games.go.weights import SHIPPED, load_weights
+from optimistree.games.go.priors.weights import SHIPPED, load_weights
+from optimistree.games.go.rollouts.ladders import is_caught
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import format_move, other
 
 
 @numba.njit

@@ -1,0 +1,148 @@
+"""The options that every searching command shares. Importing them must stay quick."""
+
+import enum
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import loky
+from typer import Option
+
+from optimistree.app.common.machine import usable_memory
+from optimistree.app.common.parsing import MEGABYTE, parse_memory, positive
+from optimistree.games.go.player.levels import LEVELS, TOP_LEVEL, Level
+
+if TYPE_CHECKING:
+    from optimistree.games.go.rules.rule_sets import Rules
+
+DEFAULT_SECONDS = 2.0
+DEFAULT_MISTAKES = 8
+MAX_PLAYOUTS = 10**9
+MAX_WORKERS = 65_536
+
+
+class Backend(enum.StrEnum):
+    THREADS = "threads"
+    RAY = "ray"
+
+
+class Policy(enum.StrEnum):
+    HEAVY = "heavy"
+    LIGHT = "light"
+
+
+class Colour(enum.StrEnum):
+    BLACK = "black"
+    WHITE = "white"
+
+
+class RulesName(enum.StrEnum):
+    CHINESE = "chinese"
+    JAPANESE = "japanese"
+    AGA = "aga"
+    NEW_ZEALAND = "new-zealand"
+    TROMP_TAYLOR = "tromp-taylor"
+
+
+_default_memory = min(1024, usable_memory() // 4 // MEGABYTE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolOptions:
+    seconds: Annotated[
+        float | None,
+        Option(
+            callback=positive,
+            show_default=f"{DEFAULT_SECONDS:g}, or no limit with --playouts",
+            help="Thinking time a move.",
+        ),
+    ] = None
+    workers: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=MAX_WORKERS,
+            show_default=f"{loky.cpu_count()}, or all of a cluster's free cores",
+            help="The cores to run rollouts on.",
+        ),
+    ] = None
+    address: Annotated[
+        str | None,
+        Option(help="A running Ray cluster, as HOST:PORT or auto. It implies --backend ray."),
+    ] = None
+    backend: Annotated[Backend, Option(help="Where rollouts run.")] = Backend.THREADS
+    seed: Annotated[
+        int | None,
+        Option(min=0, show_default="random", help="With one worker and no clock, runs repeat."),
+    ] = None
+    memory: Annotated[
+        int,
+        Option(
+            parser=parse_memory,
+            metavar="SIZE",
+            show_default=f"{_default_memory}M",
+            help="The most that the tree may take.",
+        ),
+    ] = _default_memory * MEGABYTE
+
+    @property
+    def on_ray(self) -> bool:
+        return self.backend == Backend.RAY or self.address is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(PoolOptions):
+    playouts: Annotated[
+        int | None,
+        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move."),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoOptions(SearchOptions):
+    level: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=TOP_LEVEL,
+            show_default=str(TOP_LEVEL),
+            help=f"Strength, from 1 ({LEVELS[0].rank}) to {TOP_LEVEL} ({LEVELS[-1].rank}).",
+        ),
+    ] = None
+    rules: Annotated[
+        RulesName | None,
+        Option(
+            case_sensitive=False,
+            show_default="chinese, or a record's own",
+            help="For counting, ko and handicap points.",
+        ),
+    ] = None
+    rollouts: Annotated[Policy, Option(help="The rollout policy.")] = Policy.HEAVY
+    weights: Annotated[
+        Path | None,
+        Option(
+            exists=True,
+            dir_okay=False,
+            resolve_path=True,
+            show_default="the shipped ones",
+            help="Priors from `train`. On a cluster, each node needs this path.",
+        ),
+    ] = None
+    ponder: Annotated[bool, Option(help="Think on the opponent's time.")] = False
+    resign: Annotated[bool, Option(help="Resign hopeless games.")] = True
+
+    @property
+    def rule_set(self) -> "Rules":
+        from optimistree.games.go.rules.rule_sets import RULES
+
+        return RULES[self.rules or RulesName.CHINESE]
+
+    @property
+    def strength(self) -> Level:
+        return LEVELS[(self.level or TOP_LEVEL) - 1]
+
+    def limits(self, *, on_a_clock: bool = False) -> tuple[int | None, float | None]:
+        """The rollouts and the seconds for one move."""
+        if self.playouts is not None:
+            return self.playouts, self.seconds
+        return self.strength.playouts, self.seconds or (None if on_a_clock else DEFAULT_SECONDS)

@@ -1,0 +1,82 @@
+"""Calling a model's Numba functions by address.
+
+The searches are then compiled once for all compiled models, and a user's model takes the very
+path that a built-in one does.
+"""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import cgutils
+
+from optimistree.engine.errors import ProblemError
+from optimistree.engine.kernels.intrinsics import intrinsic
+
+
+@dataclass(frozen=True)
+class Function:
+    """A Numba function that is pickled by name if it can be: by value, it would compile anew."""
+
+    dispatcher: Any
+
+    @classmethod
+    def of(cls, function: Callable[..., Any] | None) -> "Function | None":
+        if function is not None and not numba.extending.is_jitted(function):
+            raise ProblemError(f"{function!r} must be decorated with numba.njit")
+        return None if function is None else cls(function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        module, name = self.dispatcher.__module__, self.dispatcher.__name__
+        if module != "__main__" and getattr(sys.modules.get(module), name, None) is self.dispatcher:
+            return _import, (module, name)
+        return Function, (self.dispatcher,)
+
+
+def _import(module: str, name: str) -> Function:
+    __import__(module)
+    return Function(getattr(sys.modules[module], name))
+
+
+def address(function: Function | None, signature: Any) -> int:
+    """Where the function's code for this signature starts, or 0 for no function."""
+    if function is None:
+        return 0
+    compiled = _compile(function.dispatcher, signature)
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
+@functools.cache  # this also keeps the code alive
+def _compile(dispatcher: Any, signature: Any) -> Any:
+    try:
+        dispatcher.compile(signature.args)
+        compiled = dispatcher.overloads[signature.args]
+        if compiled.signature.return_type == signature.return_type:
+            return compiled
+        # Such as an integer reward: compile a copy that converts what it returns.
+        return numba.njit(signature, nogil=True)(dispatcher.py_func).overloads[signature.args]
+    except (numba.core.errors.NumbaError, TypeError, RuntimeError) as error:
+        message = f"{dispatcher.__name__} does not compile as {signature}: {error}"
+        raise ProblemError(message) from error
+
+
+def caller(signature: Any) -> Callable[..., Any]:
+    """Make `call(address, arguments)` for kernels. An exception in the callee passes through."""
+
+    def call(_: Any, _address: Any, _arguments: Any) -> Any:
+        def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            convention, kinds = context.call_conv, (signature.return_type, signature.args)
+            pointer = builder.inttoptr(values[0], convention.get_function_type(*kinds).as_pointer())
+            arguments = cgutils.unpack_tuple(builder, values[1], len(signature.args))
+            status, result = convention.call_function(builder, pointer, *kinds, arguments)
+            with cgutils.if_unlikely(builder, status.is_error):
+                convention.return_status_propagate(builder, status)
+            return result
+
+        return signature.return_type(types.int64, types.BaseTuple.from_types(signature.args)), emit
+
+    return intrinsic(call)

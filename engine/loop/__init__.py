@@ -1,0 +1,1 @@
+"""The one loop: the protocol, the driver and its dispatcher, pacing, and the inline pool."""

@@ -1,0 +1,150 @@
+"""UCT's jobs, for a game in plain Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optimistree.engine.errors import ProblemError, blaming
+from optimistree.engine.loop.protocol import Arrays, Flag
+from optimistree.engine.problems import contract
+from optimistree.engine.problems.contract import LONGEST_GAME, Scale, normalised
+from optimistree.engine.problems.copies import Copier, SharedParts
+from optimistree.engine.problems.replay import Replayer
+from optimistree.engine.uct.jobs import (
+    CHANCE_NODE,
+    DECISION_NODE,
+    NO_ROW,
+    TERMINAL_NODE,
+    UNKNOWN_NODE,
+    Jobs,
+    Results,
+    Shape,
+    blank_results,
+)
+
+# A look at the generators costs about a job, so past the first batches only some have one.
+FIRST_BATCHES, BATCHES_A_LOOK = 64, 8
+
+
+class _Leaf(NamedTuple):
+    kind: int
+    mover: int
+    payoff: float
+    priors: Sequence[float]
+
+
+@dataclass(frozen=True)
+class PythonProblem:
+    common: SharedParts
+    scale: Scale
+    lucky: bool  # whether the game has generators of its own
+
+    def evaluator(self) -> "_Evaluator":
+        return _Evaluator(self)
+
+
+class _Evaluator:
+    def __init__(self, problem: PythonProblem) -> None:
+        self._copier, self._scale = Copier(problem.common), problem.scale
+        self._replayer, self._batches = Replayer(self._copier, problem.lucky), 0
+
+    def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
+        asked, replayer = Jobs(*jobs), self._replayer
+        self._copier.seed(int(asked.seed[0]))
+        path, start = asked.path.tolist(), asked.start.tolist()
+        leaves: dict[int, _Leaf] = {}
+        endings: dict[int, tuple[list[int], float]] = {}
+        values: dict[int, float] = {}
+        unfinished: dict[int, Any] = {}
+        with blaming(lambda: replayer.path):
+            replayer.start_from(position)
+            for job, row in enumerate(asked.row.tolist()):
+                if stop[0]:
+                    break
+                game, key = replayer.replay(slots := path[start[job] : start[job + 1]])
+                if row != NO_ROW and (outcome := game.outcome()) is not None:
+                    endings[row] = slots, outcome
+                elif row != NO_ROW:
+                    leaves[row] = self._describe(game, key)
+                if (outcome := self._roll_out(game)) is not None:
+                    values[job] = self._scale.checked(outcome)
+                elif hasattr(game, "leaf_values"):
+                    unfinished[job] = self._copier.keep(game)
+                else:
+                    values[job] = self._scale.low / 2 + self._scale.high / 2
+            if unfinished:
+                guesses = game.leaf_values(list(unfinished.values()))
+                values |= zip(unfinished, map(self._scale.checked, guesses), strict=True)
+            if values:
+                leaves |= self._describe_endings(endings, slots)
+        return _write_results(asked, leaves, values)
+
+    def _describe(self, game: Any, key: int) -> _Leaf:
+        actions, player = list(game.actions()), game.player()
+        count = contract.count_actions(actions)
+        if player not in (0, 1, contract.CHANCE):
+            raise ProblemError(f"player() must be 0, 1 or CHANCE, not {player!r}")
+        order = self._replayer.list_actions(key, actions)
+        kind, name = (
+            (CHANCE_NODE, "probabilities")
+            if player == contract.CHANCE
+            else (DECISION_NODE, "priors")
+        )
+        if not hasattr(game, name):
+            return _Leaf(kind, max(player, 0), 0.0, [1 / count] * count)
+        weights = normalised(getattr(game, name)(), count, name)
+        return _Leaf(kind, max(player, 0), 0.0, [weights[i] for i in order])
+
+    def _describe_endings(
+        self, endings: dict[int, tuple[list[int], float]], last_path: list[int]
+    ) -> dict[int, _Leaf]:
+        """The root takes an ending's payoff as exact, so it hears of none in a game with luck."""
+        replayer, self._batches = self._replayer, self._batches + 1
+        due = endings or self._batches < FIRST_BATCHES or not self._batches % BATCHES_A_LOOK
+        if due and not replayer.lucky:
+            replayer.look_for_draws([*(slots for slots, _ in endings.values()), last_path])
+            for slots, outcome in endings.values():
+                replayer.confirm_ending(slots, outcome)
+        kind = UNKNOWN_NODE if replayer.lucky else TERMINAL_NODE
+        return {row: _Leaf(kind, 0, self._scale.checked(endings[row][1]), ()) for row in endings}
+
+    def _roll_out(self, game: Any) -> float | None:
+        """The outcome, or None if the horizon came first."""
+        dice, path = self._copier.dice, self._replayer.path
+        if hasattr(game, "rollout"):
+            return float(game.rollout(dice))
+        horizon = getattr(game, "horizon", 0 if hasattr(game, "leaf_values") else None)
+        policy, weighted = getattr(game, "rollout_action", None), hasattr(game, "probabilities")
+        for _ in range(LONGEST_GAME if horizon is None else horizon):
+            if (outcome := game.outcome()) is not None:
+                return float(outcome)
+            by_chance = (weighted or policy) and game.player() == contract.CHANCE
+            if policy and not by_chance:
+                action = policy(dice)
+            elif not len(actions := game.actions()):
+                contract.count_actions(actions)
+            elif weighted and by_chance:
+                weights = normalised(game.probabilities(), len(actions), "probabilities")
+                [action] = dice.choices(actions, weights)
+            else:
+                action = actions[int(dice.random() * len(actions))]
+            path.append(action)
+            game.play(action)
+        if (outcome := game.outcome()) is None and horizon is None:
+            raise ProblemError(f"a game went on for {LONGEST_GAME} moves; give it a `horizon`")
+        return None if outcome is None else float(outcome)
+
+
+def _write_results(jobs: Jobs, leaves: dict[int, _Leaf], values: dict[int, float]) -> Results:
+    widest = max((len(leaf.priors) for leaf in leaves.values()), default=0)
+    results, done = blank_results(Shape(widest), jobs), np.fromiter(values, np.intp, len(values))
+    results.count[done], results.total[done] = 1, list(values.values())
+    results.last[:] = results.total
+    for row, (kind, mover, payoff, priors) in leaves.items():
+        results.kind[row], results.mover[row], results.payoff[row] = kind, mover, payoff
+        results.prior[row, : len(priors)], results.width[row] = priors, len(priors)
+    results.action[:] = (-results.prior).argsort(axis=1, kind="stable")
+    results.prior[:, ::-1].sort(axis=1)
+    return results

@@ -1,0 +1,106 @@
+"""Counting a game, with rollouts and a search to say which stones are dead."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimistree.games.go.player.reading import read_out
+from optimistree.games.go.rollouts.survey import survey
+from optimistree.games.go.rules.board import forget_moves
+from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import Vertex
+
+Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
+
+ROLLOUTS = 1000
+DOUBT = 0.3  # a chain whose ownership is nearer to 0 than this is judged by its surroundings,
+BENEFIT = 0.1  # which must lean against it by this much
+SURE_ABOVE = 0.5  # a point's ownership for the side it is counted for: kept in three of four
+
+
+@dataclass(frozen=True)
+class Verdict:
+    dead: Mask
+    seki: Mask  # live stones that share a liberty which neither side can fill
+    owners: NDArray[np.int8]  # [row, column] 1 for Black, -1 for White, 0 for neither
+    unsettled: Mask  # the points that further play could still give to someone else
+    lead: float  # Black's, after komi
+
+
+def judge(game: Game) -> Verdict:
+    """Count the game as it stands. Passes and whose turn it is change nothing."""
+    verdict = foresee(game, read=game.rules.agreement)
+    if game.rules.agreement:
+        return verdict
+    return recount(game, verdict, np.zeros_like(verdict.dead))
+
+
+def foresee(game: Game, rollouts: int = ROLLOUTS, *, read: bool = False) -> Verdict:
+    """The count once dead stones are gone, whether by agreement or by capture.
+
+    With `read`, a search settles the groups on which the rollouts are split.
+    """
+    board, stones, chains = game.board("b"), game.stones, game.chains
+    forget_moves(board[0])
+    fate = survey(board, rollouts, alternate=True)
+    ownership, dead = fate.ownership.astype(float), np.zeros(stones.shape, np.bool_)
+    if read and (split := (abs(ownership) < SURE_ABOVE) & (stones != 0)).any():
+        ownership = read_out(game, grow(grow(split)), float(fate.leads.mean()))
+    for chain in np.unique(chains[stones != 0]):
+        own = chains == chain
+        dead[own] = _is_dead(own, ownership * stones[own][0])
+    owners = area(stones, dead)
+    shared = (fate.neutral > 0.5) & (owners == 0)
+    seki = np.isin(chains, chains[grow(shared)]) & (stones != 0) & ~dead
+    unsettled = (fate.ownership * owners < SURE_ABOVE) & ~shared
+    return recount(game, Verdict(dead, seki, owners, unsettled, 0), dead)
+
+
+def recount(game: Game, verdict: Verdict, dead: Mask) -> Verdict:
+    """The count if these stones are the dead ones."""
+    stones, seki = game.stones, verdict.seki & ~dead
+    owners = area(stones, dead)
+    points = int(owners.sum())
+    if game.rules.territory:
+        empty = (stones == 0) | dead
+        owners[empty & _flood(seki, empty)] = 0  # the eyes of a seki are no territory
+        prisoners = game.captures["b"] - game.captures["w"] - int(stones[dead].sum())
+        points = int(owners[empty].sum()) + prisoners
+    return replace(verdict, dead=dead, seki=seki, owners=owners, lead=points - game.compensation)
+
+
+def _is_dead(chain: Mask, ownership: NDArray[np.float64]) -> bool:
+    """Rollouts defend badly, and let many a dead group out. So a doubt goes to the surroundings."""
+    kept = ownership[chain].mean()
+    if abs(kept) < DOUBT:
+        kept = ownership[grow(grow(grow(chain)))].mean() + BENEFIT
+    return bool(kept < 0)
+
+
+def area(stones: NDArray[np.int8], dead: Mask) -> NDArray[np.int8]:
+    """Each point's owner: its live stone, or the one colour that it reaches over empty points."""
+    live = np.where(dead, 0, stones)
+    black, white = (_flood(live == sign, live == 0) for sign in (1, -1))
+    return np.asarray(black.astype(np.int8) - white)
+
+
+def grow(mask: Mask) -> Mask:
+    """The points of a mask and their neighbours."""
+    grown = mask.copy()
+    grown[1:] |= mask[:-1]
+    grown[:-1] |= mask[1:]
+    grown[:, 1:] |= mask[:, :-1]
+    grown[:, :-1] |= mask[:, 1:]
+    return grown
+
+
+def vertices(mask: Mask) -> list[Vertex]:
+    return [(row, column) for row, column in np.argwhere(mask).tolist()]
+
+
+def _flood(reached: Mask, open_points: Mask) -> Mask:
+    while (new := grow(reached) & open_points & ~reached).any():
+        reached = reached | new
+    return reached

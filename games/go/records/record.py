@@ -1,0 +1,189 @@
+"""A game with its names and result, to and from the main line of an SGF file."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sgfmill import sgf
+
+from optimistree.app.common.errors import UserError, printable
+from optimistree.games.go.records.sgf_files import SgfFile, parse_sgf, read_bytes, text_of
+from optimistree.games.go.rules.game import Edit, Game
+from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Side, Vertex, parse_move
+from optimistree.games.go.rules.rule_sets import CHINESE, Rules, rules_named
+
+SETUP = {"AE": 0, "AB": 1, "AW": -1}
+MAX_EDITS = 1000  # nodes with setup stones, each of which builds the board anew
+
+
+class BadMoveError(UserError):
+    """A record that is sound up to some move."""
+
+    def __init__(self, message: str, sound: int) -> None:
+        super().__init__(message)
+        self.sound = sound
+
+
+@dataclass
+class Record:
+    game: Game
+    names: dict[Side, str] = field(default_factory=dict)
+    result: str = ""
+    date: str = ""
+    comment: str = ""
+    notice: str = ""  # for the user, on how the file was read
+
+    def to_sgf(self) -> bytes:
+        game = self.game
+        tree = sgf.Sgf_game(game.size)
+        node = root = tree.get_root()
+        root.set("KM", game.komi)
+        root.set("RU", game.rules.name)
+        optional = {"HA": game.handicap, "PB": self.names.get("b"), "PW": self.names.get("w")}
+        for name, value in (
+            optional | {"RE": self.result, "DT": self.date, "C": self.comment}
+        ).items():
+            if value:
+                root.set(name, value)
+        if 0 in game.edits:
+            _write_edit(root, game.edits[0])
+        for number, (side, move) in enumerate(game.moves, 1):
+            set_move(node := node.new_child(), side, move)
+            if number in game.edits:
+                _write_edit(node := node.new_child(), game.edits[number])
+        return bytes(tree.serialise(wrap=None))
+
+
+def usual_komi(rules: Rules) -> float:
+    return 6.5 if rules.territory else 7.5
+
+
+def set_move(node: Any, side: Side, move: Move) -> None:
+    if move is None:
+        node.set_raw(side.upper(), b"")
+    else:
+        node.set_move(side, move)
+
+
+def _write_edit(node: Any, edit: Edit) -> None:
+    node.set_setup_stones(
+        *([v for v, s in edit.stones.items() if s == sign] for sign in (1, -1, 0))
+    )
+    if edit.to_move:
+        node.set("PL", edit.to_move)
+
+
+def read_record(path: Path, until: int | None = None, rules: Rules = CHINESE) -> Record:
+    """Any notice goes to standard error."""
+    record = record_of(parse_sgf(read_bytes(path), str(path)), str(path), until, rules)
+    if record.notice:
+        logging.getLogger("optimistree").warning(printable(f"{path}: {record.notice}"))
+    return record
+
+
+def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules = CHINESE) -> Record:
+    """The first game's main line, for `until` moves at most. `rules` serve if it names none."""
+    root = file.game.get_root()
+    try:
+        if _value(root, "GM", 1) != 1:
+            raise ValueError("GM says that this is not a game of Go")
+        handicap, written = _value(root, "HA", 0), _komi(root)
+        rules = rules_named(text_of(root, "RU")) or rules
+        komi = _fox_komi(written, handicap, rules) if _is_from_fox(root) else written
+        game = Game(file.game.get_size(), komi, rules)
+    except ValueError as error:
+        raise UserError(f"{name}, {error}") from None
+    game.placed_handicap = handicap if 2 <= handicap < game.size**2 else 0
+    try:
+        _replay(file.game.main_sequence_iter(), game, until)
+    except ValueError as error:
+        raise BadMoveError(f"{name}, {error}", len(game.moves)) from None
+    names: dict[Side, str] = {"b": text_of(root, "PB"), "w": text_of(root, "PW")}
+    result, date = text_of(root, "RE"), text_of(root, "DT")
+    return Record(game, names, result, date, notice=_komi_notice(game, written))
+
+
+def move_nodes(file: SgfFile) -> Iterator[Any]:
+    """The node of each move of the main line."""
+    for node in file.game.get_main_sequence():
+        yield from (node for side in "BW" if node.has_property(side))
+
+
+def _replay(nodes: Iterator[Any], game: Game, until: int | None) -> None:
+    edits = 0
+    for node in nodes:
+        if node.has_setup_stones() or node.has_property("PL"):
+            if (edits := edits + 1) > MAX_EDITS:
+                raise ValueError(f"stones may be set up in {MAX_EDITS} nodes at most")
+            _set_up(game, node)
+        for side in (side for side in SIDE_NAMES if node.has_property(side.upper())):
+            if len(game.moves) == until:
+                return None if side == game.to_move else game.edit({}, side)
+            try:
+                game.play(side, _move(node, side.upper(), game.size), recorded=True)
+            except ValueError as error:
+                where = f"move {len(game.moves) + 1}, by {SIDE_NAMES[side]}"
+                raise ValueError(f"{where}: {error}") from None
+
+
+def _set_up(game: Game, node: Any) -> None:
+    try:
+        stones: dict[Vertex, int] = {}
+        for name, sign in SETUP.items():
+            stones |= dict.fromkeys(sorted(_value(node, name, ())), sign)
+        is_handicap = game.placed_handicap and not game.moves and 1 in stones.values()
+        turn = {"1": "b", "b": "b", "2": "w", "w": "w"}.get(text_of(node, "PL").strip().lower())
+        game.edit(stones, turn or ("w" if is_handicap else None))  # type: ignore[arg-type]
+    except ValueError as error:
+        raise ValueError(f"setup stones before move {len(game.moves) + 1}: {error}") from None
+
+
+def _move(node: Any, name: str, size: int) -> Move:
+    text = text_of(node, name).strip()
+    if re.fullmatch(
+        r"(?i)[a-z]\d+|pass", text
+    ):  # GTP's spelling, which GoGui reads and people type
+        return parse_move(text, size)
+    move: Move = _value(node, name, None)
+    return move
+
+
+def _komi(root: Any) -> float:
+    text = text_of(root, "KM").strip()
+    with_comma = re.fullmatch(r"-?\d+,\d\d?", text)
+    return float(text.replace(",", ".") if with_comma else _value(root, "KM", 0.0))
+
+
+def _is_from_fox(root: Any) -> bool:
+    """Its older files, and those that an editor has saved again, show only by their clocks."""
+    programs = root.get_raw_list("AP") if root.has_property("AP") else []
+    return b"foxwq" in b"".join(programs).lower() or all(map(root.has_property, ("TC", "TT")))
+
+
+def _fox_komi(written: float, handicap: int, rules: Rules) -> float:
+    """Fox writes hundredths of a point, or of a Chinese stone, and often 0 in an even game."""
+    if not written and not handicap:
+        return usual_komi(rules)
+    komi = written / 100 if abs(written) >= 25 else written
+    in_stones = komi % 0.5 == 0.25 or written == 350
+    return 2 * komi if in_stones else komi
+
+
+def _komi_notice(game: Game, written: float) -> str:
+    if game.komi != written:
+        return f"Komi is taken as {game.komi:g}, which the Fox server writes as KM[{written:g}]."
+    if abs(written) > max(game.size**2, 100):
+        return f"Komi is {written:g}, more than the whole board. If that is wrong, correct KM."
+    return ""
+
+
+def _value(node: Any, name: str, default: Any) -> Any:
+    if not text_of(node, name).strip():
+        return default
+    try:
+        return node.get(name)
+    except ValueError:
+        raise ValueError(f"{name}[{text_of(node, name)[:20]}] is not a valid value") from None

@@ -1,0 +1,103 @@
+"""SGF as programs really save it: from bytes to trees of UTF-8 properties, and back."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sgfmill import sgf, sgf_grammar
+
+from optimistree.app.common.errors import UserError
+from optimistree.games.go.records.sgf_text import decode
+from optimistree.games.go.rules.board import MAX_SIZE, MIN_SIZE
+
+MAX_BYTES = 10 * 2**20
+MAX_PARTS = 300_000  # variations, nodes and values; parsing takes time for each
+
+_START = re.compile(r"\(\s*(?:(;)|(?=[A-Z][A-Za-z]{0,63}\s*\[))")
+_TOKEN = re.compile(rb"(?s)\s*+(?:(?P<V>\[(?:[^\\\]]|\\.)*+\])|(?P<I>[A-Za-z]{1,64})|([;()]))")
+# SGF's grammar: what may follow each kind of token. I is a property's name, and V is a value.
+_FOLLOWERS = {"": "(", "(": ";", ";": "I;()", "I": "V", "V": "VI;()", ")": "()"}
+
+
+@dataclass
+class SgfFile:
+    game: Any  # the first, as sgfmill's Sgf_game
+    others: list[Any]  # the rest of a collection, as they were parsed
+
+    def to_bytes(self) -> bytes:
+        rest = (sgf_grammar.serialise_game_tree(tree, wrap=None) for tree in self.others)
+        return b"".join([self.game.serialise(wrap=None), *rest])
+
+
+def read_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def parse_sgf(content: bytes, name: str) -> SgfFile:
+    if len(content) > MAX_BYTES:
+        raise UserError(f"{name} is over {MAX_BYTES // 2**20} MB, the limit for an SGF file")
+    content = as_utf8(content, name)
+    if sum(map(content.count, (b"(", b";", b"["))) > MAX_PARTS:
+        raise UserError(f"{name} is over {MAX_PARTS:,} variations, nodes and values, the limit")
+    try:
+        first, *others = sgf_grammar.parse_sgf_collection(content)
+    except ValueError as error:
+        raise UserError(f"{name} cannot be read as SGF: {_fault_in(content) or error}") from None
+    for root in (tree.sequence[0] for tree in (first, *others)):
+        root["CA"] = [b"UTF-8"]
+    root = first.sequence[0]
+    if "SZ" in root:
+        root["SZ"] = [b"%d" % _size(root["SZ"][0].decode(), name)]
+    return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others)
+
+
+def _size(text: str, name: str) -> int:
+    if not (found := re.fullmatch(r"(\d{1,9})(?:\s*:\s*(\d{1,9}))?", text.strip() or "19")):
+        raise UserError(f"{name}, SZ[{text[:20]}] is not a valid value")
+    columns, rows = int(found[1]), int(found[2] or found[1])
+    if columns != rows or not MIN_SIZE <= rows <= MAX_SIZE:
+        raise UserError(
+            f"{name} has a {columns}x{rows} board, which is not supported: "
+            f"a board must be square, and its size must be {MIN_SIZE} to {MAX_SIZE}"
+        )
+    return rows
+
+
+def _fault_in(content: bytes) -> str | None:
+    """Where a game first breaks the grammar. The parser says only that one does."""
+    end = 0
+    while start := re.compile(rb"\(\s*;").search(content, end):
+        end, last, depth = start.start(), "", 0
+        while depth or not last:
+            token = _TOKEN.match(content, end)
+            kind = (token.lastgroup or token[3].decode()) if token else "?"
+            if not token or kind not in _FOLLOWERS[last]:
+                return _describe_fault(content, end, last + kind)
+            end, last, depth = token.end(), kind, depth + (kind == "(") - (kind == ")")
+    return None
+
+
+def _describe_fault(content: bytes, end: int, kinds: str) -> str:
+    rest = content[end:].lstrip()
+    if not rest or (rest.startswith(b"[") and kinds.endswith("?")):
+        return "it is cut off, or lacks a closing bracket"
+    line = 1 + content.count(b"\n", 0, len(content) - len(rest))
+    place = f"at {rest[:30].decode(errors='ignore').strip()!r}, in line {line}"
+    if kinds == ");":
+        return f"a node follows a variation {place}; move it before the variation, or into ( )"
+    return f"it breaks off {place}; a node starts with ; and text belongs inside [ ]"
+
+
+def as_utf8(content: bytes, name: str) -> bytes:
+    """From the first game on, with each line keeping its number."""
+    text = decode(content)
+    if not (start := _START.search(text)):
+        raise UserError(f"{name} cannot be read as SGF: no game starts anywhere in it")
+    return ("\n" * text.count("\n", 0, start.end()) + f"(;{text[start.end() :]}").encode()
+
+
+def text_of(node: Any, name: str) -> str:
+    raw = node.get_raw(name) if node.has_property(name) else b""
+    return str(sgf_grammar.text_value(raw).decode())

@@ -1,0 +1,106 @@
+"""What the root knows about one actor: what it has been sent, and whether it still answers.
+
+A long batch is no fault, so an actor that has gone quiet is pinged. If no answer comes, the
+actor is absent: its batches count as lost and it gets no more, until it answers after all.
+
+That holds for trusted problems. Any other may keep the GIL, and so the answer, for as long as it
+likes. Its actor counts as busy until Ray reports a death, or its process is seen to be suspended.
+"""
+
+import contextlib
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from optimistree.workers.ray.starter import PlacedActor
+
+QUIET_SECONDS = 0.1  # before a ping
+PATIENCE_SECONDS = 0.2  # for its answer; doubled by each false alarm
+LOADING_SECONDS = 10.0  # the same, while the actor may be importing a new problem
+MOST_PATIENCE = 3.2
+GIVE_UP_SECONDS = 15.0  # after this, it is replaced
+PROBE_SECONDS = 5.0  # between looks at the process of an actor that answers no ping
+
+
+@dataclass(eq=False)
+class ActorHandle:
+    placed: PlacedActor
+    batches: int = 0  # sent, and not yet answered
+    has_problem: bool = False
+    has_position: bool = False
+    absent: bool = False
+    patience: float = PATIENCE_SECONDS
+    waiting_since: float = math.inf  # when it last showed life, if it owes us an answer
+    ping: Any = None
+    pinged: float = math.inf
+    probe: Any = None
+
+    def control(self, method: str, *arguments: Any) -> Any:
+        lane = getattr(self.placed.actor, method).options(concurrency_group="control")
+        return lane.remote(*arguments)
+
+    def heard(self, now: float) -> None:
+        if self.absent:
+            self.absent, self.patience = False, min(2 * self.patience, MOST_PATIENCE)
+        self.waiting_since = now if self.batches else math.inf
+        self.ping, self.pinged, self.probe = None, math.inf, None
+
+    def suspect(self, now: float) -> None:
+        """Give it no work until it has answered a ping."""
+        self.absent = True
+        if self.ping is None:
+            self.ping, self.pinged = self.control("ping"), now
+
+    def examine(self, now: float, trusted: bool) -> str:
+        """Update `absent`. If the actor is no longer worth keeping, return why."""
+        import ray
+
+        if self.ping is None:
+            if now > self.waiting_since + QUIET_SECONDS:
+                self.ping, self.pinged = self.control("ping"), now
+        elif ray.wait([self.ping], timeout=0)[0]:
+            try:
+                ray.get(self.ping)
+            except ray.exceptions.RayError as error:
+                return cause_of_death(error)
+            self.heard(now)
+        elif not trusted:
+            return "its process is suspended" if self._is_suspended(now) else ""
+        elif now > self.pinged + GIVE_UP_SECONDS:
+            return f"no answer in {GIVE_UP_SECONDS:.0f} s"
+        elif now > self.pinged + (self.patience if self.has_problem else LOADING_SECONDS):
+            self.absent = True
+        return ""
+
+    def _is_suspended(self, now: float) -> bool:
+        """Only the actor's node can tell that from a held GIL. A dead node is for Ray to report."""
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        if self.probe is None:
+            if now > self.pinged + PROBE_SECONDS:
+                there = NodeAffinitySchedulingStrategy(self.placed.node, soft=False)
+                task = _probe().options(num_cpus=0, scheduling_strategy=there)
+                self.probe = task.remote(self.placed.pid)
+        elif ray.wait([self.probe], timeout=0)[0]:
+            probe, self.probe, self.pinged = self.probe, None, now
+            with contextlib.suppress(ray.exceptions.RayError):
+                return bool(ray.get(probe))
+        return False
+
+
+@functools.cache
+def _probe() -> Any:
+    import ray
+
+    # A lambda travels by value, which spares the task importing this package.
+    return ray.remote(lambda pid: psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+
+
+def cause_of_death(error: Exception) -> str:
+    """Ray's account, without the lines that identify the actor, or its general advice."""
+    lines = [line for line in str(error).splitlines() if not line.startswith("\t")]
+    return " ".join(lines).partition(" Some common causes")[0]

@@ -1,0 +1,107 @@
+"""A Ray of our own, which listens on loopback alone and calls nobody."""
+
+import contextlib
+import functools
+import itertools
+import logging
+import os
+import secrets
+import site
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import psutil
+
+from optimistree.engine.kernels.jit import CACHE_VARIABLE, cache_root
+from optimistree.workers.ray.connection import Connection
+
+OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: our messages are too small to go through it
+HOME_VARIABLES = ("HOME", "USERPROFILE")
+
+_homes = weakref.WeakSet[tempfile.TemporaryDirectory[str]]()
+
+
+@contextlib.contextmanager
+def local_ray(cores: int) -> Iterator[None]:
+    """Start Ray on this machine, and stop it on leaving."""
+    _homes.add(folder := tempfile.TemporaryDirectory(prefix="optimistree-"))
+    with folder as home:
+        # Unless it finds this file, Ray asks the cloud metadata addresses where it is running.
+        (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
+        with contextlib.ExitStack() as running:
+            with mock.patch.dict(os.environ, _private_environment(home)):
+                _forget_token()
+                try:
+                    _start(cores)
+                finally:
+                    running.callback(_stop, Connection())
+            yield
+
+
+def remove_homes() -> None:
+    """For a process that is about to end while another of its threads still starts Ray."""
+    for folder in _homes:
+        folder.cleanup()
+
+
+def _start(cores: int) -> None:
+    import ray
+
+    # Ray reads its variable for this on import, which may have been the caller's, long ago.
+    with mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False):
+        ray.init(
+            address="local",
+            num_cpus=cores,
+            num_gpus=0,
+            object_store_memory=OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+        )
+
+
+def _stop(connection: Connection) -> None:
+    """Ray would give its processes a second to end, though they hold nothing of ours."""
+    import ray
+
+    if ray.is_initialized() and not connection.alive:
+        return  # the user has stopped ours, and started this one
+    if (node := ray._private.worker._global_node) is not None:
+        node.kill_all_processes = functools.partial(_kill_at_once, node, node.kill_all_processes)
+    ray.shutdown()
+    _forget_token()
+
+
+def _forget_token() -> None:
+    """A process remembers its first token, and each Ray has its own."""
+    import ray
+
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _kill_at_once(node: Any, kill_all: Callable[..., None], **_: Any) -> None:
+    offspring = []
+    for info in itertools.chain(*node.all_processes.values()):
+        with contextlib.suppress(psutil.Error):
+            offspring += psutil.Process(info.process.pid).children(recursive=True)
+    kill_all(check_alive=False, allow_graceful=False, wait=True)
+    for process in offspring:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+def _private_environment(home: str) -> dict[str, str]:
+    return {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this binds to loopback
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),  # other users of this machine can reach loopback
+        "RAY_worker_niceness": "0",  # by default, any busy process starves the actors
+        **dict.fromkeys(HOME_VARIABLES, home),
+        # What workers would otherwise look for under the real home:
+        CACHE_VARIABLE: str(cache_root()),
+        "PYTHONUSERBASE": site.getuserbase(),
+    }

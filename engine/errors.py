@@ -11,9 +11,9 @@ class ProblemError(Exception):
     Once it leaves a search, it has a `reason`, and the `path` of actions that led there.
     """
 
-    reason: str
-    path: list[Any]
-    leaf: int  # if the path starts from a state in a planner's tree
+    reason = ""
+    path: Sequence[Any] = ()
+    leaf = 0  # the node of a planner's tree that the path starts from
 
 
 def place_after(path: Sequence[Any]) -> str:

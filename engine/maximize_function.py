@@ -4,7 +4,6 @@ import contextlib
 import inspect
 from typing import Any
 
-from optimistree.engine.loop.inline import InlinePool
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.optimize.direct import DIRECT
 from optimistree.engine.optimize.doo import DOO
@@ -50,7 +49,7 @@ def maximize(
             if progress:
                 sign = optimizer.tree.state["sign"][0]
                 callback = stack.enter_context(showing_progress(optimizer.budget, sign, callback))
-            if pool is None or (isinstance(pool, InlinePool) and (pool.batch or 1) == 1):
+            if pool is None or (pool.synchronous and (pool.batch or 1) == 1):
                 optimizer.run(function, vectorized=vectorized, callback=callback)
             else:
                 run_on_pool(optimizer, Objective(function, vectorized), pool, callback)

@@ -30,7 +30,7 @@ from optimistree.engine.problems.compiled_environment import CompiledRecipe
 from optimistree.engine.problems.contract import Environment
 from optimistree.engine.problems.copies import Simulator, State
 from optimistree.engine.problems.environment import Recipe, Task, examine
-from optimistree.engine.problems.environment_jobs import UctEvaluator, edge_discount, shape_of
+from optimistree.engine.problems.environment_jobs import edge_discount, shape_of, uct_evaluator
 from optimistree.engine.result import Candidate, Result
 from optimistree.engine.uct.search import UCT
 from optimistree.engine.uct.settings import Settings
@@ -194,7 +194,7 @@ def _plan_with_uct(request: _Request, budget: int, seconds: float | None) -> Res
         candidates = [Candidate(c.action, c.visits, c.value if c.visits else None) for c in choices]
         return Result(candidates, line, int(tree.sums[0]), 0)
 
-    return _run(tree, Task(recipe, UctEvaluator), position, request, found, seconds, affordable)
+    return _run(tree, Task(recipe, uct_evaluator), position, request, found, seconds, affordable)
 
 
 def _run(
@@ -216,10 +216,10 @@ def _run(
             budget = Budget(rollouts=affordable(), seconds=left)
             more = bool(drive(search, task, position, request.pool, budget) and budget.rollouts)
     except ProblemError as error:
-        if not hasattr(error, "path"):
+        if not error.reason:
             raise
         # Workers know actions by number, and know nothing of the way to a state in the tree.
-        path = (search.line_to(error.leaf) if hasattr(error, "leaf") else []) + error.path
+        path = [*(search.line_to(error.leaf) if error.leaf else ()), *error.path]
         raise located(error.reason, [request.actions[a] for a in path]) from (
             error.__cause__ or error
         )

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from optimistree.engine.loop.pacing import Demand, Pace
-from optimistree.engine.loop.protocol import Batch, DeepSearch, Pool, Reply, Search
+from optimistree.engine.loop.protocol import Batch, Pool, Reply, Search
 from optimistree.engine.loop.retries import Retries
 
 LAST_SHARE = 0.85  # of the time left, the most that a batch is planned to take
@@ -43,7 +43,6 @@ class Dispatcher:
         self._trusted, self._retries = trusted, Retries(pool)
         self._retrying: dict[int, _Group] = {}  # by the id of the one job that each runs
         self._budget = min(rollouts, search.room), seconds
-        self._largest_job: int = getattr(search, "largest_job", 1)
         self._out: dict[int, PendingBatch] = {}
         self.rollouts = 0
         self._pool_groups: object = None
@@ -62,7 +61,7 @@ class Dispatcher:
 
     def fill(self, rollouts_left: int, deadline: float) -> None:
         """Send batches for as long as the pace, the budget and the deadline allow."""
-        self._follow_pool_groups()
+        self._update_groups()
         while self._retries and self._waiting[0]:
             group = next(iter(self._waiting[0]))
             self._retrying[self._retries.send(group.name, deadline - self._pool.now())] = group
@@ -70,7 +69,7 @@ class Dispatcher:
         if self._retries or not self._groups:
             return
         search, threads = self._search, self._threads
-        sizes = search.finished, *self._budget, search.largest_batch, self._largest_job
+        sizes = search.finished, *self._budget, search.largest_batch, search.largest_job
         pace = self._pacer.pace(Demand(len(self._groups), threads, *sizes))
         # The last rollouts are shared out, so that no group is left to finish alone.
         pace = pace._replace(share=min(pace.share, -(-rollouts_left // threads)))
@@ -124,7 +123,7 @@ class Dispatcher:
         if share < min(pace.share / 8, 1) and self._out:
             del self._waiting[group.batches][group]
             return True
-        least = min(pacer.pins.job or 1, self._largest_job)
+        least = min(pacer.pins.job or 1, self._search.largest_job)
         rollouts = min(room, pacer.pins.batch or max(least, round(share * group.threads)))
         if (batch := self._ask(rollouts, group.threads, pace.job)) is None:
             return False
@@ -147,9 +146,7 @@ class Dispatcher:
             each = max(1, rollouts // (threads * -(-rollouts // (threads * job))))
         jobs = min(rollouts // each, self._search.largest_batch)
         jobs -= jobs % threads if jobs > threads and not self._pacer.pins.batch else 0
-        if each == 1:
-            return self._search.ask(jobs)
-        return cast(DeepSearch, self._search).ask(jobs * each, each)
+        return self._search.ask(jobs * each, each)
 
     def _time_group(self, pending: PendingBatch, reply: Reply, made: int) -> None:
         pacer, group, now = self._pacer, pending.group, self._pool.now()
@@ -159,9 +156,8 @@ class Dispatcher:
         if pending.batch.size >= group.threads and not pending.queued:
             pacer.record_delay(now - pending.sent - running)
         if average := pacer.rollout_seconds:
-            group.slowness += (
-                min(max(reply.seconds / made / average, 0.25), 4) - group.slowness
-            ) / 4
+            slowness = min(max(reply.seconds / made / average, 0.25), 4)
+            group.slowness += (slowness - group.slowness) / 4
         # Its other batch, if it has one, began as this one ended.
         group.due += min(0, now - group.due) if group.batches == 1 else running - pending.lasts
 
@@ -172,13 +168,11 @@ class Dispatcher:
         if group.batches < len(self._waiting) and self._groups.get(group.name) is group:
             self._waiting[group.batches][group] = None
 
-    def _follow_pool_groups(self) -> None:
+    def _update_groups(self) -> None:
         if self._pool_groups is self._pool.groups:
             return
-        self._pool_groups = pool_groups = self._pool.groups
-        before, self._threads = self._groups, sum(pool_groups.values())
-        self._groups = {
-            name: before.get(name) or _Group(name, pool_groups[name]) for name in pool_groups
-        }
+        self._pool_groups = threads = self._pool.groups
+        before, self._threads = self._groups, sum(threads.values())
+        self._groups = {name: before.get(name) or _Group(name, threads[name]) for name in threads}
         for group in dict.fromkeys([*before.values(), *self._groups.values()]):
             self._count_batch(group, 0)

@@ -15,13 +15,11 @@ from optimistree.engine.loop.pacing import BLIND_SHARE
 from optimistree.engine.loop.protocol import (
     POLL_SECONDS,
     Arrays,
-    Evaluator,
     Pool,
     Problem,
     Search,
     Trusted,
     WorkerError,
-    new_flag,
 )
 from optimistree.engine.loop.turns import turn_on
 
@@ -91,27 +89,43 @@ def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget
     However this ends, no batch stays in flight and no virtual loss stays in the tree. If another
     thread is searching on the pool, this waits for it, and only then do the budget's seconds run.
     """
-    if isinstance(pool, InlinePool):
+    with turn_on(pool := pool.for_one_search(), budget.stop) as granted:
         meter = _Meter(budget, pool.now)
-        with pool.worker() as worker:
-            evaluator = worker.evaluator(problem)
-            if (pool.batch or 1) > 1 or not _drive_loop(search, evaluator, position, meter):
-                _drive_batches(search, evaluator, position, meter, pool.batch or INLINE_BATCH)
-        return meter.done
-    with turn_on(pool, budget.stop) as granted:
-        meter = _Meter(budget, pool.now)
-        if granted:
-            _drive_pool(search, problem, position, pool, meter)
+        if granted and pool.synchronous:
+            _one_batch_at_a_time(search, problem, position, pool, meter)
+        elif granted:
+            _many_in_flight(search, problem, position, pool, meter)
         return meter.done
 
 
-def _drive_loop(search: Search, evaluator: Evaluator, position: Arrays, meter: _Meter) -> bool:
+def _one_batch_at_a_time(
+    search: Search, problem: Problem, position: Arrays, pool: Pool, meter: _Meter
+) -> None:
+    """No clock affects what is asked for, so a seeded search repeats."""
+    pool.begin(problem, position)
+    try:
+        if (pool.batch or 1) == 1 and _simulate(search, pool, meter):
+            return
+        while not meter.spent:
+            size = max(1, min(pool.batch or INLINE_BATCH, int(BLIND_SHARE * search.finished)))
+            if (batch := search.ask(min(size, meter.rollouts))) is None:
+                return
+            try:
+                pool.submit(batch, next(iter(pool.groups)), math.inf)
+                if (reply := pool.collect(math.inf)) and reply.results:
+                    meter.done += search.tell(batch, reply.results)
+            finally:
+                search.cancel(batch)
+    finally:
+        pool.halt()
+
+
+def _simulate(search: Search, pool: Pool, meter: _Meter) -> bool:
     """Run the search's own loop, if it has one, in slices that change nothing but let us stop."""
     size = 1
     while not meter.spent:
         start = time.perf_counter()
-        made = search.simulate(evaluator, position, min(size, meter.rollouts))
-        if not made:
+        if not (made := pool.simulate(search, min(size, meter.rollouts))):
             return made is not None
         meter.done += made
         rate = made / max(time.perf_counter() - start, 1e-9)
@@ -119,22 +133,7 @@ def _drive_loop(search: Search, evaluator: Evaluator, position: Arrays, meter: _
     return True
 
 
-def _drive_batches(
-    search: Search, evaluator: Evaluator, position: Arrays, meter: _Meter, largest: int
-) -> None:
-    """One batch at a time, on a schedule that no clock affects."""
-    stop = new_flag()
-    while not meter.spent:
-        size = max(1, min(largest, int(BLIND_SHARE * search.finished)))
-        if (batch := search.ask(min(size, meter.rollouts))) is None:
-            return
-        try:
-            meter.done += search.tell(batch, evaluator.evaluate(position, batch.jobs, stop))
-        finally:
-            search.cancel(batch)
-
-
-def _drive_pool(
+def _many_in_flight(
     search: Search, problem: Problem, position: Arrays, pool: Pool, meter: _Meter
 ) -> None:
     pool.pacer.turn_to(problem)
@@ -143,7 +142,7 @@ def _drive_pool(
     dispatcher = Dispatcher(search, pool, meter.rollouts, meter.seconds, trusted)
     try:
         if trusted:
-            root = functools.partial(drive, search, problem, position, InlinePool())
+            root = functools.partial(_one_batch_at_a_time, search, problem, position, InlinePool())
             _with_the_roots_help(dispatcher, pool, meter, root)
         else:
             _on_workers_alone(dispatcher, pool, meter)
@@ -165,7 +164,7 @@ def _on_workers_alone(dispatcher: Dispatcher, pool: Pool, meter: _Meter) -> None
 
 
 def _with_the_roots_help(
-    dispatcher: Dispatcher, pool: Pool, meter: _Meter, root: Callable[[Budget], int]
+    dispatcher: Dispatcher, pool: Pool, meter: _Meter, root: Callable[[_Meter], None]
 ) -> None:
     warned = False
     while not meter.spent:
@@ -179,7 +178,9 @@ def _with_the_roots_help(
             logging.getLogger("optimistree").warning("No worker answers; the root searches alone.")
             warned = True
         left = meter.rollouts - dispatcher.rollouts
-        made = root(Budget(rollouts=left, seconds=min(POLL_SECONDS, meter.seconds)))
+        budget = Budget(rollouts=left, seconds=min(POLL_SECONDS, meter.seconds))
+        root(moment := _Meter(budget, time.perf_counter))
+        made = moment.done
         meter.done += made + dispatcher.receive(0 if made else min(POLL_SECONDS, meter.seconds))
         if not made and not dispatcher and not pool.groups:
             return

@@ -1,6 +1,7 @@
-"""The pool of one: rollouts run in the caller's thread, and a seeded run repeats exactly."""
+"""A worker, and the pool whose one worker is the caller's own thread."""
 
 import contextlib
+import copy
 import time
 from collections import deque
 from collections.abc import Hashable, Iterator
@@ -13,6 +14,7 @@ from optimistree.engine.loop.protocol import (
     Pool,
     Problem,
     Reply,
+    Search,
     WorkerError,
     new_flag,
 )
@@ -56,34 +58,35 @@ def exits_as_errors() -> Iterator[None]:
 
 
 class InlinePool(Pool):
-    """Runs each batch when its reply is collected.
+    """Runs the jobs in the caller's own thread, so that a seeded search repeats exactly.
 
     `batch` is the most rollouts to ask for at once. By default that is one where a search has a
-    loop for the problem, and else a few, which share the cost of a call from Python.
+    compiled loop for the problem, and else a few, which share the cost of a call from Python.
     """
+
+    synchronous = True
 
     def __init__(self, batch: int | None = None) -> None:
         if batch is not None and batch < 1:
             raise ValueError(f"a batch needs at least one rollout, not {batch}")
         super().__init__({0: 1}, None)
         self.batch = batch
-        self._idle = [Worker()]
+        self._idle: list[Worker] = []
+        self._worker: Worker | None = None
         self._queue: deque[Batch] = deque()
 
-    @contextlib.contextmanager
-    def worker(self) -> Iterator[Worker]:
-        """Searches that run at once, in threads or one inside another, each need their own."""
-        try:
-            worker = self._idle.pop()
-        except IndexError:
-            worker = Worker()
-        try:
-            yield worker
-        finally:
-            self._idle.append(worker)
+    def for_one_search(self) -> "InlinePool":
+        """Searches that run at once, in threads or one inside another, need not wait."""
+        twin = copy.copy(self)
+        twin._queue = deque()
+        return twin
 
     def begin(self, problem: Problem, position: Arrays) -> None:
         self._task = (problem, position)
+
+    def simulate(self, search: Search, rollouts: int) -> int | None:
+        problem, position = self._task
+        return search.simulate(self._own_worker().evaluator(problem), position, rollouts)
 
     def submit(self, batch: Batch, group: Hashable, seconds: float) -> None:
         self._queue.append(batch)
@@ -92,8 +95,18 @@ class InlinePool(Pool):
         if not self._queue:
             return None
         batch = self._queue.popleft()
-        with self.worker() as worker:
-            return Reply(batch, *worker.run(*self._task, batch.jobs, new_flag()))
+        return Reply(batch, *self._own_worker().run(*self._task, batch.jobs, new_flag()))
 
     def halt(self) -> None:
         self._queue.clear()
+        if self._worker is not None:
+            self._idle.append(self._worker)
+        self._worker = None
+
+    def _own_worker(self) -> Worker:
+        if self._worker is None:
+            try:
+                self._worker = self._idle.pop()
+            except IndexError:
+                self._worker = Worker()
+        return self._worker

@@ -18,7 +18,7 @@ from optimistree.engine.loop.pacing import Pacer, Pins
 Arrays: TypeAlias = tuple[NDArray[Any], ...]
 Flag: TypeAlias = NDArray[np.bool_]  # one element, which a running kernel can see change
 
-POLL_SECONDS = 0.01  # the seconds between looks at the budget
+POLL_SECONDS = 0.01  # between looks at the budget
 MESSAGE_BYTES = 400_000  # roughly, the most for one batch's results
 CLOSED = "this pool is closed; search inside its `with` block, or make a new one"
 
@@ -85,27 +85,27 @@ class Trusted:
     """
 
 
-class Search(Protocol):
-    """An algorithm, turned inside out so that its rollouts can run anywhere."""
+class Search(abc.ABC):
+    """An algorithm that hands out its jobs and is told their results, so they can run anywhere."""
+
+    finished: int  # the rollouts that the tree has learned from, in earlier moves too
+    largest_batch: int  # the most jobs whose results fit in one cheap message
+    largest_job = 1  # the most rollouts that one job can stand for
 
     @property
-    def finished(self) -> int:
-        """The rollouts that the tree has learned from, in earlier moves too."""
-
-    @property
+    @abc.abstractmethod
     def room(self) -> int:
         """The most rollouts that it can still ask for, by its own budget or limits."""
 
-    @property
-    def largest_batch(self) -> int:
-        """The most jobs whose results fit in one cheap message."""
+    @abc.abstractmethod
+    def ask(self, rollouts: int, each: int = 1) -> Batch | None:
+        """Choose at most this many rollouts, in jobs of `each`, or None if none can be for now."""
 
-    def ask(self, rollouts: int) -> Batch | None:
-        """Choose at most this many rollouts, or None if nothing can be chosen for now."""
-
+    @abc.abstractmethod
     def tell(self, batch: Batch, results: Arrays) -> int:
         """Learn from a batch, and return how many rollouts counted: none, the second time."""
 
+    @abc.abstractmethod
     def cancel(self, batch: Batch) -> None:
         """Undo the asking of a batch that will not be told."""
 
@@ -114,15 +114,7 @@ class Search(Protocol):
 
         Return None if there is no such loop for this evaluator.
         """
-
-
-class DeepSearch(Protocol):
-    """A search whose jobs can each stand for many rollouts."""
-
-    @property
-    def largest_job(self) -> int: ...
-
-    def ask(self, rollouts: int, each: int = 1) -> Batch | None: ...
+        return None
 
 
 class Pool(abc.ABC):
@@ -133,6 +125,8 @@ class Pool(abc.ABC):
     """
 
     remote = False  # whether its workers can hang while the root runs on
+    synchronous = False  # whether the root runs each batch itself, and so can do nothing meanwhile
+    batch: int | None = None  # for a synchronous pool, the most rollouts to ask for at once
     poll_seconds = POLL_SECONDS
 
     def __init__(self, groups: Mapping[Hashable, int], pins: Pins | None) -> None:
@@ -141,6 +135,7 @@ class Pool(abc.ABC):
 
     @property
     def workers(self) -> int:
+        """The threads, in all groups."""
         return sum(self.groups.values())
 
     def now(self) -> float:
@@ -153,6 +148,14 @@ class Pool(abc.ABC):
 
     def check(self) -> None:  # noqa: B027
         """Raise a WorkerError if this thread would wait for the workers in vain."""
+
+    def for_one_search(self) -> "Pool":
+        """The pool that a search is to wait its turn for."""
+        return self
+
+    def simulate(self, search: Search, rollouts: int) -> int | None:
+        """Run the search's own loop, as `Search.simulate` does, if it can run where workers are."""
+        return None
 
     @abc.abstractmethod
     def begin(self, problem: Problem, position: Arrays) -> None:

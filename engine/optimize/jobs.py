@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from optimistree.engine.loop.driver import Budget, drive
-from optimistree.engine.loop.inline import InlinePool
 from optimistree.engine.loop.pacing import CALL_LOAD
 from optimistree.engine.loop.protocol import (
     MESSAGE_BYTES,
@@ -23,6 +22,7 @@ from optimistree.engine.loop.protocol import (
     Evaluator,
     Flag,
     Pool,
+    Search,
 )
 from optimistree.engine.optimize.optimizer import (
     Callback,
@@ -86,7 +86,7 @@ def _place_of(jobs: Arrays, job: int) -> str:
     return f"at the point {point.tolist() if isinstance(point, np.ndarray) else point!r}"
 
 
-class PointSearch:
+class PointSearch(Search):
     """An optimiser, as the driver's `Search`."""
 
     def __init__(self, optimizer: Optimizer, pool: Pool, callback: Callback | None) -> None:
@@ -94,13 +94,13 @@ class PointSearch:
         self.largest_batch = max(1, MESSAGE_BYTES // 4 // (8 * optimizer.space.dimensions or 256))
         self._optimizer, self._pool, self._callback = optimizer, pool, callback
         pins = pool.pacer.pins
-        self._pinned = isinstance(pool, InlinePool) or bool(pins.batch or pins.in_flight)
+        self._pinned = pool.synchronous or bool(pins.batch or pins.in_flight)
 
     @property
     def room(self) -> int:
         return self._optimizer.budget - self.finished
 
-    def ask(self, rollouts: int) -> Batch | None:
+    def ask(self, rollouts: int, each: int = 1) -> Batch | None:
         count = rollouts if self._pinned else min(rollouts, self._most_points())
         trials = self._optimizer.ask(count) if count > 0 else None
         return None if trials is None else replace(trials.batch, jobs=pack(trials.points))
@@ -118,9 +118,6 @@ class PointSearch:
 
     def cancel(self, batch: Batch) -> None:
         self._optimizer.cancel(Trials(None, batch))
-
-    def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> None:
-        return None
 
     def _most_points(self) -> int:
         """For the next batch. With none awaited it is one at least, so that the search can end."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optimistree.engine.loop.ledger import Ledger
-from optimistree.engine.loop.protocol import Arrays, Batch
+from optimistree.engine.loop.protocol import Arrays, Batch, Search
 from optimistree.engine.result import Candidate
 
 
@@ -23,7 +23,7 @@ def depth_of_precision(gamma: float, precision: float) -> int:
     return max(1, math.ceil(math.log(precision) / math.log(gamma) - 1e-9))
 
 
-class Planner(abc.ABC):
+class Planner(Search):
     """Rewards lie in [0, 1], actions are the integers below `actions`, and a rollout is one job."""
 
     def __init__(self, actions: int, gamma: float, seed: int | None) -> None:
@@ -35,7 +35,7 @@ class Planner(abc.ABC):
         self._seed = np.uint64(random.Random(seed).getrandbits(64))
         self._ledger: Ledger[Any] = Ledger()
 
-    def ask(self, rollouts: int) -> Batch | None:
+    def ask(self, rollouts: int, each: int = 1) -> Batch | None:
         count = min(rollouts, self.room)
         asked = self._ask(count) if count > 0 else None
         return None if asked is None else self._ledger.open(*asked)
@@ -54,11 +54,6 @@ class Planner(abc.ABC):
 
     @abc.abstractmethod
     def best_line(self) -> list[int]: ...
-
-    @property
-    @abc.abstractmethod
-    def room(self) -> int:
-        """How many more jobs the budget allows, beside those in flight."""
 
     @abc.abstractmethod
     def _ask(self, count: int) -> tuple[int, Arrays, Any] | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from optimistree.engine.errors import located
 from optimistree.engine.loop.ledger import Ledger
-from optimistree.engine.loop.protocol import Arrays, Batch, Evaluator
+from optimistree.engine.loop.protocol import Arrays, Batch, Search
 from optimistree.engine.planning.expansions import Branches, Floats, States
 from optimistree.engine.planning.states import NODES, StatePlanner
 
@@ -29,7 +29,7 @@ class _Replay(NamedTuple):
     line: list[int]  # the nodes that are still to come
 
 
-class Recheck:
+class Recheck(Search):
     """A search that spends what a planner has left of its budget. It raises `ProblemError`."""
 
     def __init__(self, planner: StatePlanner) -> None:
@@ -53,7 +53,7 @@ class Recheck:
     def line_to(self, index: int) -> list[int]:
         return self._planner.line_to(index)
 
-    def ask(self, rollouts: int) -> Batch | None:
+    def ask(self, rollouts: int, each: int = 1) -> Batch | None:
         if (count := min(rollouts, self.room, 2 * LINES)) <= 0:
             return None
         replays = [self._begun.pop() if self._begun else next(self._fresh) for _ in range(count)]
@@ -78,9 +78,6 @@ class Recheck:
 
     def cancel(self, batch: Batch) -> None:
         self._ledger.close(batch)
-
-    def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> None:
-        return None
 
     def _compare(self, line: list[int], branches: Branches, words: Floats, job: int) -> None:
         planner, child, count = self._planner, line[0], branches.calls[job]

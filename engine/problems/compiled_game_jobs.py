@@ -32,8 +32,7 @@ from optimistree.engine.uct.jobs import (
     path_of,
     rank_actions,
 )
-from optimistree.engine.uct.serial import Serial, run_serial
-from optimistree.engine.uct.settings import typed
+from optimistree.engine.uct.serial import CompiledEvaluator, Serial, run_serial
 from optimistree.engine.uct.sub_search import SubSearch, run_jobs
 
 Integers = NDArray[np.int64]
@@ -79,7 +78,7 @@ class CompiledProblem:
         return _Evaluator(self)
 
 
-class _Evaluator:
+class _Evaluator(CompiledEvaluator):
     def __init__(self, problem: CompiledProblem) -> None:
         self._shape, count = problem.shape, problem.shape.actions
         self._sub_search = SubSearch(problem.shape)
@@ -100,7 +99,7 @@ class _Evaluator:
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         asked = Jobs(*jobs)
-        results = blank_results(self._shape, asked, proofs=typed(asked.settings).solve)
+        results = blank_results(self._shape, asked)
         self._run(
             _evaluate, position, asked, results, self._sub_search.prepare(asked, results), stop
         )
@@ -149,15 +148,18 @@ def checked(context: _Context, outcome: float) -> float:
 
 @routine
 def describe(context: _Context, results: Results, row: int) -> None:
-    outcome, results.width[row] = _outcome(context.outcome, (context.state,)), 0
+    outcome, results.leaves[row].width = _outcome(context.outcome, (context.state,)), 0
     if not np.isnan(outcome):
-        results.kind[row], results.payoff[row] = TERMINAL_NODE, checked(context, outcome)
+        results.leaves[row].kind, results.leaves[row].payoff = (
+            TERMINAL_NODE,
+            checked(context, outcome),
+        )
         return
     player, count = _player(context.player, (context.state,)), list_actions(context)
     if not contract.CHANCE <= player <= 1:
         raise ProblemError("player() must be 0, 1 or CHANCE")
-    results.kind[row] = CHANCE_NODE if player == contract.CHANCE else DECISION_NODE
-    results.mover[row] = max(player, 0)
+    results.leaves[row].kind = CHANCE_NODE if player == contract.CHANCE else DECISION_NODE
+    results.leaves[row].mover = max(player, 0)
     if context.weight:
         weigh_actions(context, count)
     for i in range(count):

@@ -27,13 +27,13 @@ from optimistree.engine.uct.jobs import (
     blank_results,
     rank,
 )
-from optimistree.engine.uct.serial import Serial, run_serial
+from optimistree.engine.uct.serial import CompiledEvaluator, Serial, run_serial
 
 Context = tuple[Model, float, int]  # with γ and the horizon
 
 
 def shape_of(recipe: Recipe) -> Shape:
-    """The one sums counts model calls."""
+    """The one sum counts model calls."""
     return Shape(max(recipe.action_count, recipe.outcomes), sums=1, rewards=True, bounds=(0, 1))
 
 
@@ -65,30 +65,26 @@ def replay(context: Context, jobs: Jobs, results: Results, job: int) -> tuple[in
 @portable
 def describe(model: Model, results: Results, row: int, action: int, over: bool) -> None:
     """`action` is the one that awaits its outcome, or SAMPLED if there is none."""
-    results.kind[row] = (
-        TERMINAL_NODE if over else DECISION_NODE if action == SAMPLED else CHANCE_NODE
-    )
+    leaf = results.leaves[row]
+    leaf["kind"] = TERMINAL_NODE if over else DECISION_NODE if action == SAMPLED else CHANCE_NODE
     count = as_int(0)
     if not over and action == SAMPLED:
         model.list_priors()
         count = model.action_count
     elif not over:
         count = model.list_outcomes(action)
-    actions, priors = results.action[row], results.prior[row]
-    results.width[row] = write_row(model.weights[:count], action == SAMPLED, actions, priors)
+    leaf["width"] = write_row(model.weights[:count], action == SAMPLED, results.options[row])
 
 
 @entry
-def write_row(
-    weights: NDArray[np.float64], zeros: bool, actions: NDArray[np.uint16], priors: NDArray[Any]
-) -> int:
+def write_row(weights: NDArray[np.float64], zeros: bool, options: NDArray[Any]) -> int:
     """Compiled for a Python model too, since a row may have thousands of actions."""
     width = as_int(0)
     for i in range(len(weights)):
         if zeros or weights[i] > 0:
-            actions[width], priors[width] = i, weights[i]
+            options[width].action, options[width].prior = i, weights[i]
             width += 1
-    rank(actions, priors, width)
+    rank(options, width)
     return width
 
 
@@ -132,7 +128,7 @@ def _evaluate(
     for job in range(len(jobs.row)):
         if not stop[0]:
             run_job((model, terms[0], int(terms[1])), jobs, results, job)
-    model.add_guesses(results.total, results.last, terms[0])
+    model.add_guesses(results.values["total"], results.values["last"], terms[0])
 
 
 @entry
@@ -146,13 +142,17 @@ class UctEvaluator:
     def __init__(self, recipe: Recipe) -> None:
         self._runner: Any = recipe.runner()
         self._shape = shape_of(recipe)
-        if isinstance(recipe, CompiledRecipe):
-            self.simulate = self._simulate
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         results = blank_results(self._shape, Jobs(*jobs))
         self._runner.run(_evaluate, position[0], 0, position[1], Jobs(*jobs), results, stop)
         return results
 
-    def _simulate(self, position: Arrays, serial: Serial, rollouts: int) -> int:
+
+class _CompiledUctEvaluator(UctEvaluator, CompiledEvaluator):
+    def simulate(self, position: Arrays, serial: Serial, rollouts: int) -> int:
         return int(self._runner.run(_simulate, position[0], 0, position[1], serial, rollouts))
+
+
+def uct_evaluator(recipe: Recipe) -> UctEvaluator:
+    return (_CompiledUctEvaluator if isinstance(recipe, CompiledRecipe) else UctEvaluator)(recipe)

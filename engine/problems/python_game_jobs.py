@@ -140,11 +140,14 @@ class _Evaluator:
 def _write_results(jobs: Jobs, leaves: dict[int, _Leaf], values: dict[int, float]) -> Results:
     widest = max((len(leaf.priors) for leaf in leaves.values()), default=0)
     results, done = blank_results(Shape(widest), jobs), np.fromiter(values, np.intp, len(values))
-    results.count[done], results.total[done] = 1, list(values.values())
-    results.last[:] = results.total
+    results.values[done] = [(value, value, 1) for value in values.values()]
+    weights = np.zeros(results.options.shape, np.float32)
     for row, (kind, mover, payoff, priors) in leaves.items():
-        results.kind[row], results.mover[row], results.payoff[row] = kind, mover, payoff
-        results.prior[row, : len(priors)], results.width[row] = priors, len(priors)
-    results.action[:] = (-results.prior).argsort(axis=1, kind="stable")
-    results.prior[:, ::-1].sort(axis=1)
+        results.leaves[row], weights[row, : len(priors)] = (
+            (payoff, len(priors), kind, mover),
+            priors,
+        )
+    results.options["action"] = (-weights).argsort(axis=1, kind="stable")
+    weights.sort(axis=1)
+    results.options["prior"] = weights[:, ::-1]
     return results

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from optimistree.engine.kernels.intrinsics import likely
 from optimistree.engine.kernels.jit import entry, kernel, routine
-from optimistree.engine.uct.chance import count_in_flight, note_young_outcomes, reweigh
+from optimistree.engine.uct.chance import note_young_outcomes, reweigh
 from optimistree.engine.uct.expansion import expand, open_width
 from optimistree.engine.uct.jobs import (
     CHANCE_NODE,
@@ -50,7 +50,7 @@ def lift_virtual_loss(tree: Tree, jobs: Jobs, steps: Steps, job: int) -> int:
         tree.visits[edge] -= jobs.rollouts[job]
         tree.total[edge] -= steps[start + step].virtual_total
         if node.kind != DECISION_NODE:
-            count_in_flight(tree, edge, -jobs.rollouts[job])
+            tree.pending[edge] -= jobs.rollouts[job]
     tree.path_edges[depth] = edge
     if jobs.row[job] != NO_ROW:
         stop_waiting(tree, edge)
@@ -88,7 +88,11 @@ def back_up(
     tree: Tree, settings: Constants, jobs: Jobs, results: Results, job: int, depth: int
 ) -> None:
     """Add one result to the edges in `tree.path_edges`, from the leaf to the root."""
-    count, total, last = results.count[job], results.total[job], results.last[job]
+    count, total, last = (
+        results.values[job].count,
+        results.values[job].total,
+        results.values[job].last,
+    )
     played, min_max = results.played[job], tree.min_max[0]
     if depth == 0 or not len(results.reward):
         observe(min_max, last)
@@ -106,7 +110,7 @@ def back_up(
         tree.visits[edge] += count
         tree.total[edge] += gain
         if not likely(node.kind == DECISION_NODE):
-            total = reweigh(tree, settings, node)
+            total = reweigh(tree, node)
             continue
         if settings.solve and node.value > min_max.worst[node.mover]:
             total = view(min_max, node.mover, at_least_proven(tree, node, edge, gain, count), count)
@@ -127,18 +131,18 @@ def tell(tree: Tree, settings: Constants, jobs: Jobs, steps: Steps, results: Res
     for job in range(len(jobs.row)):
         depth = lift_virtual_loss(tree, jobs, steps, job)
         leaf = tree.path_edges[depth]
-        if results.count[job] == 0:
+        if results.values[job].count == 0:
             continue
         if jobs.row[job] != NO_ROW:
             expand(tree, settings, leaf, results, jobs.row[job])
-            if results.kind[jobs.row[job]] == CHANCE_NODE:
+            if results.leaves[jobs.row[job]].kind == CHANCE_NODE:
                 note_young_outcomes(tree, depth)
         if is_solved(tree, leaf):
-            results.last[job] = tree.exact[leaf]
-            results.total[job] = results.count[job] * tree.exact[leaf]
+            results.values[job].last = tree.exact[leaf]
+            results.values[job].total = results.values[job].count * tree.exact[leaf]
             prove_upwards(tree, depth)
         back_up(tree, settings, jobs, results, job, depth)
-        rollouts += results.count[job]
+        rollouts += results.values[job].count
     return rollouts
 
 

@@ -5,18 +5,15 @@ So a rare outcome counts for exactly its share from its first visit on, and the 
 they teach most. Until each outcome has been tried, the move above keeps a share of its node's
 visits, whatever its mean.
 
-An outcome is chosen by no value, so it takes no virtual loss and no RAVE. Its `rave_visits`, past
-their start, count its rollouts in flight instead.
+An outcome is chosen by no value, so it takes no virtual loss and no RAVE.
 """
 
 import math
 
-import numpy as np
-
 from optimistree.engine.kernels.jit import as_int, kernel, routine
 from optimistree.engine.uct.jobs import CHANCE_NODE
 from optimistree.engine.uct.min_max import view
-from optimistree.engine.uct.settings import Constants, rave_start
+from optimistree.engine.uct.settings import Constants
 from optimistree.engine.uct.tree import Edge, Node, Tree, is_solved
 
 NO_SLOT = -1
@@ -79,22 +76,17 @@ def note_young_outcomes(tree: Tree, depth: int) -> None:
             return
 
 
-@kernel
-def count_in_flight(tree: Tree, edge: Edge, rollouts: int) -> None:
-    tree.rave_visits[edge] += rollouts
-
-
 @routine
-def reweigh(tree: Tree, settings: Constants, node: Node) -> float:
+def reweigh(tree: Tree, node: Node) -> float:
     """Set the node's total to its visits times its expected value, and return the change."""
     visits, expected, known = 0.0, 0.0, 0.0
     for edge in range(as_int(node.first), as_int(node.first + node.width)):
-        landed = tree.visits[edge] - np.rint(tree.rave_visits[edge] - rave_start(settings))
-        if landed > 0:
-            mean = view(tree.min_max[0], node.mover, tree.total[edge] / landed, 1.0)
+        finished = tree.visits[edge] - tree.pending[edge]
+        if finished > 0:
+            mean = view(tree.min_max[0], node.mover, tree.total[edge] / finished, 1.0)
             expected += tree.prior[edge] * (
                 tree.exact[edge] if is_solved(tree, Edge(edge)) else mean
             )
-            visits, known = visits + landed, known + tree.prior[edge]
+            visits, known = visits + finished, known + tree.prior[edge]
     before, node.value = node.value, visits * expected / known if known else 0.0
     return float(node.value - before)

@@ -11,8 +11,14 @@ import numpy as np
 
 from optimistree.engine.kernels.jit import as_int, kernel, routine
 from optimistree.engine.uct.chance import reweigh
-from optimistree.engine.uct.jobs import DECISION_NODE, TERMINAL_NODE, UNKNOWN_NODE, Results
-from optimistree.engine.uct.settings import Constants, rave_start
+from optimistree.engine.uct.jobs import (
+    CHANCE_NODE,
+    DECISION_NODE,
+    TERMINAL_NODE,
+    UNKNOWN_NODE,
+    Results,
+)
+from optimistree.engine.uct.settings import RAVE_START, Constants
 from optimistree.engine.uct.solver import prove
 from optimistree.engine.uct.tree import (
     LEAF,
@@ -59,25 +65,25 @@ def is_outgrown(settings: Constants, node: Node, edge_in: Edge, visits: int) -> 
 @kernel
 def expand(tree: Tree, settings: Constants, leaf: Edge, results: Results, row: int) -> None:
     """Hang what a worker described on the edge at which its job ended."""
-    if results.kind[row] == UNKNOWN_NODE:
+    if results.leaves[row].kind == UNKNOWN_NODE:
         return
-    if settings.solve and results.kind[row] == TERMINAL_NODE:
-        tree.exact[leaf] = results.payoff[row]
+    if settings.solve and results.leaves[row].kind == TERMINAL_NODE:
+        tree.exact[leaf] = results.leaves[row].payoff
         return
-    visits, width, learned = tree.visits[leaf], results.width[row], results.learned.shape[1]
-    if leaf != ROOT and results.kind[row] == DECISION_NODE:
-        width = min(width, max(needed_width(settings, HEADROOM * (visits + 2)), learned))
+    visits, width, searched = tree.visits[leaf], results.leaves[row].width, results.edges.shape[1]
+    if leaf != ROOT and results.leaves[row].kind == DECISION_NODE:
+        width = min(width, max(needed_width(settings, HEADROOM * (visits + 2)), searched))
     if not has_room(tree, width):
         return
     is_new = tree.child[leaf] < 0
     if is_new:
         add_node(tree, settings, leaf, results, row, width)
     node = tree.nodes[tree.child[leaf]]
-    if is_outgrown(settings, node, leaf, visits) or node.width < min(learned, width):
+    if is_outgrown(settings, node, leaf, visits) or node.width < min(searched, width):
         grow(tree, settings, node, results, row, width)
-    if learned:
-        add_learned(tree, settings, node, results, row)
-    if settings.solve and (learned or not is_new):
+    if searched:
+        add_searched(tree, settings, node, results, row)
+    if settings.solve and (searched or not is_new):
         prove(tree, leaf)
 
 
@@ -88,9 +94,9 @@ def add_node(
     used = tree.used[0]
     node = tree.nodes[used.nodes]
     node.first, node.width, node.entry, node.in_flight = used.edges, width, edge_in, 0
-    node.kind, node.mover = results.kind[row], results.mover[row]
+    node.kind, node.mover = results.leaves[row].kind, results.leaves[row].mover
     node.value, node.young_below = -np.inf if node.kind == DECISION_NODE else 0.0, False
-    node.extent = PARTIAL if width < results.width[row] else WHOLE
+    node.extent = PARTIAL if width < results.leaves[row].width else WHOLE
     for i in range(width):
         new_edge(tree, settings, np.uint64(node.first) + np.uint64(i), results, row, i)
     tree.child[edge_in] = used.nodes
@@ -103,14 +109,14 @@ def grow(
     tree: Tree, settings: Constants, node: Node, results: Results, row: int, width: int
 ) -> None:
     """Move a node's edges to the end of the arrays, and add the first actions that it lacks."""
-    node.extent = PARTIAL if width < results.width[row] else WHOLE
+    node.extent = PARTIAL if width < results.leaves[row].width else WHOLE
     if width <= node.width:
         return
     used = tree.used[0]
     move_edges(tree, node, used.edges)
     note_slots(tree, node)
-    for i in range(results.width[row]):
-        if node.width < width and edge_of(tree, node, results.action[row, i]) == ABSENT:
+    for i in range(results.leaves[row].width):
+        if node.width < width and edge_of(tree, node, results.options[row, i].action) == ABSENT:
             new_edge(tree, settings, np.uint64(node.first + node.width), results, row, i)
             node.width += 1
     used.edges += node.width
@@ -120,9 +126,15 @@ def grow(
 def new_edge(
     tree: Tree, settings: Constants, edge: np.uint64, results: Results, row: int, i: int
 ) -> None:
-    tree.action[edge], tree.prior[edge] = results.action[row, i], results.prior[row, i]
+    tree.action[edge], tree.prior[edge] = (
+        results.options[row, i].action,
+        results.options[row, i].prior,
+    )
     tree.child[edge], tree.visits[edge], tree.total[edge] = LEAF, 0, 0
-    tree.rave_visits[edge], tree.rave_total[edge] = rave_start(settings), rave_start(settings) / 2
+    if settings.rave:
+        tree.rave_visits[edge], tree.rave_total[edge] = RAVE_START, RAVE_START / 2
+    if results.leaves[row].kind == CHANCE_NODE:
+        tree.pending[edge] = 0
     if len(tree.exact):
         tree.exact[edge] = np.nan
 
@@ -142,18 +154,19 @@ def edge_of(tree: Tree, node: Node, action: int) -> int:
 
 
 @routine
-def add_learned(tree: Tree, settings: Constants, node: Node, results: Results, row: int) -> None:
+def add_searched(tree: Tree, settings: Constants, node: Node, results: Results, row: int) -> None:
     """Add what a search below the node found."""
     note_slots(tree, node)
-    for i in range(min(results.width[row], results.learned.shape[1])):
-        edge, learned = edge_of(tree, node, results.action[row, i]), results.learned[row, i]
+    for i in range(min(results.leaves[row].width, results.edges.shape[1])):
+        edge, found = edge_of(tree, node, results.options[row, i].action), results.edges[row, i]
         if edge == ABSENT:
             continue
-        tree.visits[edge] += int(learned[0])
-        tree.total[edge] += learned[1]
-        tree.rave_visits[edge] += learned[2]
-        tree.rave_total[edge] += learned[3]
-        if results.proven.shape[1] and not np.isnan(results.proven[row, i]):
-            tree.exact[edge] = results.proven[row, i]
+        tree.visits[edge] += int(found.visits)
+        tree.total[edge] += found.total
+        if settings.rave:
+            tree.rave_visits[edge] += found.rave_visits
+            tree.rave_total[edge] += found.rave_total
+        if settings.solve and not np.isnan(found.exact):
+            tree.exact[edge] = found.exact
     if node.kind != DECISION_NODE:
-        reweigh(tree, settings, node)  # the job's own total brings the change upwards
+        reweigh(tree, node)  # the job's own total brings the change upwards

@@ -21,7 +21,7 @@ NO_ROW = -1
 MAX_ACTIONS = 2**16 - 1
 MAX_DEPTH = 255  # the longest path; the tree grows no deeper
 FULL_CREDIT = 127  # in `Results.played`, for a move made at once
-LEARNED_WIDTH = 64  # the edges of a row whose statistics a job of many rollouts reports
+SEARCHED_WIDTH = 64  # the edges of a row whose statistics a job of many rollouts reports
 
 
 class Shape(NamedTuple):
@@ -31,7 +31,8 @@ class Shape(NamedTuple):
     sums: int = 0  # the length of `Results.sums`
     rave: bool = False  # whether workers fill in `Results.played`
     rewards: bool = False  # and `Results.reward`
-    searches: bool = False  # whether workers can search below a leaf, as `below.py` does
+    searches: bool = False  # whether workers can search below a leaf, as `sub_search.py` does
+    chance: bool = True  # whether a leaf may be a chance node
     bounds: tuple[float, float] | None = None  # of a payoff or a reward; see `min_max.py`
 
 
@@ -44,21 +45,46 @@ class Jobs(NamedTuple):
     settings: NDArray[np.float64]  # the root's, for a search below a leaf
 
 
+VALUE = np.dtype(
+    [
+        ("total", np.float64),  # the sum of the rollouts' values, from the leaf onwards
+        ("last", np.float64),  # the value of the last one, which `played` describes
+        ("count", np.int64),  # the rollouts made; 0 if the job was stopped first
+    ]
+)
+LEAF_RECORD = np.dtype(
+    [
+        ("payoff", np.float64),  # of a terminal leaf
+        ("width", np.int32),  # the number of actions or outcomes
+        ("kind", np.uint16),  # one of the four kinds of node
+        ("mover", np.uint16),  # 0 or 1
+    ]
+)
+OPTION = np.dtype([("prior", np.float32), ("action", np.uint16)])  # a row's priors sum to 1
+EDGE = np.dtype(
+    [
+        ("exact", np.float64),  # the proven value, or NaN
+        *[(name, np.float32) for name in ("visits", "total", "rave_visits", "rave_total")],
+    ]
+)
+
+
 class Results(NamedTuple):
-    count: NDArray[np.int32]  # type: ignore[assignment]  # [job] rollouts made; 0 if stopped first
-    total: NDArray[np.float64]  # [job] the sum of their values, from the leaf onwards
-    last: NDArray[np.float64]  # [job] the value of the last one, which `played` describes
+    """The first three parts are always there. The others are empty unless they are needed."""
+
+    values: NDArray[Any]  # [job] records of VALUE
+    leaves: NDArray[Any]  # [row] records of LEAF_RECORD
+    options: NDArray[Any]  # [row, i] records of OPTION, the likeliest first
+    edges: NDArray[Any]  # [row, i] records of EDGE: what a search below the leaf found
     played: NDArray[np.int8]  # [job, action] RAVE credit; negative if player 1 played it first
     reward: NDArray[np.float64]  # for each step in `Jobs.path`; it may differ from visit to visit
     sums: NDArray[np.float32]  # whatever else the problem sums over rollouts, such as ownership
-    kind: NDArray[np.uint8]  # [row] DECISION_NODE, CHANCE_NODE, TERMINAL_NODE or UNKNOWN_NODE
-    mover: NDArray[np.uint8]  # [row] 0 or 1
-    payoff: NDArray[np.float64]  # [row] the value of a terminal leaf
-    width: NDArray[np.int32]  # [row] the number of actions or outcomes
-    action: NDArray[np.uint16]  # [row, i]
-    prior: NDArray[np.float32]  # [row, i] priors or probabilities, which sum to 1
-    learned: NDArray[np.float32]  # [row, i, 4] visits, total, and the same for RAVE
-    proven: NDArray[np.float64]  # [row, i] exact values, or NaN; empty unless solving
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> "Results":
+        """A message carries records as plain bytes."""
+        records = map(np.ndarray.view, arrays, (VALUE, LEAF_RECORD, OPTION, EDGE))
+        return cls._make([*records, *arrays[4:]])
 
 
 def blank_jobs(jobs: int, settings: Sequence[float]) -> Jobs:
@@ -72,24 +98,17 @@ def blank_jobs(jobs: int, settings: Sequence[float]) -> Jobs:
     )
 
 
-def blank_results(shape: Shape, jobs: Jobs, proofs: bool = False) -> Results:
+def blank_results(shape: Shape, jobs: Jobs) -> Results:
     count, rows = len(jobs.row), int(jobs.row.max()) + 1
-    learned = min(shape.actions, LEARNED_WIDTH) * bool(jobs.rollouts[0] > 1)
+    searched = min(shape.actions, SEARCHED_WIDTH) * bool(jobs.rollouts[0] > 1)
     return Results(
-        count=np.zeros(count, np.int32),
-        total=np.zeros(count, np.float64),
-        last=np.zeros(count, np.float64),
+        values=np.zeros(count, VALUE),
+        leaves=np.zeros(rows, LEAF_RECORD),
+        options=np.zeros((rows, shape.actions), OPTION),
+        edges=np.zeros((rows, searched), EDGE),
         played=np.zeros((count, shape.actions * shape.rave), np.int8),
         reward=np.zeros(len(jobs.path) * shape.rewards, np.float64),
         sums=np.zeros(shape.sums, np.float32),
-        kind=np.zeros(rows, np.uint8),
-        mover=np.zeros(rows, np.uint8),
-        payoff=np.zeros(rows, np.float64),
-        width=np.zeros(rows, np.int32),
-        action=np.zeros((rows, shape.actions), np.uint16),
-        prior=np.zeros((rows, shape.actions), np.float32),
-        learned=np.zeros((rows, learned, 4), np.float32),
-        proven=np.zeros((rows, learned * proofs)),
     )
 
 
@@ -100,45 +119,49 @@ def path_of(jobs: Jobs, job: int) -> NDArray[np.uint16]:
 
 @portable
 def add_rollout(results: Results, job: int, value: float) -> None:
-    results.count[job] += 1
-    results.total[job] += value
-    results.last[job] = value
+    found = results.values[job]
+    found["count"], found["total"], found["last"] = (
+        found["count"] + 1,
+        found["total"] + value,
+        value,
+    )
 
 
 @kernel
 def add_action(results: Results, row: int, action: int, weight: float) -> None:
-    i = results.width[row]
-    results.action[row, i], results.prior[row, i], results.width[row] = action, weight, i + 1
+    option = results.options[row, results.leaves[row].width]
+    option.action, option.prior = action, weight
+    results.leaves[row].width += 1
 
 
 @kernel
 def rank_actions(results: Results, row: int) -> None:
-    rank(results.action[row], results.prior[row], as_int(results.width[row]))
+    rank(results.options[row], as_int(results.leaves[row].width))
 
 
 @routine
-def rank(actions: NDArray[np.uint16], priors: NDArray[np.float32], width: int) -> None:
+def rank(options: NDArray[Any], width: int) -> None:
     """Turn a row's weights into priors, with the largest first, as widening needs."""
     gap = width
     while gap > 1:  # Shell's sort, since a kernel has no memory for Numba's own
         gap = max(gap * 3 // 10, 1)
         for i in range(gap, width):
-            if priors[i - gap] < priors[i]:
-                _insert(actions, priors, np.uint64(i), np.uint64(gap))
+            if options[i - gap].prior < options[i].prior:
+                _insert(options, np.uint64(i), np.uint64(gap))
     total = 0.0
     for i in range(width):
-        total += priors[i]
+        total += options[i].prior
     for i in range(width):
-        priors[i] /= total
+        options[i].prior /= total
 
 
 @kernel
-def _insert(actions: NDArray[Any], priors: NDArray[Any], i: np.uint64, gap: np.uint64) -> None:
-    action, prior = actions[i], priors[i]
-    while i >= gap and priors[i - gap] < prior:
-        actions[i], priors[i] = actions[i - gap], priors[i - gap]
+def _insert(options: NDArray[Any], i: np.uint64, gap: np.uint64) -> None:
+    action, prior = options[i].action, options[i].prior
+    while i >= gap and options[i - gap].prior < prior:
+        options[i] = options[i - gap]
         i -= gap
-    actions[i], priors[i] = action, prior
+    options[i].action, options[i].prior = action, prior
 
 
 @divide.register
@@ -155,14 +178,20 @@ def _divide(jobs: Jobs, parts: int) -> list[Arrays]:
 
 @combine.register
 def _combine(_: Jobs, results: list[Arrays]) -> Arrays:
-    fields = dict(zip(Results._fields, zip(*results, strict=True), strict=True))
-    widest = max(action.shape[1] for action in fields["action"])
-    for name in ("action", "prior"):  # a plain Python game's rows are only as wide as they must be
-        fields[name] = tuple(
-            np.pad(part, ((0, 0), (0, more))) if (more := widest - part.shape[1]) else part
-            for part in fields[name]
-        )
-    return tuple(
-        np.sum(parts, axis=0) if name == "sums" else np.concatenate(parts)
-        for name, parts in fields.items()
+    values, leaves, options, edges, played, reward, sums = zip(
+        *map(Results.of, results), strict=True
+    )
+    # A plain Python game's rows are only as wide as they must be.
+    rows = np.zeros((sum(map(len, options)), max(part.shape[1] for part in options)), OPTION)
+    for part, end in zip(options, np.cumsum(list(map(len, options))), strict=True):
+        rows[end - len(part) : end, : part.shape[1]] = part
+    join = np.concatenate
+    return (
+        join(values),
+        join(leaves),
+        rows,
+        join(edges),
+        join(played),
+        join(reward),
+        sum(sums[1:], sums[0]),
     )

@@ -13,7 +13,7 @@ UNREACHED = -1
 
 
 def recycle(tree: Tree) -> None:
-    """Drop the least-visited nodes, until the tree is half full or only pinned nodes are left."""
+    """Drop the least-visited nodes that no job is in, until the tree is half full."""
     nodes = tree.nodes[: tree.used[0]["nodes"]]
     visits = tree.visits[nodes["entry"]]
     order = np.argsort(-visits)
@@ -33,7 +33,7 @@ def reroot(tree: Tree, edge: int) -> None:
 
 
 def compact(tree: Tree, least_visits: int) -> None:
-    """Keep the root, and below it the nodes that are pinned or have `least_visits`."""
+    """Keep the root, and below it the nodes that have a job in flight or `least_visits`."""
     _mark(tree, least_visits)
     nodes = tree.nodes[: tree.used[0]["nodes"]]
     kept = np.flatnonzero(nodes["entry"] != UNREACHED)

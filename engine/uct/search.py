@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.loop.ledger import Ledger
-from optimistree.engine.loop.protocol import MESSAGE_BYTES, Arrays, Batch, Evaluator
+from optimistree.engine.loop.protocol import MESSAGE_BYTES, Arrays, Batch, Evaluator, Search
 from optimistree.engine.uct import backup, ranking, select
 from optimistree.engine.uct.jobs import (
     CHANCE_NODE,
@@ -19,16 +19,15 @@ from optimistree.engine.uct.jobs import (
     blank_results,
 )
 from optimistree.engine.uct.recycle import recycle, reroot
-from optimistree.engine.uct.serial import Serial
+from optimistree.engine.uct.serial import CompiledEvaluator, Serial
 from optimistree.engine.uct.settings import Constants, TreePolicy, alone, checked
 from optimistree.engine.uct.tree import (
     AWAITED,
-    EDGE_BYTES,
-    EXACT_BYTES,
     NODE,
     ROOT,
     STEP,
     Steps,
+    edge_bytes,
     empty_tree,
     new_tree,
 )
@@ -52,7 +51,7 @@ class Choice:
     proven: bool = False  # whether the value is exact
 
 
-class UCT:
+class UCT(Search):
     """A tree search that knows no rules: it hands out paths of actions and is told their values."""
 
     def __init__(
@@ -70,7 +69,7 @@ class UCT:
         self.shape, self.settings = shape, checked(settings)
         if settings.policy != TreePolicy.UCB1 and shape.rewards:
             raise ValueError("only UCB1 takes sums of rewards, which may lie outside [0, 1]")
-        self.tree = new_tree(shape, memory, settings.solve)
+        self.tree = new_tree(shape, self.settings, memory)
         self.largest_job = LARGEST_JOB if shape.searches else 1
         rows_per_job = 1 / (1 + settings.expand_after)
         job_bytes = 64 + shape.actions * (shape.rave + 6 * rows_per_job)
@@ -81,7 +80,7 @@ class UCT:
         self._new_epoch()
 
     @property
-    def finished(self) -> int:
+    def finished(self) -> int:  # type: ignore[override]
         return int(self.tree.visits[ROOT]) - self._ledger.rollouts
 
     @property
@@ -91,8 +90,7 @@ class UCT:
     @property
     def memory_used(self) -> int:
         nodes, edges = self.tree.used.item(0)
-        edge_bytes = EDGE_BYTES + EXACT_BYTES * self.settings.solve
-        return int(nodes * NODE.itemsize + edges * edge_bytes)
+        return int(nodes * NODE.itemsize + edges * edge_bytes(self.shape, self.settings))
 
     @property
     def solved(self) -> bool:
@@ -120,8 +118,8 @@ class UCT:
     def tell(self, batch: Batch, results: Arrays) -> int:
         if (asked := self._ledger.close(batch)) is None:
             return 0
-        told = Results(*results)
-        self._make_room(len(told.width), int(told.width.sum()))
+        told = Results.of(results)
+        self._make_room(len(told.leaves), int(told.leaves["width"].sum()))
         self.sums += told.sums
         return backup.tell(self.tree, self.settings, *asked, told)
 
@@ -130,8 +128,7 @@ class UCT:
             backup.cancel(self.tree, *asked)
 
     def simulate(self, evaluator: Evaluator, position: Arrays, rollouts: int) -> int | None:
-        loop = getattr(evaluator, "simulate", None)
-        if loop is None:
+        if not isinstance(evaluator, CompiledEvaluator):
             return None
         if self.solved:
             return 0
@@ -139,7 +136,7 @@ class UCT:
         jobs = blank_jobs(1, self.settings)
         results = blank_results(self.shape, jobs)
         serial = Serial(self.tree, alone(self.settings), jobs, self._steps, results, self._seed)
-        made: int = loop(position, serial, min(rollouts, self.room))
+        made = evaluator.simulate(position, serial, min(rollouts, self.room))
         self.sums += results.sums
         return made
 
@@ -198,7 +195,7 @@ class UCT:
         node, min_max = tree.nodes[tree.child[edge]], tree.min_max[0]
         visits, total, prior = tree.visits[edges], tree.total[edges], tree.prior[edges]
         if edge == ROOT:
-            visits, total = self._landed(visits, total)
+            visits, total = self._without_virtual_loss(visits, total)
         values = np.divide(total, visits, out=np.full(len(total), np.nan), where=visits > 0)
         proven, mover = np.zeros(len(total), np.bool_), int(node["mover"])
         if self.settings.solve:
@@ -216,7 +213,7 @@ class UCT:
         rows = zip(order.tolist(), zip(*columns, strict=True), strict=True)
         return [(edges.start + slot, Choice(*fields)) for slot, fields in rows]
 
-    def _landed(self, visits: Counts, total: Sums) -> tuple[Counts, Sums]:
+    def _without_virtual_loss(self, visits: Counts, total: Sums) -> tuple[Counts, Sums]:
         """The statistics of the root's edges, without the virtual loss."""
         visits, total = visits.copy(), total.copy()
         for jobs, steps in self._ledger.notes():

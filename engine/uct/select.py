@@ -27,10 +27,10 @@ from optimistree.engine.draws import beta
 from optimistree.engine.kernels.confidence import kl_ucb, ucb1, ucb_v
 from optimistree.engine.kernels.intrinsics import likely
 from optimistree.engine.kernels.jit import entry, generic, kernel, routine
-from optimistree.engine.uct.chance import NO_SLOT, count_in_flight, neglected_slot, next_outcome
+from optimistree.engine.uct.chance import NO_SLOT, neglected_slot, next_outcome
 from optimistree.engine.uct.expansion import is_outgrown, open_width
 from optimistree.engine.uct.jobs import CHANCE_NODE, MAX_DEPTH, NO_ROW, Jobs
-from optimistree.engine.uct.settings import TINY, Constants, TreePolicy
+from optimistree.engine.uct.settings import Constants, TreePolicy
 from optimistree.engine.uct.tree import (
     AWAITED,
     GROWING,
@@ -49,7 +49,7 @@ Index = Callable[..., float32]
 PRIOR_VISITS = float32(30)  # how slowly the bias fades; fitted to 9x9 Go self-play
 # A job of many rollouts is a poor fit for one edge of a young node, which gets this many itself.
 SEARCHES_AT_NODE = 6
-SMALLEST = float32(TINY)
+TINY = float32(1e-20)  # stands in for zero visits: an untried edge gets a vast, finite bonus
 
 
 @kernel
@@ -57,7 +57,7 @@ def blended_mean(tree: Tree, edge: np.uint64, total: float32, rave_bias: float32
     """(1 - β) mean + β RAVE mean, for β = m / (n + m + n m / rave), with one division."""
     n = float32(tree.visits[edge])
     if not rave_bias:
-        return float32((total + SMALLEST / float32(2)) / (n + SMALLEST))
+        return float32((total + TINY / float32(2)) / (n + TINY))
     m = tree.rave_visits[edge]
     trust = float32(1) + m * rave_bias
     return float32((trust * total + tree.rave_total[edge]) / (trust * n + m))
@@ -71,14 +71,14 @@ def ranked(score: float32, slot: np.uint64) -> np.int64:
 
 @kernel
 def hoeffding(_: Dice, __: int, mean: float32, n: float32, threshold: float32) -> float32:
-    return float32(ucb1(mean, n + SMALLEST, threshold)) if threshold else mean  # type: ignore[arg-type]
+    return float32(ucb1(mean, n + TINY, threshold)) if threshold else mean  # type: ignore[arg-type]
 
 
 @routine
 def other_index(dice: Dice, policy: int, mean: float, n: float, threshold: float) -> float32:
     mean = min(max(mean, 0.0), 1.0)
     if n == 0:
-        return 1 / SMALLEST
+        return 1 / TINY
     if policy == TreePolicy.THOMPSON.value:
         return float32(beta(dice, 1 + n * mean, 1 + n * (1 - mean)))
     if policy == TreePolicy.KL_UCB.value:
@@ -105,7 +105,7 @@ def best_by(index: Index, tree: Tree, settings: Constants, node: Node, visits: i
             score += lean * np.sqrt(tree.prior[edge] / (PRIOR_VISITS + n))
         if revisit:
             score += revisit * tree.prior[edge] / (float32(3) + n)
-        score = max(score, SMALLEST)
+        score = max(score, TINY)
         if any_proven:
             score = score if np.isnan(tree.exact[edge]) else float32(0)
         best = max(best, ranked(score, np.uint64(slot)))
@@ -132,7 +132,7 @@ def add_virtual_loss(
 ) -> float:
     """Rollouts in flight count as visits, each worth the edge's mean less the virtual loss."""
     if not likely(node.kind != CHANCE_NODE):
-        count_in_flight(tree, edge, rollouts)
+        tree.pending[edge] += rollouts
         return 0.0
     value = tree.min_max[0].worst[node.mover]
     if settings.virtual_loss < 1 and tree.visits[edge]:

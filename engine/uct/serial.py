@@ -1,14 +1,13 @@
-"""Ask, evaluate and tell in one compiled loop, for problems that are compiled too.
+"""Ask, evaluate and tell in one compiled loop, for problems that are compiled too."""
 
-An evaluator offers it with a method `simulate(position, serial, rollouts)` that calls `run_serial`.
-"""
-
+import abc
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from optimistree.engine.kernels.jit import as_int, generic
+from optimistree.engine.loop.protocol import Arrays
 from optimistree.engine.uct.backup import tell
 from optimistree.engine.uct.jobs import Jobs, Results
 from optimistree.engine.uct.select import ask
@@ -27,6 +26,14 @@ class Serial(NamedTuple):
     seed: np.uint64
 
 
+class CompiledEvaluator(abc.ABC):
+    """An evaluator whose jobs are kernels, so that the root's loop can be compiled around them."""
+
+    @abc.abstractmethod
+    def simulate(self, position: Arrays, serial: Serial, rollouts: int) -> int:
+        """Call `run_serial` with the problem's own kernel."""
+
+
 @generic
 def run_serial(run_job: Callable[..., None], context: Any, serial: Serial, rollouts: int) -> int:
     """Make this many rollouts, or fewer if the tree fills up or is solved. Return how many."""
@@ -34,7 +41,7 @@ def run_serial(run_job: Callable[..., None], context: Any, serial: Serial, rollo
     made, job, one = 0, as_int(0), as_int(1)  # a literal would have its callee compiled anew
     while made < rollouts:
         ask(tree, settings, jobs, steps, one, one, seed)
-        results.count[job], results.total[job] = 0, 0
+        results.values[job].count, results.values[job].total = 0, 0
         run_job(context, jobs, results, job)
         made += tell(tree, settings, jobs, steps, results)
         if not has_room(tree, len(tree.credit)) or is_solved(tree, ROOT):

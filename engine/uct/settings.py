@@ -6,11 +6,9 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 from optimistree.engine.checks import between
-from optimistree.engine.kernels.jit import kernel
 from optimistree.engine.uct.jobs import MAX_ACTIONS
 
 RAVE_START = 16.0  # a new edge begins with this many even RAVE games
-TINY = 1e-20  # stands in for zero visits: an untried edge gets a vast, finite bonus
 
 
 class TreePolicy(enum.IntEnum):
@@ -87,8 +85,3 @@ def alone(settings: Constants) -> Constants:
 def for_games(*, priors: bool) -> Settings:
     """The defaults for a game that we know nothing else about."""
     return Settings(prior_weight=float(priors), expand_after=1, solve=True)
-
-
-@kernel
-def rave_start(settings: Constants) -> float:
-    return RAVE_START if settings.rave else TINY

@@ -26,12 +26,12 @@ from optimistree.engine.uct.jobs import (
 )
 from optimistree.engine.uct.select import ask
 from optimistree.engine.uct.serial import Serial
-from optimistree.engine.uct.settings import alone, rave_start, typed
+from optimistree.engine.uct.settings import RAVE_START, alone, typed
 from optimistree.engine.uct.tree import (
-    EDGE_BYTES,
     ROOT,
     STEP,
     Tree,
+    edge_bytes,
     empty_tree,
     is_solved,
     new_tree,
@@ -49,8 +49,8 @@ class SubSearch:
     def prepare(self, jobs: Jobs, results: Results) -> Serial:
         if jobs.settings.tobytes() != self._terms:
             self._terms, settings = jobs.settings.tobytes(), alone(typed(jobs.settings))
-            memory = max(TREE_BYTES, 16 * EDGE_BYTES * self._shape.actions)
-            tree = new_tree(self._shape, memory, settings.solve)
+            memory = max(TREE_BYTES, 16 * edge_bytes(self._shape, settings) * self._shape.actions)
+            tree = new_tree(self._shape, settings, memory)
             path, steps = np.zeros(2 * MAX_DEPTH, np.uint16), np.zeros(2 * MAX_DEPTH, STEP)
             one = blank_jobs(1, settings)._replace(path=path)
             buffers = one, steps, blank_results(self._shape, one)
@@ -66,7 +66,7 @@ def run_jobs(
     context: Any,
     jobs: Jobs,
     results: Results,
-    sub_search: Serial,
+    inner: Serial,
     stop: Flag,
 ) -> None:
     """A worker's loop, around a problem's `run_job(context, jobs, results, job)` kernel."""
@@ -76,75 +76,67 @@ def run_jobs(
         if jobs.rollouts[job] == 1:
             run_job(context, jobs, results, job)
             continue
-        above = begin_search(sub_search, jobs, job)
-        while results.count[job] < jobs.rollouts[job] and not stop[0]:
-            choose_leaf(sub_search, above, jobs.seed[job])
-            run_job(context, sub_search.jobs, sub_search.results, as_int(0))
-            learn(sub_search, above, jobs, results, job)
-        report(sub_search, jobs, results, job)
+        above = begin_search(inner, jobs, job)
+        while results.values[job].count < jobs.rollouts[job] and not stop[0]:
+            choose_leaf(inner, above, jobs.seed[job])
+            run_job(context, inner.jobs, inner.results, as_int(0))
+            learn(inner, above, jobs, results, job)
+        report(inner, jobs, results, job)
 
 
 @routine
-def begin_search(sub_search: Serial, jobs: Jobs, job: int) -> int:
+def begin_search(inner: Serial, jobs: Jobs, job: int) -> int:
     """Every path of the small search starts with the job's own. Return its length."""
-    empty_tree(sub_search.tree)
+    empty_tree(inner.tree)
     path = path_of(jobs, job)
     for step in range(len(path)):
-        sub_search.jobs.path[step] = path[step]
+        inner.jobs.path[step] = path[step]
     return len(path)
 
 
 @kernel
-def choose_leaf(sub_search: Serial, above: int, seed: np.uint64) -> None:
+def choose_leaf(inner: Serial, above: int, seed: np.uint64) -> None:
     """The tree sees a path from the job's leaf on, and the rules see all of it."""
-    sub_search.jobs.start[0] = above
-    ask(
-        sub_search.tree,
-        sub_search.settings,
-        sub_search.jobs,
-        sub_search.steps,
-        as_int(1),
-        as_int(1),
-        seed,
-    )
-    sub_search.jobs.start[0], sub_search.results.count[0], sub_search.results.total[0] = 0, 0, 0
+    inner.jobs.start[0] = above
+    ask(inner.tree, inner.settings, inner.jobs, inner.steps, as_int(1), as_int(1), seed)
+    value = inner.results.values[0]
+    inner.jobs.start[0], value.count, value.total = 0, 0, 0
 
 
 @kernel
-def learn(sub_search: Serial, above: int, jobs: Jobs, results: Results, job: int) -> None:
-    sub_search.jobs.start[0] = above
-    tell(
-        sub_search.tree, sub_search.settings, sub_search.jobs, sub_search.steps, sub_search.results
-    )
-    results.count[job] += 1
-    results.total[job] = sub_search.tree.total[ROOT]
-    if is_solved(sub_search.tree, ROOT):
-        results.count[job] = jobs.rollouts[job]
-        results.total[job] = jobs.rollouts[job] * sub_search.tree.exact[ROOT]
+def learn(inner: Serial, above: int, jobs: Jobs, results: Results, job: int) -> None:
+    inner.jobs.start[0] = above
+    tell(inner.tree, inner.settings, inner.jobs, inner.steps, inner.results)
+    results.values[job].count += 1
+    results.values[job].total = inner.tree.total[ROOT]
+    if is_solved(inner.tree, ROOT):
+        results.values[job].count = jobs.rollouts[job]
+        results.values[job].total = jobs.rollouts[job] * inner.tree.exact[ROOT]
 
 
 @routine
-def report(sub_search: Serial, jobs: Jobs, results: Results, job: int) -> None:
-    tree, row = sub_search.tree, jobs.row[job]
-    results.last[job] = sub_search.results.last[0]
+def report(inner: Serial, jobs: Jobs, results: Results, job: int) -> None:
+    tree, row = inner.tree, jobs.row[job]
+    results.values[job].last = inner.results.values[0].last
     for action in range(results.played.shape[1]):
-        results.played[job, action] = sub_search.results.played[0, action]
+        results.played[job, action] = inner.results.played[0, action]
     if row != NO_ROW and tree.child[ROOT] >= 0:
-        describe_root(tree, rave_start(sub_search.settings), results, row)
+        describe_root(tree, results, row)
     elif row != NO_ROW and is_solved(tree, ROOT):
-        results.kind[row], results.payoff[row] = TERMINAL_NODE, tree.exact[ROOT]
+        results.leaves[row].kind, results.leaves[row].payoff = TERMINAL_NODE, tree.exact[ROOT]
 
 
 @kernel
-def describe_root(tree: Tree, start: float, results: Results, row: int) -> None:
-    node = tree.nodes[0]
-    results.kind[row], results.mover[row], results.width[row] = node.kind, node.mover, node.width
+def describe_root(tree: Tree, results: Results, row: int) -> None:
+    node, leaf = tree.nodes[0], results.leaves[row]
+    leaf.kind, leaf.mover, leaf.width = node.kind, node.mover, node.width
     for i in range(node.width):
-        edge = node.first + i
-        results.action[row, i], results.prior[row, i] = tree.action[edge], tree.prior[edge]
-    for i in range(min(node.width, results.learned.shape[1])):
-        edge, learned = node.first + i, results.learned[row, i]
-        learned[0], learned[1] = tree.visits[edge], tree.total[edge]
-        learned[2], learned[3] = tree.rave_visits[edge] - start, tree.rave_total[edge] - start / 2
-        if results.proven.shape[1]:
-            results.proven[row, i] = tree.exact[edge]
+        option = results.options[row, i]
+        option.action, option.prior = tree.action[node.first + i], tree.prior[node.first + i]
+    for i in range(min(node.width, results.edges.shape[1])):
+        edge, found = node.first + i, results.edges[row, i]
+        found.visits, found.total = tree.visits[edge], tree.total[edge]
+        found.exact = tree.exact[edge] if len(tree.exact) else np.nan
+        if len(tree.rave_visits):
+            found.rave_visits = tree.rave_visits[edge] - RAVE_START
+            found.rave_total = tree.rave_total[edge] - RAVE_START / 2

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from optimistree.engine.dice import Dice, new_dice
 from optimistree.engine.kernels.jit import entry, kernel, routine
-from optimistree.engine.uct.jobs import MAX_ACTIONS, MAX_DEPTH, Shape
+from optimistree.engine.uct.jobs import CHANCE_NODE, MAX_ACTIONS, MAX_DEPTH, Shape
 from optimistree.engine.uct.min_max import forget_values, new_min_max
+from optimistree.engine.uct.settings import Constants
 
 Node: TypeAlias = Any  # a record of NODE
 Steps: TypeAlias = NDArray[Any]  # records of STEP, side by side with `Jobs.path`
@@ -48,8 +49,6 @@ STEP = np.dtype(
     align=True,
 )
 USED = np.dtype([("nodes", np.int64), ("edges", np.int64)])
-EDGE_BYTES = 30  # one element of each array over edges, but for `exact`
-EXACT_BYTES = 8
 
 
 class Tree(NamedTuple):
@@ -61,7 +60,8 @@ class Tree(NamedTuple):
     prior: NDArray[np.float32]
     visits: NDArray[np.int32]  # counts rollouts in flight too
     total: NDArray[np.float64]  # the sum of values, as the player who chose the edge sees them
-    rave_visits: NDArray[np.float32]
+    pending: NDArray[np.int32]  # the rollouts in flight; kept for chance nodes alone
+    rave_visits: NDArray[np.float32]  # this and the next are empty without RAVE
     rave_total: NDArray[np.float32]
     exact: NDArray[np.float64]  # the proven value for player 0, or NaN; empty unless solving
     path_edges: NDArray[np.uint32]  # scratch: the edges of one path
@@ -70,11 +70,15 @@ class Tree(NamedTuple):
     dice: Dice  # for Thompson sampling
 
 
-def new_tree(shape: Shape, memory: int, solve: bool) -> Tree:
+def edge_bytes(shape: Shape, settings: Constants) -> int:
+    return 22 + 4 * shape.chance + 8 * bool(settings.rave) + 8 * settings.solve
+
+
+def new_tree(shape: Shape, settings: Constants, memory: int) -> Tree:
     """An empty tree of at most `memory` bytes, whose pages are taken only as it grows."""
     actions = shape.actions
     typical_width = min(max(1, actions // 8), 8)
-    node_bytes = NODE.itemsize + typical_width * (EDGE_BYTES + EXACT_BYTES * solve)
+    node_bytes = NODE.itemsize + typical_width * edge_bytes(shape, settings)
     nodes = min(memory // node_bytes, 2**31 // typical_width - 1)
     edges = nodes * typical_width
     if edges < 8 * actions:
@@ -88,9 +92,10 @@ def new_tree(shape: Shape, memory: int, solve: bool) -> Tree:
         prior=np.zeros(edges, np.float32),
         visits=np.zeros(edges, np.int32),
         total=np.zeros(edges, np.float64),
-        rave_visits=np.zeros(edges, np.float32),
-        rave_total=np.zeros(edges, np.float32),
-        exact=np.zeros(edges * solve, np.float64),
+        pending=np.zeros(edges * shape.chance, np.int32),
+        rave_visits=np.zeros(edges * bool(settings.rave), np.float32),
+        rave_total=np.zeros(edges * bool(settings.rave), np.float32),
+        exact=np.zeros(edges * settings.solve, np.float64),
         path_edges=np.zeros(MAX_DEPTH + 1, np.uint32),
         credit=np.zeros(actions, np.int8),
         slot_of=np.zeros(MAX_ACTIONS + 1, np.uint16),
@@ -123,8 +128,9 @@ def has_room(tree: Tree, width: int) -> bool:
 def move_edge(tree: Tree, source: int, target: int) -> None:
     tree.action[target], tree.prior[target] = tree.action[source], tree.prior[source]
     tree.visits[target], tree.total[target] = tree.visits[source], tree.total[source]
-    tree.rave_visits[target] = tree.rave_visits[source]
-    tree.rave_total[target] = tree.rave_total[source]
+    if len(tree.rave_visits):
+        tree.rave_visits[target] = tree.rave_visits[source]
+        tree.rave_total[target] = tree.rave_total[source]
     if len(tree.exact):
         tree.exact[target] = tree.exact[source]
     child, tree.child[source] = tree.child[source], LEAF
@@ -138,4 +144,6 @@ def move_edges(tree: Tree, node: Node, first: int) -> None:
     """To a place that is lower in the arrays, or beyond all edges."""
     for slot in range(node.width):
         move_edge(tree, node.first + slot, first + slot)
+        if node.kind == CHANCE_NODE:
+            tree.pending[first + slot] = tree.pending[node.first + slot]
     node.first = first

@@ -77,6 +77,6 @@ def expansion(game, side, path=(), weights=None):
     jobs = UCT(go.shape, memory=2**20).ask(1).jobs
     jobs = jobs._replace(path=np.array(path, np.uint16), start=np.array([0, len(path)], np.uint32))
     results = Results(*go.evaluator().evaluate(position_of(game, side), jobs, new_flag()))
-    width = results.width[0]
-    moves = map(game.move_at, results.action[0, :width].tolist())
-    return dict(zip(moves, results.prior[0, :width], strict=True))
+    width = results.leaves["width"][0]
+    moves = map(game.move_at, results.options["action"][0, :width].tolist())
+    return dict(zip(moves, results.options["prior"][0, :width], strict=True))

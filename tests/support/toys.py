@@ -53,16 +53,20 @@ class Toy:
                 results.reward[start:end] = [self.reward(leaf[: i + 1]) for i in range(len(leaf))]
             if row != NO_ROW:
                 *header, priors = self.describe(leaf)
-                results.kind[row], results.mover[row], results.payoff[row] = header
-                results.width[row] = width = len(priors)
-                results.action[row, :width] = list(priors)
-                results.prior[row, :width] = list(priors.values())
+                (
+                    results.leaves["kind"][row],
+                    results.leaves["mover"][row],
+                    results.leaves["payoff"][row],
+                ) = header
+                results.leaves["width"][row] = width = len(priors)
+                results.options["action"][row, :width] = list(priors)
+                results.options["prior"][row, :width] = list(priors.values())
             dice = random.Random(int(jobs.seed[job]))
             for _ in range(jobs.rollouts[job]):
                 results.played[job] = 0
-                results.last[job] = value = self.roll_out(leaf, dice, results.played[job])
-                results.count[job] += 1
-                results.total[job] += value
+                results.values["last"][job] = value = self.roll_out(leaf, dice, results.played[job])
+                results.values["count"][job] += 1
+                results.values["total"][job] += value
         return results
 
     def roll_out(self, state, dice, played):

@@ -25,7 +25,7 @@ from optimistree.engine.uct.jobs import (
     path_of,
     rank_actions,
 )
-from optimistree.engine.uct.serial import Serial, run_serial
+from optimistree.engine.uct.serial import CompiledEvaluator, Serial, run_serial
 from optimistree.engine.uct.settings import Settings
 from optimistree.engine.uct.sub_search import SubSearch, run_jobs
 from optimistree.games.go.player.position import Position
@@ -92,13 +92,15 @@ class Go(Trusted):
     @property
     def shape(self) -> Shape:
         points = count_points(self.size)
-        return Shape(actions=points, sums=len(ROWS) * points, rave=True, searches=True)
+        return Shape(
+            actions=points, sums=len(ROWS) * points, rave=True, searches=True, chance=False
+        )
 
     def evaluator(self) -> "GoEvaluator":
         return GoEvaluator(self)
 
 
-class GoEvaluator:
+class GoEvaluator(CompiledEvaluator):
     def __init__(self, problem: Go) -> None:
         self._model, self._problem = load_weights(problem.weights or SHIPPED), problem
         self._shape, self._scorer = problem.shape, np.zeros(1, SCORER)
@@ -171,8 +173,11 @@ def weigh_moves(context: Context, board: Board, depth: int) -> float:
 def describe(context: Context, board: Board, depth: int, results: Results, row: int) -> None:
     """List the legal moves that fill no own eye, and a pass, with their priors."""
     over = board.passes >= 2
-    results.kind[row], results.mover[row] = TERMINAL_NODE if over else DECISION_NODE, board.turn - 1
-    results.width[row] = 0
+    results.leaves[row].kind, results.leaves[row].mover = (
+        TERMINAL_NODE if over else DECISION_NODE,
+        board.turn - 1,
+    )
+    results.leaves[row].width = 0
     if over:
         return
     total, even = weigh_moves(context, board, depth), 1 / (board.empties + 1)

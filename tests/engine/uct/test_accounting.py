@@ -42,15 +42,17 @@ def test_the_tree_holds_exactly_what_it_was_told(steps, rave, per_job, loss, cra
 
     def tell(batch, share):
         jobs, results = batch.jobs, toy.evaluate(NOWHERE, batch.jobs, new_flag())
-        results.count[int(share * len(jobs.row)) :] = 0
-        for job, count in enumerate(results.count):
+        results.values["count"][int(share * len(jobs.row)) :] = 0
+        for job, count in enumerate(results.values["count"]):
             path = tuple(jobs.path[jobs.start[job] : jobs.start[job + 1]].tolist())
             for depth in range(len(path) + 1 if count else 0):
                 visits[path[:depth]] += count
                 totals[path[:depth]] += (
-                    results.total[job] if depth % 2 else count - results.total[job]
+                    results.values["total"][job]
+                    if depth % 2
+                    else count - results.values["total"][job]
                 )
-        assert search.tell(batch, results) == results.count.sum()
+        assert search.tell(batch, results) == results.values["count"].sum()
         landed.append((batch, results))
 
     for verb, number in steps:

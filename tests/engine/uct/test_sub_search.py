@@ -53,7 +53,8 @@ def test_a_workers_statistics_join_those_of_the_same_moves():
     results = go.evaluator().evaluate(position, batch.jobs, new_flag())
     assert tree.tell(batch, results) == 2000
     for choice in tree.choices():
-        visits, total = results.learned[results.action[:, :43] == choice.action][:, :2].sum(axis=0)
+        found = results.edges[results.options["action"][:, :43] == choice.action]
+        visits, total = found["visits"].sum(), found["total"].sum()
         if visits and choice.action:
             assert (choice.visits, choice.value) == (visits, pytest.approx(total / visits))
     assert sum(choice.visits for choice in tree.choices()) == 1998

@@ -11,7 +11,7 @@ import enum
 import hashlib
 import itertools
 import types
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,14 +49,15 @@ def same_lists(first: list[Any], second: list[Any] | None) -> bool:
         return False
 
 
-def names_of(actions: list[Any], numbers: Mapping[int, int]) -> Names:
-    """`numbers` has the model's own objects, by their `id`."""
+def names_of(actions: list[Any], numbers: Callable[[], Mapping[int, int]]) -> Names:
+    """`numbers` gives the model's own objects, by their `id`."""
     if set(map(type, actions)) <= {int}:
         return actions
     if are_plain(actions):
         return list(map(repr, actions))
-    names = Namer(numbers).names(actions, SHALLOW)
-    return names if len(set(names)) == len(names) else Namer(numbers).names(actions, DEEP)
+    namer = Namer(numbers())
+    names = namer.names(actions, SHALLOW)
+    return names if len(set(names)) == len(names) else namer.names(actions, DEEP)
 
 
 def sort_names(names: Names) -> tuple[list[int], Names]:

@@ -97,23 +97,23 @@ class _Unpickler(pickle.Unpickler):
 
 
 @dataclass(frozen=True)
-class SharedParts:
+class Sharing:
     """What all copies of a model share. It goes to each worker once."""
 
-    shared: tuple[Any, ...] = field(compare=False)
+    objects: tuple[Any, ...] = field(compare=False)  # code, constants and generators
     factory: _Factory | None
     token: str
     numbered: bool  # whether a state is the model with a list of its objects, or the model alone
-    outside: tuple[int, ...]  # in `shared`: actions that belong to a module or a class
+    outside: tuple[int, ...]  # in `objects`: actions that belong to a module or a class
     clones: bool = True  # whether to use the model's `clone`
 
     @property
     def has_generators(self) -> bool:
-        return any(isinstance(part, GENERATORS) for part in self.shared)
+        return any(isinstance(part, GENERATORS) for part in self.objects)
 
 
 class Snapshot(NamedTuple):
-    common: SharedParts
+    sharing: Sharing
     state: State
     originals: list[Any]  # the model and its numbered objects
 
@@ -124,7 +124,7 @@ def take_snapshot(
     """A snapshot of a model, which is left as it was."""
     snapshot = _snapshot(model, numbered, [])
     with blaming(list):
-        copier = Copier(snapshot.common)
+        copier = Copier(snapshot.sharing)
         met = _objects_in(list(actions_of(copier.load(snapshot.state))))
     # A copy that lists one of the user's own objects takes it from a module or a class. The copy's
     # other references to that object must lead to the same one.
@@ -165,8 +165,8 @@ def _snapshot(model: Any, numbered: bool, outside: list[Any]) -> Snapshot:
             f"{type(model).__name__} cannot be copied ({error}); {advice}"
         ) from error
     parts, places = tuple(part for _, part in shared.values()), tuple(range(len(outside)))
-    common = SharedParts(parts, factory, uuid.uuid4().hex, len(originals) > 1, places)
-    return Snapshot(common, state, originals)
+    sharing = Sharing(parts, factory, uuid.uuid4().hex, len(originals) > 1, places)
+    return Snapshot(sharing, state, originals)
 
 
 def _is_code(part: Any) -> bool:
@@ -179,21 +179,20 @@ def _is_code(part: Any) -> bool:
 class Copier:
     """One worker's means to turn states into objects, and back."""
 
-    def __init__(self, common: SharedParts) -> None:
-        self.dice, self._common = random.Random(), common
-        self._shared = [_fresh_generator(part) or part for part in common.shared]
+    def __init__(self, sharing: Sharing) -> None:
+        self.dice, self._sharing = random.Random(), sharing
+        self._shared = [_fresh_generator(part) or part for part in sharing.objects]
         self._generators = [part for part in self._shared if isinstance(part, GENERATORS)]
         self._names = names = {id(part): name for name, part in enumerate(self._shared)}
         self._pickler = _Pickler(lambda part: names.get(id(part)))
-        self._simulator = common.factory.simulator() if common.factory else None
+        self._simulator = sharing.factory.simulator() if sharing.factory else None
         self._last: tuple[State | None, Any, list[Any]] = (None, None, [])
         self._model: Any = None  # the latest copy,
         self._parts: list[Any] = []  # and its numbered objects
 
-    def __reduce__(self) -> tuple[type["Copier"], tuple[SharedParts]]:
-        return Copier, (self._common,)
+    def __reduce__(self) -> tuple[type["Copier"], tuple[Sharing]]:
+        return Copier, (self._sharing,)
 
-    @property
     def numbers(self) -> dict[int, int]:
         """The numbers of the latest copy's objects, by their `id`."""
         own = enumerate([self._model, *self._parts])
@@ -211,18 +210,18 @@ class Copier:
         """An action of the latest copy, with these originals in place of the copy's objects."""
         if are_plain([action]):
             return action
-        namer = Namer(numbers := self.numbers)
+        namer = Namer(numbers := self.numbers())
         namer.names([action], DEEP)
         theirs = {key: originals[numbers[key]] for key in namer.met if key in numbers}
         return copy.deepcopy(action, theirs) if theirs else action
 
     def adopt(self, state: State, actions_of: Callable[[Any], Iterable[Any]]) -> None:
-        """Another process may have imported its own versions of the common's `outside` objects."""
-        if not self._common.outside:
+        """Another process may have imported its own versions of the `outside` objects."""
+        if not self._sharing.outside:
             return
         met, namer = _objects_in(list(actions_of(self.load(state)))), Namer({})
         here = dict(zip(namer.names(met.values(), DEEP), met.values(), strict=True))
-        for place in self._common.outside:
+        for place in self._sharing.outside:
             if id(sent := self._shared[place]) not in met:
                 self._shared[place] = here.get(namer.names([sent], DEEP)[0], sent)
                 self._names[id(self._shared[place])] = place
@@ -237,7 +236,7 @@ class Copier:
         unpickler = _Unpickler(io.BytesIO(state.data))
         unpickler.persistent_load = self._shared.__getitem__
         model = unpickler.load()
-        if self._common.numbered:
+        if self._sharing.numbered:
             model, *self._parts = model
         if self._simulator is not None:
             self._simulator.set_state(model)
@@ -252,7 +251,7 @@ class Copier:
         if self._last[0] is not state:
             model = self.load(state)
             # A clone might copy a generator, and so its future.
-            clones = self._common.clones and not self._generators and self._simulator is None
+            clones = self._sharing.clones and not self._generators and self._simulator is None
             self._last = state, getattr(model, "clone", None) if clones else None, self._parts
         _, clone, self._parts = self._last
         return self.load(state) if clone is None else self._hand_out(clone())
@@ -264,7 +263,7 @@ class Copier:
     def dump(self, model: Any) -> State:
         """The state of the latest copy."""
         kept = self.keep(model)
-        return self._pickler.state_of([kept, *self._parts] if self._common.numbered else kept)
+        return self._pickler.state_of([kept, *self._parts] if self._sharing.numbered else kept)
 
     def _hand_out(self, model: Any) -> Any:
         self._model = model

@@ -15,7 +15,7 @@ from optimistree.engine.errors import ProblemError, blaming
 from optimistree.engine.planning.model import SAMPLED
 from optimistree.engine.problems.actions import Names, are_plain, names_of, place_of, same_lists
 from optimistree.engine.problems.contract import Scale, count_actions, normalised, require
-from optimistree.engine.problems.copies import Copier, SharedParts, Simulator, State, take_snapshot
+from optimistree.engine.problems.copies import Copier, Sharing, Simulator, State, take_snapshot
 from optimistree.engine.problems.luck import DrawWatch
 
 
@@ -23,7 +23,7 @@ from optimistree.engine.problems.luck import DrawWatch
 class PythonRecipe:
     """What a worker needs to run an environment from any of its states."""
 
-    common: SharedParts
+    sharing: Sharing
     action_count: int
     outcomes: int  # of each action, if the environment lists them; else 0
     scale: Scale
@@ -38,8 +38,8 @@ class PythonRecipe:
 def examine(environment: Any) -> tuple[PythonRecipe, State, list[Any]]:
     """The recipe, the present state and the actions."""
     plain = not isinstance(environment, Simulator) and are_plain(_actions_of(environment))
-    common, state, originals = take_snapshot(environment, _actions_of, numbered=not plain)
-    copier = Copier(common := replace(common, clones=not common.numbered))
+    sharing, state, originals = take_snapshot(environment, _actions_of, numbered=not plain)
+    copier = Copier(sharing := replace(sharing, clones=not sharing.numbered))
     copy = copier.load(state)
     with blaming(list):
         actions = _actions_of(copy)
@@ -52,7 +52,7 @@ def examine(environment: Any) -> tuple[PythonRecipe, State, list[Any]]:
     scale = Scale.of("reward_range", getattr(copy, "reward_range", (0, 1)), with_zero=True)
     extras = getattr(copy, "horizon", None), hasattr(copy, "priors"), names
     actions = [copier.restore(action, originals) for action in actions]
-    return PythonRecipe(common, count, outcomes, scale, *extras), state, actions
+    return PythonRecipe(sharing, count, outcomes, scale, *extras), state, actions
 
 
 def _actions_of(environment: Any) -> list[Any]:
@@ -98,7 +98,7 @@ class Model:
         self.weights = np.zeros(max(self.action_count, self.outcomes))
         self.saved: State = np.zeros(256)
         self.root: State = np.zeros(0)
-        self._copier = Copier(recipe.common)
+        self._copier = Copier(recipe.sharing)
         self._actions = _Actions(recipe.names, recipe.action_count, self._copier)
         self._given: Any = None  # the `actions` of a copy, and the same in the root's order
         self._arranged: Sequence[Any] = ()
@@ -216,6 +216,6 @@ class Model:
         actions = list(self._arrange())
         with contextlib.suppress(ValueError):
             return actions.index(action)
-        if (place := place_of(action, actions, self._copier.numbers)) is None:
+        if (place := place_of(action, actions, self._copier.numbers())) is None:
             raise ProblemError(f"rollout_action returned {action!r}, which is not in `actions`")
         return place

@@ -23,18 +23,18 @@ class PythonRoot:
     """The root's own copy of a game, which names actions and follows the moves made."""
 
     def __init__(self, game: Any, settings: Settings | None = None) -> None:
-        common, state, self._originals = take_snapshot(game, _legal_actions)
-        self._copier = Copier(common)
+        sharing, state, self._originals = take_snapshot(game, _legal_actions)
+        self._copier = Copier(sharing)
         game = self._copier.load(state)
         self.scale = Scale.of("outcome_range", getattr(game, "outcome_range", (-1, 1)))
         with blaming(list):
             names = self._listing(game)[1]
-            if common.numbered and self._listing(self._copier.copy(state))[1] != names:
+            if sharing.numbered and self._listing(self._copier.copy(state))[1] != names:
                 # The objects in a clone are new ones, which cannot be traced to the user's.
-                self._copier = Copier(common := replace(common, clones=False))
+                self._copier = Copier(sharing := replace(sharing, clones=False))
             self._move_to(state)
-        self._lucky = common.has_generators or hasattr(game, "reseed")
-        self.problem = PythonProblem(common, self.scale, self._lucky)
+        self._lucky = sharing.has_generators or hasattr(game, "reseed")
+        self.problem = PythonProblem(sharing, self.scale, self._lucky)
         # The number of actions is only a guess at later widths.
         self.shape = Shape(max(8, len(names)), bounds=(self.scale.low, self.scale.high))
         self.settings = (settings or Settings()).over(for_games(priors=hasattr(game, "priors")))
@@ -54,7 +54,7 @@ class PythonRoot:
         if self._lucky:
             raise ValueError(OWN_LUCK)
         game = self.game()
-        actions, numbers = self._listing(game)[0], self._copier.numbers
+        actions, numbers = self._listing(game)[0], self._copier.numbers()
         numbers = numbers | {id(part): number for number, part in enumerate(self._originals)}
         # An object with no contents of its own may be known only as one of a result's actions.
         number = next((slot for slot, each in self.actions.items() if each is action), None)

@@ -10,7 +10,7 @@ from optimistree.engine.errors import ProblemError, blaming
 from optimistree.engine.loop.protocol import Arrays, Flag
 from optimistree.engine.problems import contract
 from optimistree.engine.problems.contract import LONGEST_GAME, Scale, normalised
-from optimistree.engine.problems.copies import Copier, SharedParts
+from optimistree.engine.problems.copies import Copier, Sharing
 from optimistree.engine.problems.replay import Replayer
 from optimistree.engine.uct.jobs import (
     CHANCE_NODE,
@@ -37,7 +37,7 @@ class _Leaf(NamedTuple):
 
 @dataclass(frozen=True)
 class PythonProblem:
-    common: SharedParts
+    sharing: Sharing
     scale: Scale
     lucky: bool  # whether the game has generators of its own
 
@@ -47,7 +47,7 @@ class PythonProblem:
 
 class _Evaluator:
     def __init__(self, problem: PythonProblem) -> None:
-        self._copier, self._scale = Copier(problem.common), problem.scale
+        self._copier, self._scale = Copier(problem.sharing), problem.scale
         self._replayer, self._batches = Replayer(self._copier, problem.lucky), 0
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:

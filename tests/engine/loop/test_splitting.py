@@ -1,6 +1,5 @@
 """A batch gives the same results however many threads share it."""
 
-import numpy as np
 import pytest
 from models import Nim
 
@@ -48,7 +47,8 @@ def test_shared_results_equal_those_of_one_thread(task, size, parts):
     jobs = search.ask(*size).jobs
     whole = problem.evaluator().evaluate(position, jobs, new_flag())
     for expected, found in zip(whole, shared(problem, position, jobs, parts), strict=True):
-        np.testing.assert_array_equal(found, expected, strict=True)
+        assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+        assert found.tobytes() == expected.tobytes()
 
 
 def test_rows_of_a_python_game_may_differ_in_width():

@@ -10,6 +10,7 @@ from optimistree.engine.loop.protocol import Arrays
 from optimistree.engine.problems.actions import INCOMPARABLE, Names, names_of, sort_names
 from optimistree.engine.problems.copies import Copier
 
+LOOKS = 4  # that must all see a draw, since another thread may use a global generator at any time
 ROOT_KEY = 0  # a position's key is a hash of the path to it
 MOST_REMEMBERED = 2**19  # positions and actions
 # Some luck comes from no generator that can be watched, so each ending is replayed before it counts
@@ -29,6 +30,7 @@ class Replayer:
         self.copier, self.lucky = copier, lucky
         self.path: list[Any] = []  # the actions played on the latest copy
         self._position: Arrays = ()
+        self._drawn = False
         self._watch, self._spare, self._room = copier.watch(), SPARE_REPLAYS, 0
 
     def start_from(self, position: Arrays) -> None:
@@ -86,10 +88,7 @@ class Replayer:
         """If a generator has moved, find out whether it was in play along one of these paths."""
         if self._watch.moved():
             for slots in paths:
-                if not self.lucky:
-                    game, _ = self.replay(slots, watched=True)
-                    game.outcome()
-                    self.lucky |= self._watch.moved()
+                self.lucky = self.lucky or all(self._draws(slots) for _ in range(LOOKS))
 
     def confirm_ending(self, slots: list[int], outcome: float) -> None:
         until, repeats = time.perf_counter() + REPLAY_SECONDS, self._spare // 3
@@ -108,10 +107,16 @@ class Replayer:
                 self._of_integers[integers] = listing
         return listing
 
+    def _draws(self, slots: list[int]) -> bool:
+        self._drawn = False
+        game, _ = self.replay(slots, watched=True)
+        game.outcome()
+        return self._watch.moved() or self._drawn
+
     def _play_watched(self, game: Any, action: Any) -> None:
         self._watch.moved()  # luck in the order of the actions does no harm
         game.play(action)
-        self.lucky |= self._watch.moved()
+        self._drawn |= self._watch.moved()
 
     def _ends_early(self, game: Any, key: int) -> bool:
         if game.outcome() is not None:

@@ -5,7 +5,7 @@ PYTHON := python
 BIN := .venv/Scripts
 endif
 
-.PHONY: play setup test test-cluster lint
+.PHONY: play setup test test-cluster lint reference
 
 play: .venv/installed
 	@$(BIN)/python -m optimistree.app play $(ARGS)
@@ -33,6 +33,9 @@ test-cluster: setup
 	mkdir -p build/homes
 	unshare --mount sh -c 'mount -t tmpfs homes build/homes && TMPDIR="$$PWD/build/homes" "$$@"' sh \
 		$(BIN)/python -m pytest --exitfirst tests/cluster/test_launcher.py $(ARGS)
+
+reference: .venv/installed
+	$(BIN)/python docs/make_reference.py
 
 # mypy and import-linter need the four folders under one name, as they are once installed.
 lint: setup

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from optimistree.app.bench.speed.cli import both, library, rollouts, search, tutorial
+from optimistree.app.bench.speed import cli as speed
 from optimistree.app.bench.strength.cli import positions, techniques, tune
 from optimistree.app.bench.studies.cli import cluster, scaling
 from optimistree.app.common.errors import UserError
@@ -33,8 +33,11 @@ app = typer.Typer(
 for command in play, web, gtp, review, plan, match, train, reproduce:
     app.command()(command)
 
-bench = typer.Typer(rich_markup_mode=None, callback=both, invoke_without_command=True)
-for suite in rollouts, search, library, tutorial, cluster, scaling, positions, techniques, tune:
+bench = typer.Typer(rich_markup_mode=None, callback=speed.both, invoke_without_command=True)
+for suite in (
+    *(speed.rollouts, speed.search, speed.library, speed.tutorial, speed.bbob, speed.in_flight),
+    *(cluster, scaling, positions, techniques, tune),
+):
     bench.command()(suite)
 app.add_typer(bench, name="bench")
 

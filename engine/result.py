@@ -6,32 +6,37 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Candidate:
-    """One first action. What an algorithm does not know is None."""
+    """One action that could be taken now. A figure that the algorithm does not know is None."""
 
     action: Any
     visits: int  # the rollouts, episodes or expansions spent on it
-    value: float | None
-    lower: float | None = None
-    upper: float | None = None
+    value: float | None  # a payoff for the player to move, or a discounted return
+    lower: float | None = None  # a lower bound on the true value
+    upper: float | None = None  # an upper bound on it
 
     @property
     def proven(self) -> bool:
+        """Whether the bounds meet, so that the value is exact."""
         return self.lower is not None and self.lower == self.upper
 
 
 @dataclass(frozen=True)
 class Result:
+    """What `search` and `plan` return. It prints as a table of the best candidates."""
+
     candidates: list[Candidate]  # best first
     line: list[Any]  # the actions that the search expects, from the best one on
     spent: int  # playouts for `search`, model calls for `plan`
-    seconds: float
+    seconds: float  # the time that the search took
 
     @property
     def action(self) -> Any:
+        """The best candidate's action."""
         return self.candidates[0].action
 
     @property
     def value(self) -> float | None:
+        """The best candidate's value."""
         return self.candidates[0].value
 
     def __str__(self) -> str:

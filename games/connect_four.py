@@ -1,4 +1,4 @@
-"""Connect Four on seven columns and six rows. An action is a column, from 0; player 0 starts."""
+"""Connect Four, as two bitboards."""
 
 from collections.abc import Iterable
 
@@ -20,6 +20,8 @@ LAST, ALL = 0, 1  # the state: the discs of the player who just moved, and all d
 
 
 class ConnectFour(CompiledGame):
+    """Seven columns and six rows, after `moves`. An action is a column from 0. Player 0 starts."""
+
     def __init__(self, moves: Iterable[int] = ()) -> None:
         super().__init__(
             [0, 0],

@@ -22,7 +22,7 @@ REWARD_RANGES = {
 }
 TABULAR = ("CliffWalkingEnv", "FrozenLakeEnv", "TaxiEnv")
 # Wrappers that change no reward and no state. Copies drop them: some write files or draw.
-BYSTANDERS = (
+PASSIVE = (
     *("OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"),
     *("RecordVideo", "HumanRendering", "RenderCollection", "Autoreset"),
 )
@@ -36,7 +36,7 @@ def from_gymnasium(
     grid: int = 3,
     reward_range: tuple[float, float] | None = None,
 ) -> "GymnasiumModel":
-    """A model that `plan` copies from `env` as it then stands. `env` itself is never stepped.
+    """A model of a Gymnasium environment. Each `plan` copies `env` as it then stands.
 
     A continuous action space is tried at `grid` values on each axis, unless `actions` lists some.
     """
@@ -59,7 +59,7 @@ class GymnasiumModel:
         from gymnasium.utils import EzPickle
 
         layers = _layers(self.env)
-        core, wrappers = layers[-1], [w for w in layers[:-1] if type(w).__name__ not in BYSTANDERS]
+        core, wrappers = layers[-1], [w for w in layers[:-1] if type(w).__name__ not in PASSIVE]
         if any(vars(layer).get("_has_reset") is False for layer in layers):
             raise ProblemError("call env.reset() before planning")
         if isinstance(core, EzPickle):
@@ -99,7 +99,7 @@ class _Snapshot:
         # A bound method, a closure or a helper may hold a layer, and must get its copy instead.
         self.replacements_by_id = {id(core): self.env}
         for wrapper in reversed(layers[:-1]):
-            if type(wrapper).__name__ not in BYSTANDERS:
+            if type(wrapper).__name__ not in PASSIVE:
                 inner, self.env = self.env, copy.copy(wrapper)
                 self.env.env = inner
             self.replacements_by_id[id(wrapper)] = self.env

@@ -1,7 +1,4 @@
-"""Hex, without the swap rule. Player 0 starts, and joins the top to the bottom.
-
-An action is `row * size + column`. A cell touches the one above it and the one above to its right.
-"""
+"""Hex, as a bit mask for each row. A cell touches the one above it, and the next to the right."""
 
 from collections.abc import Iterable
 
@@ -19,11 +16,16 @@ State = NDArray[np.int64]
 MIN_SIZE, MAX_SIZE = 2, 26
 SIZE, MOVES, ROWS = 0, 1, 2  # the state: then a bit mask for each row, in three blocks:
 FIRST, SECOND, REACHED = range(3)  # each player's stones, and scratch
-# Late stones count as much as early ones in Hex, which suits RAVE better than any other game.
+# Late stones count as much as early ones in Hex, so RAVE's estimates are unusually good.
 SETTINGS = Settings(exploration=0.0, rave=1000.0, expand_after=8, solve=True)
 
 
 class Hex(CompiledGame):
+    """Hex without the swap rule, after `moves`. An action is `row * size + column`.
+
+    Player 0 starts, and must join the top to the bottom.
+    """
+
     def __init__(self, size: int = 11, moves: Iterable[int] = ()) -> None:
         if not MIN_SIZE <= size <= MAX_SIZE:
             raise ValueError(f"the size must be {MIN_SIZE} to {MAX_SIZE}, not {size}")

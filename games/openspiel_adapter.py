@@ -7,7 +7,7 @@ from optimistree.engine import CHANCE, ProblemError
 
 
 def from_openspiel(game: Any) -> "OpenSpielGame":
-    """From a game's name, a game, or a state, which is copied as it stands."""
+    """A game for `search`, from an OpenSpiel game, its name, or a state, which is copied."""
     import pyspiel
 
     if isinstance(game, str):
@@ -24,21 +24,21 @@ def from_openspiel(game: Any) -> "OpenSpielGame":
     }
     if missing := [need for need, met in needs.items() if not met]:
         raise ProblemError(f"{kind.short_name} cannot be searched: that needs {missing[0]}")
-    lucky = kind.chance_mode != kinds.ChanceMode.DETERMINISTIC
-    return OpenSpielGame(state, (game.min_utility(), game.max_utility()), lucky)
+    has_chance = kind.chance_mode != kinds.ChanceMode.DETERMINISTIC
+    return OpenSpielGame(state, (game.min_utility(), game.max_utility()), has_chance)
 
 
 class OpenSpielGame:
-    def __init__(self, state: Any, outcome_range: tuple[float, float], lucky: bool) -> None:
-        self.state, self.outcome_range, self._lucky = state, outcome_range, lucky
+    def __init__(self, state: Any, outcome_range: tuple[float, float], has_chance: bool) -> None:
+        self.state, self.outcome_range, self._has_chance = state, outcome_range, has_chance
         # Every replayed move calls these two, so they go straight to C++.
         self.actions, self.play = state.legal_actions, state.apply_action
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OpenSpielGame, (self.state, self.outcome_range, self._lucky)
+        return OpenSpielGame, (self.state, self.outcome_range, self._has_chance)
 
     def clone(self) -> "OpenSpielGame":
-        return OpenSpielGame(self.state.clone(), self.outcome_range, self._lucky)
+        return OpenSpielGame(self.state.clone(), self.outcome_range, self._has_chance)
 
     def player(self) -> int:
         return CHANCE if self.state.is_chance_node() else int(self.state.current_player())
@@ -52,10 +52,10 @@ class OpenSpielGame:
 
     def rollout(self, dice: random.Random) -> float:
         """The general loop would cross into C++ twice as often."""
-        state, draw, lucky = self.state, dice.random, self._lucky
+        state, draw, has_chance = self.state, dice.random, self._has_chance
         legal, apply = self.actions, self.play
         while actions := legal():
-            if lucky and state.is_chance_node():
+            if has_chance and state.is_chance_node():
                 apply(*dice.choices(*zip(*state.chance_outcomes(), strict=True)))
             else:
                 apply(actions[int(draw() * len(actions))])

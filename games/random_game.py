@@ -19,7 +19,7 @@ MOST_COST = 16
 
 
 class RandomGame(CompiledGame):
-    """`moves` in each position, for `depth` plies."""
+    """A random game of `depth` plies with `moves` actions in each, whose exact values are known."""
 
     def __init__(self, moves: int = 6, depth: int = 12, *, seed: int | None = None) -> None:
         if min(moves, depth) < 1:

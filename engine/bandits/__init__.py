@@ -1,7 +1,4 @@
-"""Bandits. Each policy is one file, and `policy.py` has the ask and tell that they share.
-
-The tree searches and the optimisers call the same `indices` and `draws`.
-"""
+"""Bandits. Each policy is one file, and `policy.py` has the ask and tell that they share."""
 
 from optimistree.engine.bandits.empirical_kl_ucb import EmpiricalKLUCB
 from optimistree.engine.bandits.epsilon_greedy import EpsilonGreedy

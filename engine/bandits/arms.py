@@ -1,8 +1,8 @@
 """What a policy knows of its arms, and the steps that all policies share.
 
 Delayed feedback. A pull counts in `pulls` from the moment it is asked for, which narrows the arm's
-bound, and in the mean only once its reward is told. So asking twice moves on to another arm just
-when the first reward, if it brought no surprise, would have.
+bound, and in the mean only once its reward is told. So a second `ask` chooses the arm that it
+would choose if the first reward had come, and had been equal to the mean.
 """
 
 import math
@@ -20,7 +20,7 @@ Floats: TypeAlias = NDArray[np.float64]
 
 ARM = np.dtype(
     [
-        ("pulls", np.float64),  # those whose rewards are awaited too
+        ("pulls", np.float64),  # including those whose rewards are awaited
         ("rewards", np.float64),  # how many were told
         ("mean", np.float64),  # 1 until there is a reward
         ("squares", np.float64),  # the sum of squared deviations from the mean
@@ -105,11 +105,11 @@ def learn(bandit: Bandit, arm: Arm, reward: float) -> None:
     arm.wins += uniform(bandit.dice) < reward
     arm.saved = np.nan
     if bandit.levels:
-        _tally(bandit, arm, math.ceil(reward * bandit.levels - 1e-9) / bandit.levels)
+        _add_to_histogram(bandit, arm, math.ceil(reward * bandit.levels - 1e-9) / bandit.levels)
 
 
 @routine
-def _tally(bandit: Bandit, arm: Arm, value: float) -> None:
+def _add_to_histogram(bandit: Bandit, arm: Arm, value: float) -> None:
     place = 0
     while place < arm.distinct and bandit.table[arm.row, VALUE, place] != value:
         place += 1

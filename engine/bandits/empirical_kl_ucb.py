@@ -24,9 +24,9 @@ def moments(arm: Arm, bandit: Bandit, excess: float) -> tuple[float, float, floa
     """The means of ln y, 1/y and 1/y², for y = ν - x and ν = 1 + excess."""
     log = inverse = square = 0.0
     for place in range(arm.distinct):
-        share = bandit.table[arm.row, COUNT, place] / arm.rewards
+        p = bandit.table[arm.row, COUNT, place] / arm.rewards
         y = 1 - bandit.table[arm.row, VALUE, place] + excess
-        log, inverse, square = log + share * math.log(y), inverse + share / y, square + share / y**2
+        log, inverse, square = log + p * math.log(y), inverse + p / y, square + p / y**2
     return log, inverse, square
 
 
@@ -61,7 +61,10 @@ def choose(bandit: Bandit) -> int:
 
 
 class EmpiricalKLUCB(Policy):
-    """Each distinct reward costs time, so rewards are rounded up to multiples of 1 / `levels`."""
+    """kl-UCB on each arm's whole distribution, which suits rewards that vary little.
+
+    Each distinct reward costs time, so rewards are rounded up to multiples of 1 / `levels`.
+    """
 
     CHOOSE = choose
 

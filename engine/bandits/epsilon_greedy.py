@@ -27,7 +27,10 @@ def choose(bandit: Bandit) -> int:
 
 
 class EpsilonGreedy(Policy):
-    """ε is `epsilon`, by default 0.1; or with `decay`, which is c K / d², it is decay / t."""
+    """Plays a random arm with probability ε, and otherwise the best mean.
+
+    ε is `epsilon`, by default 0.1. With `decay`, it is `decay` / t in round t.
+    """
 
     CHOOSE = choose
 

@@ -60,7 +60,10 @@ def choose(bandit: Bandit) -> int:
 
 
 class Gittins(Policy):
-    """A reward costs time in proportion to 1 / (1 - gamma)². A fraction is a part of a win."""
+    """Earns the most reward under the discount `gamma`, but may stay on a worse arm for ever.
+
+    A reward between 0 and 1 is part of a win. Each costs time in proportion to 1 / (1 - gamma)².
+    """
 
     CHOOSE = choose
 

@@ -25,7 +25,10 @@ def choose(bandit: Bandit) -> int:
 
 
 class KLUCB(Policy):
-    """The proof takes c = 3, and practice c = 0."""
+    """Plays the highest Kullback-Leibler bound, at the threshold ln t + `c` ln ln t.
+
+    The proof of its regret takes c = 3, but 0 does better in practice.
+    """
 
     CHOOSE = choose
 

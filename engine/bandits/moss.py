@@ -15,8 +15,8 @@ from optimistree.engine.kernels.jit import entry, kernel
 
 
 @kernel
-def index(arm: Arm, _: Bandit, share: float) -> float:
-    return ucb1(arm.mean, arm.pulls, math.log(max(share / arm.pulls, 1.0)) / 2)
+def index(arm: Arm, _: Bandit, even_pulls: float) -> float:
+    return ucb1(arm.mean, arm.pulls, math.log(max(even_pulls / arm.pulls, 1.0)) / 2)
 
 
 @entry
@@ -25,7 +25,7 @@ def choose(bandit: Bandit) -> int:
 
 
 class MOSS(Policy):
-    """`horizon` is the number of rounds that will be played."""
+    """Has the least worst-case regret, given the `horizon`: the rounds that will be played."""
 
     CHOOSE = choose
 

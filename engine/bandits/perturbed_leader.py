@@ -24,7 +24,7 @@ def choose(bandit: Bandit) -> int:
 
 
 class PerturbedLeader(Policy):
-    """`noise` is c. With none, the policy is greedy."""
+    """Plays the best mean after adding normal noise of `noise` / √pulls. At 0 it is greedy."""
 
     CHOOSE = choose
 

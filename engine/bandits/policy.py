@@ -17,7 +17,10 @@ from optimistree.engine.kernels.jit import bind
 
 
 class Policy:
-    """Arms are numbered from 0, and rewards lie in [0, 1]. A policy can be pickled."""
+    """What all bandit policies share. Each can be pickled.
+
+    Arms are numbered from 0, and rewards lie in [0, 1].
+    """
 
     CHOOSE: ClassVar[Any]  # an entry that takes the `Bandit`, pulls an arm and returns its number
 
@@ -51,6 +54,7 @@ class Policy:
 
     @property
     def arms(self) -> int:
+        """The number of arms."""
         return int(self.bandit.state["arms"][0])
 
     @property
@@ -60,17 +64,17 @@ class Policy:
 
     @property
     def pulls(self) -> NDArray[np.int64]:
-        """For each arm, the rewards told."""
+        """For each arm, the number of rewards told."""
         return self._column("rewards").astype(np.int64)
 
     @property
     def pending(self) -> NDArray[np.int64]:
-        """For each arm, the rewards awaited."""
+        """For each arm, the number of rewards awaited."""
         return self._column("pulls").astype(np.int64) - self.pulls
 
     @property
     def means(self) -> Floats:
-        """NaN for an arm with no reward yet."""
+        """For each arm, its mean reward; NaN if it has none yet."""
         return np.where(self.pulls, self._column("mean"), np.nan)
 
     @property

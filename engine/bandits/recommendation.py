@@ -1,8 +1,8 @@
 """Which arm to recommend, whoever chose the pulls.
 
-The most pulled arm may be a log's bad habit, and the best mean one lucky pull. So take the highest
-lower confidence bound, which is KL-UCB's bound turned over, unless an arm with at least as many
-rewards has a better mean.
+In a log, the most pulled arm may be a bad one, and the best mean may rest on one lucky pull. So
+take the highest lower confidence bound (the mirror image of kl-UCB's), unless an arm with at least
+as many rewards has a better mean.
 """
 
 import math
@@ -15,8 +15,8 @@ from optimistree.engine.bandits.arms import Arm, Floats
 from optimistree.engine.kernels.confidence import kl_ucb
 from optimistree.engine.kernels.jit import entry, kernel
 
-RISK = 0.1  # that luck lifts any arm's bound above its mean
-DOUBT = 2.0  # rewards of the largest variance, which are counted with an arm's own
+RISK = 0.1  # the probability that any arm's bound lies above its true mean
+PRIOR_REWARDS = 2.0  # imagined rewards of the largest variance, added to each arm's own
 
 
 @kernel
@@ -24,7 +24,7 @@ def evidence(arm: Arm) -> float:
     """How many rewards of 0 or 1 would say as much. Steadier rewards are worth more."""
     widest = arm.mean * (1 - arm.mean)
     spread = arm.squares / widest if widest > 0 else arm.rewards
-    return float(arm.rewards * (arm.rewards + DOUBT) / (spread + DOUBT))
+    return float(arm.rewards * (arm.rewards + PRIOR_REWARDS) / (spread + PRIOR_REWARDS))
 
 
 @entry

@@ -21,7 +21,7 @@ from optimistree.engine.kernels.pointers import Function, address, caller
 
 Reservoir = Callable[[np.random.Generator, int], ArrayLike]  # draws this many arms' means
 
-MARKS = 200  # the most points on a curve
+CURVE_POINTS = 200  # the most points on a curve
 SLICE = 0.02  # seconds; Ctrl-C is seen between slices
 
 _EXAMPLE = Bandit(new_arms(0), np.zeros(1, STATE), np.zeros((0, 2, 0)), 0, new_dice())
@@ -31,6 +31,8 @@ _choose = caller(_CHOOSE)
 
 @dataclass(frozen=True)
 class Simulation:
+    """What `simulate` returns: regret curves, and how often each arm was pulled."""
+
     rounds: NDArray[np.int64]  # where the curves are sampled: from 1 to the last round
     regrets: Floats  # [run, sample]: the sum of the gaps of the arms pulled so far
     pulls: NDArray[np.int64]  # [run, arm], at the end
@@ -45,7 +47,7 @@ class World(NamedTuple):
     means: Floats
     best: float
     concentration: float
-    marks: NDArray[np.int64]
+    checkpoints: NDArray[np.int64]
     curve: Floats
     dice: Dice
 
@@ -59,20 +61,20 @@ def reward(world: World, mean: float) -> float:
 
 @entry
 def play(policy: int, bandit: Bandit, world: World, start: int, end: int) -> None:
-    """Play these rounds. The regret so far waits at the next mark of the curve."""
-    mark = 0
-    while world.marks[mark] <= start:
-        mark += 1
-    regret = world.curve[mark]
+    """Play these rounds. Between calls, the curve's next checkpoint holds the regret so far."""
+    checkpoint = 0
+    while world.checkpoints[checkpoint] <= start:
+        checkpoint += 1
+    regret = world.curve[checkpoint]
     for played in range(start + 1, end + 1):
         arm = _choose(policy, (bandit,))
         learn(bandit, bandit.arms[arm], reward(world, world.means[arm]))
         regret += world.best - world.means[arm]
-        if played == world.marks[mark]:
-            world.curve[mark] = regret
-            mark += 1
-    if mark < len(world.curve):
-        world.curve[mark] = regret
+        if played == world.checkpoints[checkpoint]:
+            world.curve[checkpoint] = regret
+            checkpoint += 1
+    if checkpoint < len(world.curve):
+        world.curve[checkpoint] = regret
 
 
 def simulate(
@@ -85,7 +87,7 @@ def simulate(
     concentration: float = 0.0,
     seed: int | None = None,
 ) -> Simulation:
-    """Run copies of a policy, and leave it as it was.
+    """Play copies of a policy against arms of known means. The policy itself is not changed.
 
     `means` has each arm's mean, or is a function `(generator, count)` that draws them for each run.
     Regret is measured from `best`, by default the best of them. Rewards are 0 or 1, or with a
@@ -93,25 +95,25 @@ def simulate(
     """
     rounds, runs = whole("rounds", rounds), whole("runs", runs)
     concentration = between("concentration", concentration, 0)
-    luck, policy = np.random.default_rng(seed), copy.deepcopy(policy)
+    rng, policy = np.random.default_rng(seed), copy.deepcopy(policy)
     arms, code = policy.make_room(rounds), address(Function(type(policy).CHOOSE), _CHOOSE)
-    marks = np.unique(np.geomspace(1, rounds, MARKS).round().astype(np.int64))
-    regrets, pulls = np.zeros((runs, len(marks))), np.zeros((runs, arms), np.int64)
+    checkpoints = np.unique(np.geomspace(1, rounds, CURVE_POINTS).round().astype(np.int64))
+    regrets, pulls = np.zeros((runs, len(checkpoints))), np.zeros((runs, arms), np.int64)
     fresh, size = copy.deepcopy(policy.bandit), 16
     for run in range(runs):
-        truth = _checked(means(luck, arms) if callable(means) else means, arms)
+        truth = _checked(means(rng, arms) if callable(means) else means, arms)
         top = float(truth.max()) if best is None else between("best", best, truth.max(), 1)
         for part in ("arms", "state", "table"):
             getattr(policy.bandit, part)[:] = getattr(fresh, part)
-        policy.bandit.dice[0], world_seed = luck.integers(2**63, size=2).tolist()
-        world = World(truth, top, concentration, marks, regrets[run], new_dice(world_seed))
+        policy.bandit.dice[0], world_seed = rng.integers(2**63, size=2).tolist()
+        world = World(truth, top, concentration, checkpoints, regrets[run], new_dice(world_seed))
         size = _in_slices(functools.partial(play, code, policy.bandit, world), rounds, size)
         pulls[run] = (policy.bandit.arms["rewards"] - fresh.arms["rewards"])[:arms]
-    return Simulation(marks, regrets, pulls)
+    return Simulation(checkpoints, regrets, pulls)
 
 
 def _in_slices(work: Callable[[int, int], Any], rounds: int, size: int) -> int:
-    """Return the size of slice that was reached."""
+    """Call `work(start, end)` for about SLICE seconds at a time. Return the last slice's size."""
     start = 0
     while start < rounds:
         began, end = time.perf_counter(), min(start + size, rounds)

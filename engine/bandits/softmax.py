@@ -25,7 +25,7 @@ def choose(bandit: Bandit) -> int:
 
 
 class Softmax(Policy):
-    """`beta` = 0 plays uniformly, and a large one greedily."""
+    """Plays arms in proportion to exp(`beta` · mean): evenly at 0, and greedily if it is large."""
 
     CHOOSE = choose
 

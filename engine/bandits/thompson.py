@@ -22,6 +22,6 @@ def choose(bandit: Bandit) -> int:
 
 
 class Thompson(Policy):
-    """Each arm is played with the probability that it is the best."""
+    """Thompson sampling: each arm is played with the probability that it is the best."""
 
     CHOOSE = choose

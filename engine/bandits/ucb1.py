@@ -21,6 +21,6 @@ def choose(bandit: Bandit) -> int:
 
 
 class UCB1(Policy):
-    """Optimism by Hoeffding's inequality."""
+    """Plays the highest mean + √(2 ln t / pulls), in round t."""
 
     CHOOSE = choose

@@ -28,9 +28,10 @@ def choose(bandit: Bandit) -> int:
 
 
 class UCBAIR(Policy):
-    """When `ask` returns a number that it never has before, draw a new arm to go by it.
+    """For an endless supply of arms. When `ask` returns a new number, draw a new arm for it.
 
-    `reaches_one` says that μ* = 1. E is `exploration` · max(1, ln ln t), but ln t at most.
+    A new arm is within ε of the best mean with a probability of order ε^`beta`, and `reaches_one`
+    says that the best mean is 1. The threshold is `exploration` · max(1, ln ln t), up to ln t.
     """
 
     CHOOSE = choose
@@ -50,15 +51,15 @@ class UCBAIR(Policy):
         self.bandit.state["arms"] = 0
 
     def ask(self) -> int:
-        self._hold(self.arms + 1)
+        self._reserve(self.arms + 1)
         return super().ask()
 
     def make_room(self, rounds: int) -> int:
         most = max(self.arms, int((self.bandit.state["pulls"][0] + rounds) ** self.growth) + 1)
-        self._hold(most)
+        self._reserve(most)
         return most
 
-    def _hold(self, count: int) -> None:
+    def _reserve(self, count: int) -> None:
         if count > len(self.bandit.arms):
             arms = new_arms(2 * count)
             arms[: self.arms] = self.bandit.arms[: self.arms]

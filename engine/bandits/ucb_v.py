@@ -26,7 +26,10 @@ def choose(bandit: Bandit) -> int:
 
 
 class UCBV(Policy):
-    """E = exploration · ln(scale · t). The tutorial prints `exploration=1, scale=1.2`."""
+    """Plays the highest of bounds that use each arm's variance.
+
+    The threshold is `exploration` · ln(`scale` · t). The tutorial has `exploration=1, scale=1.2`.
+    """
 
     CHOOSE = choose
 

@@ -1,7 +1,8 @@
 """Optimising a function by splitting its domain into ever smaller cells.
 
 Each method is one file, with two steps: `learn` from a value, and `plan` the next evaluations.
-They share the `tree` of cells, the `depth_heaps` of its leaves, and ask and tell (`optimizer`).
+They share the cells (`tree.py`), heaps of leaves (`depth_heaps.py`) and ask and tell
+(`optimizer.py`).
 """
 
 from optimistree.engine.optimize.direct import DIRECT

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from optimistree.engine.kernels.heap import ENTRY
 from optimistree.engine.optimize.depth_heaps import ENTRIES_A_CELL
 from optimistree.engine.optimize.spaces import Box, Cells, Smoothness, diagonals
-from optimistree.engine.optimize.tree import CELL, LAYER, NONE, ROOT, STATE, TICKET, Tree
+from optimistree.engine.optimize.tree import CELL, LAYER, NONE, QUERY, ROOT, STATE, Tree
 
 CELLS_AN_EVALUATION, SPARE_CELLS = 2**10, 2**20  # for a user's partition, whose widths are unknown
 
@@ -24,12 +24,12 @@ def allocate(
     budget: int,
     memory: int,
 ) -> Tree:
-    each = CELL.itemsize + TICKET.itemsize + ENTRIES_A_CELL * ENTRY.itemsize
+    each = CELL.itemsize + QUERY.itemsize + ENTRIES_A_CELL * ENTRY.itemsize
     most = min(memory // (each + (8 * space.axes or LAYER.itemsize)), 2**31 - 1)
     if most < 1:
         raise ValueError(f"{memory} bytes of memory are too few to optimise in")
     if isinstance(space, Box):
-        # An evaluation leads to two splits at most, but for a dive through middle slices.
+        # An evaluation leads to two splits at most, apart from a run of splits of middle slices.
         size = min(most, int(cuts.max(initial=1)) * (2 * budget + cuts.size + 1))
         if len(cuts) == 1:  # a grid, whose first cut may be as wide as its budget
             size = min(size, 1 + sum(itertools.accumulate(cuts[0].tolist(), operator.mul)))
@@ -47,7 +47,7 @@ def allocate(
         bounds=space.bounds,
         layers=layers,
         entries=np.zeros(ENTRIES_A_CELL * size, ENTRY),
-        tickets=np.zeros(min(budget, most), TICKET),
+        queries=np.zeros(min(budget, most), QUERY),
         state=np.zeros(1, STATE),
     )
     state, root = tree.state[0], tree.cells[ROOT]
@@ -60,7 +60,7 @@ def allocate(
 def trim(tree: Tree) -> Trimmed:
     """What a copy needs. The untouched room may be gigabytes."""
     state = tree.state[0]
-    used = {name: state[name] for name in ("cells", "entries", "tickets")}
+    used = {name: state[name] for name in ("cells", "entries", "queries")}
     used["centres"] = state["cells"]
     if not len(tree.bounds):  # a box's layers are filled in from the start
         used["layers"] = state["depth"] + 1

@@ -1,36 +1,36 @@
-"""The leaves that wait their turn, in heaps: one for each depth, or just one.
+"""The leaves that can be chosen, in a heap for each depth. DOO and Zooming use only depth 0's.
 
-A shelf gives its highest score first, and in a tie its oldest cell. A cell whose value is awaited
-is on no shelf, so the next choice falls on the next best.
+A heap gives its highest score first, and in a tie its oldest cell. A cell whose value is awaited
+is in no heap, so the next choice falls on the next best.
 """
 
 from optimistree.engine.kernels import heap
 from optimistree.engine.kernels.jit import as_int, kernel, routine
 from optimistree.engine.optimize.tree import Tree
 
-ENTRIES_A_CELL = 4  # shelves double as they grow, and leave their old places behind
+ENTRIES_A_CELL = 4  # a full heap moves to a place twice as large, and the old one is not reused
 
 
 @kernel
-def is_empty(tree: Tree, shelf: int) -> bool:
-    return bool(tree.layers[shelf].size == 0)
+def is_empty(tree: Tree, depth: int) -> bool:
+    return bool(tree.layers[depth].size == 0)
 
 
 @kernel
-def top(tree: Tree, shelf: int) -> float:
-    """The highest score on a shelf that is not empty."""
-    return float(-tree.entries[tree.layers[shelf].start].key)
+def top(tree: Tree, depth: int) -> float:
+    """The highest score in a heap that is not empty."""
+    return float(-tree.entries[tree.layers[depth].start].key)
 
 
 @kernel
-def peek(tree: Tree, shelf: int) -> int:
+def peek(tree: Tree, depth: int) -> int:
     """The cell of that score."""
-    return as_int(-tree.entries[tree.layers[shelf].start].item)
+    return as_int(-tree.entries[tree.layers[depth].start].item)
 
 
 @routine
-def put(tree: Tree, shelf: int, score: float, cell: int) -> None:
-    layer, state = tree.layers[shelf], tree.state[0]
+def put(tree: Tree, depth: int, score: float, cell: int) -> None:
+    layer, state = tree.layers[depth], tree.state[0]
     if layer.size == layer.room:
         for place in range(layer.size):
             tree.entries[state.entries + place] = tree.entries[layer.start + place]
@@ -41,7 +41,7 @@ def put(tree: Tree, shelf: int, score: float, cell: int) -> None:
 
 
 @routine
-def take(tree: Tree, shelf: int) -> int:
-    layer = tree.layers[shelf]
+def take(tree: Tree, depth: int) -> int:
+    layer = tree.layers[depth]
     layer.size -= 1
     return as_int(-heap.pop(tree.entries[layer.start :], layer.size + 1))

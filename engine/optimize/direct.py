@@ -40,10 +40,10 @@ from optimistree.engine.optimize.tree import (
 class Rule(NamedTuple):
     epsilon: float
     local: bool
-    depths: int  # how many share a shelf
-    sizes: Floats  # s, by shelf
-    hull: NDArray[np.int64]  # scratch space: shelves,
-    marks: Floats  # and a number for each axis
+    depths: int  # how many depths count as one size class, and so have one heap
+    sizes: Floats  # s, by size class
+    hull: NDArray[np.int64]  # scratch space, for size classes
+    by_axis: Floats  # scratch space, with a number for each axis
 
 
 @kernel
@@ -64,12 +64,12 @@ def probe(tree: Tree, rule: Rule, index: int) -> None:
     cell, above = tree.cells[index], index
     if not has_room(tree, 3 * long_sides(tree, index)):
         return
-    rule.marks[:] = 1
+    rule.by_axis[:] = 1
     for _ in range(cell.depth % len(tree.bounds)):  # the cuts since it was a cube
-        rule.marks[tree.cells[above].axis], above = 0, as_int(tree.cells[above].parent)
+        rule.by_axis[tree.cells[above].axis], above = 0, as_int(tree.cells[above].parent)
     cell.child, cell.pulls = tree.state[0].cells, 2 * long_sides(tree, index)
     for axis in range(len(tree.bounds)):
-        if rule.marks[axis]:
+        if rule.by_axis[axis]:
             first = cut(tree, index, axis)
             for side in (first, first + 2):
                 tree.cells[side].parent = index
@@ -78,16 +78,16 @@ def probe(tree: Tree, rule: Rule, index: int) -> None:
 
 @routine
 def divide(tree: Tree, rule: Rule, index: int) -> None:
-    """With all its probes known, nest a cell's threes of slices, each in the last one's middle."""
+    """With all probes known, trisect the best probe's axis, then the middle slice, and so on."""
     slices, count = as_int(tree.cells[index].child), long_sides(tree, index)
     for side in range(count):
         first = slices + 3 * side
-        rule.marks[side] = max(tree.cells[first].total, tree.cells[first + 2].total, -1e308)
+        rule.by_axis[side] = max(tree.cells[first].total, tree.cells[first + 2].total, -1e308)
     for _ in range(count):
         side = 0
         for other in range(1, count):
-            side = other if rule.marks[other] > rule.marks[side] else side
-        rule.marks[side], first = -math.inf, slices + 3 * side
+            side = other if rule.by_axis[other] > rule.by_axis[side] else side
+        rule.by_axis[side], first = -math.inf, slices + 3 * side
         adopt(tree, index, first)
         enqueue(tree, rule, first)
         enqueue(tree, rule, first + 2)
@@ -116,17 +116,17 @@ def slope(tree: Tree, rule: Rule, large: int, small: int) -> float:
 
 @kernel
 def find_hull(tree: Tree, rule: Rule) -> int:
-    """List the shelves whose best cell wins for some L > 0, largest first, and count them."""
+    """List the size classes whose best cell wins for some L > 0, largest first, and count them."""
     hull, count = rule.hull, 0
-    for shelf in range(tree.state[0].depth // rule.depths + 1):
-        if is_empty(tree, shelf) or (count and top(tree, shelf) <= top(tree, hull[count - 1])):
+    for size in range(tree.state[0].depth // rule.depths + 1):
+        if is_empty(tree, size) or (count and top(tree, size) <= top(tree, hull[count - 1])):
             continue
         while count > 1:
             larger, last = hull[count - 2], hull[count - 1]
-            if slope(tree, rule, last, shelf) <= slope(tree, rule, larger, last):
+            if slope(tree, rule, last, size) <= slope(tree, rule, larger, last):
                 break
             count -= 1
-        hull[count] = shelf
+        hull[count] = size
         count += 1
     return count
 
@@ -135,13 +135,13 @@ def find_hull(tree: Tree, rule: Rule) -> int:
 def plan(tree: Tree, rule: Rule) -> bool:
     count, best = find_hull(tree, rule), tree.state[0].best
     for place in range(count - 1, -1, -1):
-        shelf = rule.hull[place]
-        value = top(tree, shelf)
-        steepest = slope(tree, rule, rule.hull[place - 1], shelf) if place else math.inf
-        if value + steepest * rule.sizes[shelf] < best + rule.epsilon * abs(best):
+        size = rule.hull[place]
+        value = top(tree, size)
+        steepest = slope(tree, rule, rule.hull[place - 1], size) if place else math.inf
+        if value + steepest * rule.sizes[size] < best + rule.epsilon * abs(best):
             continue
-        while not is_empty(tree, shelf) and top(tree, shelf) == value:
-            probe(tree, rule, take(tree, shelf))
+        while not is_empty(tree, size) and top(tree, size) == value:
+            probe(tree, rule, take(tree, size))
             if rule.local:
                 break
     return count > 0
@@ -153,7 +153,11 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 
 
 class DIRECT(Optimizer):
-    """For boxes alone. For the last digits of the optimum, lower `epsilon`."""
+    """Dividing rectangles, for an exact function on a box.
+
+    `epsilon` is the least relative gain worth refining for: lower it for the optimum's last digits.
+    `locally_biased` divides one cell of each size at most, which suits functions with few peaks.
+    """
 
     STEP = advance
 

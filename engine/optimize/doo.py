@@ -43,7 +43,11 @@ def advance(tree: Tree, rule: Any, start: int, end: int, wanted: int) -> int:
 
 
 class DOO(Optimizer):
-    """`smoothness` is (c, power), or c for a power of 1. A cell's δ is c · diameter^power."""
+    """Deterministic optimistic optimisation, for an exact function of known smoothness.
+
+    `smoothness=(c, power)` promises that the function is within c · distance^power of its optimum.
+    A number alone is c, with a power of 1.
+    """
 
     STEP, ARITY = advance, 2
 

@@ -47,7 +47,7 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 
 
 class Grid(Optimizer):
-    """The axes get the same number of points, or the first ones get one more."""
+    """The baseline: the finest even grid that the budget allows."""
 
     STEP = advance
 
@@ -63,5 +63,5 @@ class Grid(Optimizer):
         return np.array([counts])
 
     def _rule(self) -> Any:
-        self.tree.state["tickets"] = 0  # the root has no special claim
+        self.tree.state["queries"] = 0  # the grid need not include the root's centre
         return Rule(np.zeros(1, np.int64))

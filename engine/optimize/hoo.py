@@ -98,9 +98,10 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 
 
 class HOO(Optimizer):
-    """`smoothness` is as for DOO. `noise` is the width of the range of a point's values.
+    """Hierarchical optimistic optimisation, for a noisy function of known smoothness.
 
-    Without `truncate`, each evaluation adds a cell to the tree, however small.
+    `smoothness` is as for DOO. `noise` is the width of the range that one point's values lie in.
+    With `truncate=False`, cells go on shrinking below what the noise can resolve.
     """
 
     STEP, ARITY = advance, 2

@@ -26,29 +26,30 @@ _BOUND = ("_step", "_cells", "_values")  # tied to the tree's arrays, so a copy 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """Points that await their values."""
+    """What an optimiser's `ask` returns: points to evaluate. Give it back to `tell`."""
 
     points: Any  # [point, axis] for a box; else a list
-    batch: Batch = field(repr=False)
+    batch: Batch = field(repr=False)  # by which the optimiser recognises them
 
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """If no evaluation has given a number, `x` is None and `fun` is NaN."""
+    """What `maximize` and `minimize` return. If every value was NaN, `x` is None and `fun` NaN."""
 
-    x: Any
+    x: Any  # the best point; for the noisy methods, the recommended one
     fun: float  # for the noisy methods, a mean of the values at `x` or close by
-    nfev: int
-    message: str
+    nfev: int  # the number of evaluations
+    message: str  # why the search ended
     points: Any = field(repr=False)  # all that were evaluated, in the order of asking
-    values: Floats = field(repr=False)
+    values: Floats = field(repr=False)  # one for each of `points`
 
 
 class Optimizer:
-    """`domain` is a (low, high) pair for each axis, or a `Partition`.
+    """What all optimisers share. Each takes these options too, and can be copied and pickled.
 
-    A box's cells are cut into `arity` slices. The search ends early if its tree fills `memory`.
-    An optimiser can be copied and pickled.
+    `domain` is a (low, high) pair for each axis, or a `Partition`. `budget` is the most
+    evaluations. A box's cells are cut into `arity` slices. The search ends early if its tree
+    reaches `memory` bytes.
     """
 
     STEP: ClassVar[Any]  # an entry around `tree.step`
@@ -71,11 +72,11 @@ class Optimizer:
         self.tree = allocate(
             self.space, cuts, self.smoothness, self.budget, whole("memory", memory)
         )
-        # The first ticket is the root's.
-        self.tree.state["sign"], self.tree.state["tickets"] = -1 if minimize else 1, 1
-        self._terms = self._rule()
+        # The first query is for the root cell.
+        self.tree.state["sign"], self.tree.state["queries"] = -1 if minimize else 1, 1
+        self._constants = self._rule()
         self._bind()
-        self._asked = 0  # the tickets handed out
+        self._asked = 0  # the queries handed out
         self._returned: deque[range] = deque()  # those of them that were cancelled
         self._ledger: Ledger[range] = Ledger()
         self._ended = "some of the budget is left"
@@ -91,30 +92,31 @@ class Optimizer:
     def ask(self, count: int = 1) -> Trials | None:
         """At most this many points; None if the search is over, or must wait for values.
 
-        One at a time, this is the published method. With more, it goes on from what it knows.
+        Telling each value before the next `ask` gives the published method. Otherwise points are
+        chosen from the values that have been told so far.
         """
         count = whole("count", count)
-        tickets = self._returned.popleft() if self._returned else self._draw(count)
-        if tickets[count:]:
-            self._returned.appendleft(tickets[count:])
-        if not (tickets := tickets[:count]):
+        queries = self._returned.popleft() if self._returned else self._new_queries(count)
+        if queries[count:]:
+            self._returned.appendleft(queries[count:])
+        if not (queries := queries[:count]):
             return None
-        points = self.space.points(self.tree, self._cells[tickets.start : tickets.stop])
-        return Trials(points, self._ledger.open(len(tickets), (), tickets))
+        points = self.space.points(self.tree, self._cells[queries.start : queries.stop])
+        return Trials(points, self._ledger.open(len(queries), (), queries))
 
     def tell(self, trials: Trials, values: ArrayLike) -> int:
         """Give one value for each point. Return how many counted: none, the second time."""
         numbers = as_numbers(values, trials.batch.rollouts)
-        if (tickets := self._ledger.close(trials.batch)) is None:
+        if (queries := self._ledger.close(trials.batch)) is None:
             return 0
-        self._values[tickets.start : tickets.stop] = numbers
-        self._step(tickets.start, tickets.stop, 0)
-        return len(tickets)
+        self._values[queries.start : queries.stop] = numbers
+        self._step(queries.start, queries.stop, 0)
+        return len(queries)
 
     def cancel(self, trials: Trials) -> None:
         """Give back points that will not be evaluated. They are the next to be asked for."""
-        if (tickets := self._ledger.close(trials.batch)) is not None:
-            self._returned.append(tickets)
+        if (queries := self._ledger.close(trials.batch)) is not None:
+            self._returned.append(queries)
 
     @property
     def awaited(self) -> int:
@@ -122,10 +124,10 @@ class Optimizer:
         return self._ledger.rollouts
 
     def ready(self) -> int:
-        """How many points can be asked for with no choice made while a value is awaited."""
+        """How many points `ask` can give now that the serial method would have chosen too."""
         wanted = 0 if self._ledger.rollouts or self._returned else self._asked + 1
-        drawn: int = self._step(0, 0, wanted)
-        return drawn - self._asked + sum(map(len, self._returned))
+        planned: int = self._step(0, 0, wanted)
+        return planned - self._asked + sum(map(len, self._returned))
 
     def run(
         self, function: Function, *, vectorized: bool = False, callback: Callback | None = None
@@ -137,19 +139,19 @@ class Optimizer:
         step, point = self._step, self.space.reader(self.tree)
         # Python reaches one element of a memoryview sooner than one of an array.
         cells, values = cast(Any, self._cells.data), cast(Any, self._values.data)
-        start = end = self._asked  # the tickets with values that the tree has yet to learn
+        start = end = self._asked  # the queries with values that the tree has yet to learn
         try:
-            while (drawn := step(start, end, end + 1)) > end:
+            while (planned := step(start, end, end + 1)) > end:
                 start = end
                 if vectorized:
-                    points = self.space.points(self.tree, self._cells[start:drawn])
-                    self._values[start:drawn] = as_numbers(function(points), drawn - start)
-                    end = drawn
+                    points = self.space.points(self.tree, self._cells[start:planned])
+                    self._values[start:planned] = as_numbers(function(points), planned - start)
+                    end = planned
                     if callback and any(
                         map(callback, map(point, cells[start:end]), values[start:end])
                     ):
                         return
-                while end < drawn:
+                while end < planned:
                     value = function(point(cells[end]))
                     values[end] = value if isinstance(value, float) else as_number(value)
                     end += 1
@@ -163,9 +165,9 @@ class Optimizer:
     def result(self) -> Optimum:
         """The recommendation so far."""
         state = self.tree.state[0]
-        tickets = self.tree.tickets[: state["tickets"]]
-        told = tickets["told"]
-        points, values = self.space.points(self.tree, tickets["cell"][told]), tickets["value"][told]
+        queries = self.tree.queries[: state["queries"]]
+        told = queries["told"]
+        points, values = self.space.points(self.tree, queries["cell"][told]), queries["value"][told]
         message = "the budget is spent" if len(values) == self.budget else self._ended
         if state["best_cell"] == NONE:
             return Optimum(None, math.nan, len(values), "no value was a number", points, values)
@@ -177,8 +179,8 @@ class Optimizer:
         return Optimum(x, float(state["sign"] * value), len(values), message, points, values)
 
     def _bind(self) -> None:
-        self._step = bind(type(self).STEP, self.tree, self._terms, then=(0, 0, 0))
-        self._cells, self._values = self.tree.tickets["cell"], self.tree.tickets["value"]
+        self._step = bind(type(self).STEP, self.tree, self._constants, then=(0, 0, 0))
+        self._cells, self._values = self.tree.queries["cell"], self.tree.queries["value"]
 
     def _cuts(self, box: Box) -> NDArray[np.int64]:
         return box.cuts(self._arity)
@@ -191,14 +193,14 @@ class Optimizer:
         """A cell that has values and did not fail, or None for the best point seen."""
         return None
 
-    def _draw(self, count: int) -> range:
+    def _new_queries(self, count: int) -> range:
         start, end = self._asked, self._asked + count
-        drawn = self._step(0, 0, end if self.space.axes else start + 1)
-        # The cells of a user's partition must be looked into before any plan can build on them.
-        while not self.space.axes and self._asked < drawn < end:
-            self.space.points(self.tree, self._cells[self._asked : drawn])
-            self._asked, drawn = drawn, self._step(0, 0, drawn + 1)
-        self._asked = min(drawn, end)
+        planned = self._step(0, 0, end if self.space.axes else start + 1)
+        # The cells of a user's partition must be listed before the method can split them.
+        while not self.space.axes and self._asked < planned < end:
+            self.space.points(self.tree, self._cells[self._asked : planned])
+            self._asked, planned = planned, self._step(0, 0, planned + 1)
+        self._asked = min(planned, end)
         if self._asked == start:
             self._note_the_end()
         return range(start, self._asked)
@@ -206,8 +208,8 @@ class Optimizer:
     def _note_the_end(self) -> None:
         if self._ledger.rollouts or self._returned:
             return
-        state, tickets = self.tree.state[0], len(self.tree.tickets)
-        full = state["full"] or state["tickets"] == tickets
+        state, queries = self.tree.state[0], len(self.tree.queries)
+        full = state["full"] or state["queries"] == queries
         self._ended = "the tree has filled its memory" if full else "no cell is left to evaluate"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from optimistree.engine.optimize.optimizer import Callback
 
-POLL_SECONDS = 0.05  # seconds; an update costs more than a cheap function does
+UPDATE_SECONDS = 0.05  # an update costs more than a cheap function does
 
 
 @contextlib.contextmanager
@@ -26,7 +26,7 @@ def showing_progress(budget: int, sign: float, callback: Callback | None) -> Ite
         nonlocal done, best, due
         done, best = done + 1, max(best, sign * value)
         if time.monotonic() > due:
-            due = time.monotonic() + POLL_SECONDS
+            due = time.monotonic() + UPDATE_SECONDS
             show()
         return callback and callback(x, value)
 

@@ -70,9 +70,10 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 
 
 class SOO(Optimizer):
-    """A sweep goes down to `reach` · √t. A larger reach refines the best points sooner.
+    """Simultaneous optimistic optimisation, for an exact function of unknown smoothness.
 
-    It takes D splits to shrink a cell on all of D axes, so the default is √D.
+    After t splits it goes to depth `reach` · √t, so a larger reach refines the best points sooner.
+    The default is √D for D axes, since it takes D splits to shrink a cell on all of them.
     """
 
     STEP = advance

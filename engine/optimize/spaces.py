@@ -14,14 +14,14 @@ FEWEST_FLOATS = 8  # between an axis's bounds, for it to be cut; (0.3, 0.1 + 0.2
 
 
 class Partition(Protocol):
-    """Nested cells, which may be any objects. DOO, HOO and Zooming also call `diameter(cell)`."""
+    """A space that is no box, as cells of any type. DOO, HOO and Zooming need `diameter(cell)`."""
 
     @property
     def root(self) -> Any:
         """The whole space."""
 
     def split(self, cell: Any) -> Sequence[Any]:
-        """The cells that it falls into; none, if it is a single point."""
+        """The parts of a cell; none, if it is a single point."""
 
     def point(self, cell: Any) -> Any:
         """The point that stands for the cell, as the function takes it; the same each time."""
@@ -67,7 +67,7 @@ class Box:
         self.axes, self.spans = len(self.bounds), self.bounds[:, 1] - self.bounds[:, 0]
 
     def cuts(self, arity: int) -> NDArray[np.int64]:
-        """[level, axis]: the slices of each cut, until floating point can hardly part them."""
+        """[level, axis]: the slices of each cut, down to the limit of floating point."""
         floats = 0 if self.is_point else _floats_between(self.bounds).min()
         return np.full((int(math.log(max(floats / 2, 1), arity)), self.axes), arity)
 
@@ -126,7 +126,7 @@ def diagonals(spans: Floats, sides: Floats) -> Floats:
 
 
 class Cells:
-    """A user's partition. A cell is looked into when its point is first wanted."""
+    """A user's partition. A cell's parts are listed when its point is first wanted."""
 
     axes = dimensions = 0
     bounds = np.zeros((0, 2))

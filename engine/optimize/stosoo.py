@@ -74,7 +74,7 @@ def visit(tree: Tree, rule: Rule, depth: int) -> bool:
         sample(tree, rule, take(tree, depth))
         return True
     tree.state[0].sweep_best = top(tree, depth)
-    # A split is a step towards being recommended, so it must not win by its rivals' absence.
+    # Only split cells can be recommended, so wait for the values of the others at this depth.
     if tree.layers[depth].awaited:
         return False
     for child in range(*split(tree, take(tree, depth))):
@@ -108,7 +108,11 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 
 
 class StoSOO(Optimizer):
-    """`noise` is the width of the range that a point's values lie in, and `samples` is k."""
+    """Stochastic SOO, for a noisy function of unknown smoothness.
+
+    `noise` is the width of the range that one point's values lie in. A point is evaluated `samples`
+    times before its cell is split: by default n / ln³ n, for a budget of n.
+    """
 
     STEP = advance
 

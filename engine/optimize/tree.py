@@ -1,7 +1,7 @@
 """The partition tree that all the optimisers grow. They always maximise.
 
-A method asks for a cell's value by drawing a ticket for it. Values come back by ticket, in any
-order, and there are only as many tickets as the budget has evaluations.
+A method asks for a cell's value by adding a query to a list, which has room for the budget and no
+more. Values come back in any order, each under its query's number.
 
 The cells of a box have their centres here. Those of a user's partition have no geometry that a
 kernel could see: `spaces.py` fills in their `width` and `delta` when it hands out their points.
@@ -40,13 +40,13 @@ LAYER = np.dtype(  # one for each depth
     [
         ("delta", np.float64),  # of a box's cells,
         ("width", np.int64),  # and their width
-        ("awaited", np.int64),  # StoSOO's leaves that are out to be sampled
-        ("start", np.int64),  # the shelf's place in `entries`
+        ("awaited", np.int64),  # StoSOO's leaves whose samples are awaited
+        ("start", np.int64),  # where this depth's heap begins in `entries`
         ("size", np.int64),
         ("room", np.int64),
     ]
 )
-TICKET = np.dtype([("value", np.float64), ("cell", np.int32), ("told", np.bool_)], align=True)
+QUERY = np.dtype([("value", np.float64), ("cell", np.int32), ("told", np.bool_)], align=True)
 STATE = np.dtype(
     [
         ("sign", np.float64),  # -1 to minimise
@@ -57,7 +57,7 @@ STATE = np.dtype(
         ("splits", np.int64),
         ("depth", np.int64),
         ("entries", np.int64),
-        ("tickets", np.int64),
+        ("queries", np.int64),
         ("told", np.int64),
         ("sweep_depth", np.int64),  # where a sweep that has paused goes on, or 0
         ("sweep_best", np.float64),  # what its next split must reach
@@ -72,8 +72,8 @@ class Tree(NamedTuple):
     sides: Floats  # [level, axis]: a cell's side after it has been cut level + 1 times there
     bounds: Floats  # [axis, low or high]
     layers: NDArray[Any]
-    entries: NDArray[Any]  # the shelves' heaps
-    tickets: NDArray[Any]
+    entries: NDArray[Any]  # all the heaps of `depth_heaps.py`
+    queries: NDArray[Any]
     state: NDArray[Any]  # one record
 
 
@@ -84,16 +84,16 @@ def mean(cell: Cell) -> float:
 
 @kernel
 def request(tree: Tree, index: int) -> None:
-    """Draw a ticket for a cell, if any is left."""
+    """Add a query for a cell's value, if the budget allows."""
     state = tree.state[0]
-    if state.tickets < len(tree.tickets):
-        tree.tickets[state.tickets].cell = index
-        state.tickets += 1
+    if state.queries < len(tree.queries):
+        tree.queries[state.queries].cell = index
+        state.queries += 1
 
 
 @kernel
 def awaited_values(tree: Tree) -> int:
-    return as_int(tree.state[0].tickets - tree.state[0].told)
+    return as_int(tree.state[0].queries - tree.state[0].told)
 
 
 @kernel
@@ -101,7 +101,7 @@ def has_room(tree: Tree, cells: int) -> bool:
     """Whether this many more cells fit, and the budget has a use for them."""
     state = tree.state[0]
     state.full |= state.cells + cells > len(tree.cells)
-    return bool(not state.full and state.tickets < len(tree.tickets))
+    return bool(not state.full and state.queries < len(tree.queries))
 
 
 @kernel
@@ -136,7 +136,7 @@ def cut(tree: Tree, index: int, axis: int) -> int:
 def split(tree: Tree, index: int) -> tuple[int, int]:
     """Split a leaf, and return the range of its children: none, if there is no room.
 
-    The axes take turns, so each cut is across a longest side, measured in shares of the box.
+    The axes take turns, so each cut is across a longest side, with the box scaled to a cube.
     """
     cell = tree.cells[index]
     if not has_room(tree, cell.width):
@@ -164,16 +164,16 @@ def add_value(cell: Cell, value: float) -> None:
 
 
 @kernel
-def settle(tree: Tree, ticket: Any) -> float:
-    """The value to learn from. NaN and -∞ count as the worst so far, so that none spoils a mean."""
+def record_value(tree: Tree, query: Any) -> float:
+    """Return the value to learn from. NaN and -∞ count as the worst so far, to keep means sound."""
     state = tree.state[0]
-    ticket.told, value = True, state.sign * ticket.value
+    query.told, value = True, state.sign * query.value
     state.told += 1
     if not value > -np.inf:
-        tree.cells[ticket.cell].failed = True
+        tree.cells[query.cell].failed = True
         return float(state.worst if state.worst < np.inf else -np.inf)
     if value > state.best:
-        state.best, state.best_cell = value, ticket.cell
+        state.best, state.best_cell = value, query.cell
     state.worst = min(state.worst, value)
     return float(value)
 
@@ -188,14 +188,14 @@ def step(
     end: int,
     wanted: int,
 ) -> int:
-    """Learn from a range of tickets. Then plan until `wanted` are drawn, or `plan` is at a loss.
+    """Learn from a range of queries. Then plan until there are `wanted`, or `plan` can add none.
 
-    Return the tickets drawn in all.
+    Return how many queries there now are.
     """
-    for ticket in tree.tickets[start:end]:
-        if not ticket.told:
-            learn(tree, rule, as_int(ticket.cell), settle(tree, ticket))
+    for query in tree.queries[start:end]:
+        if not query.told:
+            learn(tree, rule, as_int(query.cell), record_value(tree, query))
     state = tree.state[0]
-    while state.tickets < min(wanted, len(tree.tickets)) and not state.full and plan(tree, rule):
+    while state.queries < min(wanted, len(tree.queries)) and not state.full and plan(tree, rule):
         pass
-    return as_int(state.tickets)
+    return as_int(state.queries)

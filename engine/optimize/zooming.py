@@ -5,7 +5,7 @@ is smooth in. Keep the space covered by activating new points, and play the larg
 regret is Õ(n^((d+1)/(d+2))). Return the most played point.
 
 The paper leaves covering to an oracle. Here the active points are the leaves' centres, and each
-answers for its own cell: once r is below the cell's δ, the cell is split, before any point is
+must cover its own cell: once r is below the cell's δ, the cell is split, before any point is
 played again. The paper's phases of 2^i rounds serve an unknown budget; a known one is one phase.
 """
 
@@ -83,7 +83,7 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 
 
 class Zooming(Optimizer):
-    """`smoothness` and `noise` are as for HOO."""
+    """For a noisy function of known smoothness. It takes `smoothness` and `noise` as HOO does."""
 
     STEP = advance
 

@@ -12,7 +12,7 @@ from optimistree.games.environments.tabular import Floats
 
 STOP, GO_ON = range(2)
 STEPS, RUN = range(2)  # the state: the steps taken, and those before the first stop
-DEPTH, CALLS, PRIZE = range(3)  # the depth, and two sums that the copies in one process share
+DEPTH, CALLS, PRIZE = range(3)  # the constants; copies in one process count into the last two
 
 
 class PaddedChain(CompiledEnvironment):

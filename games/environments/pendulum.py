@@ -16,7 +16,10 @@ WORST = 5 * math.pi**2 + 0.1 * TOP_SPEED**2 + VOLTAGES[-1] ** 2
 
 
 class Pendulum(CompiledEnvironment):
-    """It starts hanging down. An action is a voltage V; a step costs 5 angle² + 0.1 speed² + V²."""
+    """A pendulum to swing up with a weak motor. The angle is from upright, so it starts hanging.
+
+    An action is a voltage V of -3, 0 or 3. A step costs 5 angle² + 0.1 speed² + V².
+    """
 
     def __init__(
         self, angle: float = math.pi, speed: float = 0.0, *, seed: int | None = None

@@ -25,7 +25,10 @@ def _check(actions: int, branching: int, gamma: float) -> None:
 
 
 class RandomTree(CompiledEnvironment):
-    """An endless tree. If `noisy`, each reward is 0 or 1, with the mean that it would have had."""
+    """An endless random tree with known values, in which each state has `branching` best actions.
+
+    If `noisy`, each reward is drawn as 0 or 1, with the same mean.
+    """
 
     def __init__(
         self,
@@ -49,6 +52,8 @@ class RandomTree(CompiledEnvironment):
 
 
 class RandomMdp(TabularMdp):
+    """A random MDP in which each state has `branching` best actions, under the discount `gamma`."""
+
     def __init__(
         self,
         states: int = 50,
@@ -60,14 +65,14 @@ class RandomMdp(TabularMdp):
         seed: int | None = None,
     ) -> None:
         _check(actions, branching, gamma)
-        dice = np.random.default_rng(seed)
-        self.potentials = dice.uniform(0, POTENTIAL, states)
-        costs = dice.uniform(LEAST_COST, MOST_COST, (states, actions))
+        rng = np.random.default_rng(seed)
+        self.potentials = rng.uniform(0, POTENTIAL, states)
+        costs = rng.uniform(LEAST_COST, MOST_COST, (states, actions))
         costs[:, :branching] = 0
-        costs = dice.permuted(costs, axis=1)
-        successors = dice.integers(states, size=(states, actions, outcomes))
+        costs = rng.permuted(costs, axis=1)
+        successors = rng.integers(states, size=(states, actions, outcomes))
         shaping = self.potentials[:, None, None] - gamma * self.potentials[successors]
-        chances = dice.dirichlet(np.ones(outcomes), (states, actions))
+        chances = rng.dirichlet(np.ones(outcomes), (states, actions))
         rewards = BASE - costs[..., None] + shaping
         super().__init__(chances, successors, rewards, reward_range=(0, 1), seed=seed)
 

@@ -18,7 +18,10 @@ PROBABILITY, SUCCESSOR, REWARD, ENTRY = range(4)
 
 
 class TabularMdp(CompiledEnvironment):
-    """Each table is indexed by [state, action, outcome]."""
+    """A finite Markov decision process, from tables indexed by [state, action, outcome].
+
+    An episode ends at a successor of -1, or after `steps`. `options` go to `CompiledEnvironment`.
+    """
 
     def __init__(
         self,

@@ -71,6 +71,26 @@ def tutorial(options: SearchOptions, repeats: Repeats = 3, as_json: Json = False
     _time(options, ["tutorial"], None, repeats, None, as_json)
 
 
+def bbob(
+    instances: Annotated[int, Option(min=1, max=100, help="Of each function.")] = 15,
+    as_json: Json = False,
+) -> None:
+    """The targets that the optimisers reach on COCO's 24 functions."""
+    from optimistree.app.bench.speed.command import run_bbob
+
+    run_bbob(instances, as_json)
+
+
+def in_flight(
+    problems: Annotated[int, Option(min=2, max=100_000, help="Random trees to plan in.")] = 250,
+    as_json: Json = False,
+) -> None:
+    """What OLOP loses with 64 episodes in flight."""
+    from optimistree.app.bench.speed.command import run_in_flight
+
+    run_in_flight(problems, as_json)
+
+
 def _time(
     options: SearchOptions,
     suites: list[str],

@@ -14,7 +14,8 @@ from rich.table import Column, Table
 
 from optimistree.app.bench.measure import Row, environment
 from optimistree.app.bench.speed import bbob, in_flight, library, rollouts, search
-from optimistree.app.common.compiling import load_kernels
+from optimistree.app.common.compiling import compile_progress, load_kernels
+from optimistree.app.common.errors import UserError
 from optimistree.app.common.options import DEFAULT_SECONDS, SearchOptions
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.startup import open_go_pool
@@ -52,6 +53,18 @@ def run_bench(
     finally:
         if len(report) > 1:
             print(json.dumps(report, indent=2)) if as_json else _print_tables(report)
+
+
+def run_bbob(instances: int, as_json: bool) -> None:
+    if (report := bbob.measure(instances)) is None:
+        raise UserError("this benchmark needs COCO's functions: pip install coco-experiment")
+    print(json.dumps(report, indent=2) if as_json else bbob.describe(report))
+
+
+def run_in_flight(problems: int, as_json: bool) -> None:
+    with compile_progress():
+        report = in_flight.measure(problems)
+    print(json.dumps(report, indent=2) if as_json else in_flight.describe(report))
 
 
 def _time_library(report: dict[str, Any], suite: str, options: SearchOptions, repeats: int) -> None:

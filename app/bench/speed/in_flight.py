@@ -11,18 +11,18 @@ from optimistree.engine.loop.protocol import Batch, new_flag
 from optimistree.engine.planning.episodes import EpisodeEvaluator
 from optimistree.games import RandomTree
 
-BUDGET, FLYING, ACTIONS, GAMMA = 100_000, 64, 10, 0.9
+BUDGET, IN_FLIGHT, ACTIONS, GAMMA = 100_000, 64, 10, 0.9
 
 
 def measure(problems: int) -> dict[str, Any]:
-    """Each way's mean loss over noisy random trees, with the half-width of its 95% interval."""
+    """Each schedule's mean loss over noisy random trees, and half its 95% interval."""
     losses: dict[str, list[float]] = {}
     for seed in range(problems):
         tree = RandomTree(ACTIONS, gamma=GAMMA, noisy=True, seed=seed)
         values = tree.action_values(GAMMA)
         serial = functools.partial(plan, tree, algorithm="olop", gamma=GAMMA, seed=seed)
         chosen = {
-            f"{FLYING} in flight": _plan_in_flight(tree, seed),
+            f"{IN_FLIGHT} in flight": _plan_in_flight(tree, seed),
             "serial": serial(budget=BUDGET).action,
             "serial, half the budget": serial(budget=BUDGET // 2).action,
             "random": 0,
@@ -40,12 +40,12 @@ def describe(report: dict[str, Any]) -> str:
 
 
 def _plan_in_flight(tree: RandomTree, seed: int) -> Any:
-    """With none of the driver's ramp: the queue is full from the start."""
+    """The driver would start with few episodes in flight. Here all 64 are, from the start."""
     planner = OLOP(ACTIONS, budget=BUDGET, gamma=GAMMA, seed=seed)
     evaluator, stop = EpisodeEvaluator(tree.recipe), new_flag()
     queue: deque[Batch] = deque()
     while True:
-        while len(queue) < 4 and (batch := planner.ask(FLYING // 4)):
+        while len(queue) < 4 and (batch := planner.ask(IN_FLIGHT // 4)):
             queue.append(batch)
         if not queue:
             return planner.candidates()[0].action

@@ -55,6 +55,6 @@ def _time_peer(command: str) -> float:
         split_command(command), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
     )
     if done.returncode:
-        last_words = done.stderr[-200:].decode(errors="replace").strip()
-        raise UserError(f"the peer {command!r} ended with status {done.returncode}: {last_words!r}")
+        message = done.stderr[-200:].decode(errors="replace").strip()
+        raise UserError(f"the peer {command!r} ended with status {done.returncode}: {message!r}")
     return time.perf_counter() - start

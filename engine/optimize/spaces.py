@@ -14,7 +14,7 @@ FEWEST_FLOATS = 8  # between an axis's bounds, for it to be cut; (0.3, 0.1 + 0.2
 
 
 class Partition(Protocol):
-    """A space that is no box, as cells of any type. DOO, HOO and Zooming need `diameter(cell)`."""
+    """Your own space, as cells of any type. DOO, HOO and Zooming also need `diameter(cell)`."""
 
     @property
     def root(self) -> Any:

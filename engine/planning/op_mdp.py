@@ -124,6 +124,8 @@ def simulate(model: Model, buffers: Any, count: int) -> Any:
 
 
 class OPMDP(StatePlanner):
+    """Optimistic planning for a model that lists the probabilities of its `outcomes`."""
+
     NODE = NODE
     KERNELS = (ask, tell, simulate)
 

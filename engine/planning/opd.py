@@ -132,7 +132,10 @@ def summarise(tree: Tree, visits: Leaves, best: Leaves, lower: Floats, upper: Fl
 
 
 class OPD(StatePlanner):
-    """With `merge`, a state that turns up again at the same depth is expanded only once."""
+    """Optimistic planning for a deterministic model.
+
+    With `merge`, a state that turns up again at the same depth is expanded only once.
+    """
 
     NODE = np.dtype(
         [*FIELDS, ("first", np.uint16), ("expanded", np.uint16), ("loss", "f8"), ("discount", "f8")]

@@ -36,15 +36,18 @@ class Planner(Search):
         self._ledger: Ledger[Any] = Ledger()
 
     def ask(self, rollouts: int, each: int = 1) -> Batch | None:
+        """At most this many jobs; None if none can be chosen now."""
         count = min(rollouts, self.room)
         asked = self._ask(count) if count > 0 else None
         return None if asked is None else self._ledger.open(*asked)
 
     def tell(self, batch: Batch, results: Arrays) -> int:
+        """Give a batch's results. Return how many counted: none, the second time."""
         note = self._ledger.close(batch)
         return 0 if note is None else self._count(*self._tell(batch.jobs, note, results))
 
     def cancel(self, batch: Batch) -> None:
+        """Take back a batch whose results will not come."""
         if (note := self._ledger.close(batch)) is not None:
             self._cancel(note)
 
@@ -53,7 +56,8 @@ class Planner(Search):
         """The first actions, best first, with discounted sums of the scaled rewards."""
 
     @abc.abstractmethod
-    def best_line(self) -> list[int]: ...
+    def best_line(self) -> list[int]:
+        """The expected actions, from the best one on."""
 
     @abc.abstractmethod
     def _ask(self, count: int) -> tuple[int, Arrays, Any] | None:

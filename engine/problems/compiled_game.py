@@ -57,6 +57,7 @@ class CompiledGame:
                 raise ProblemError(f"{rule.__name__} draws random numbers; let CHANCE move instead")
 
     def actions(self) -> list[int]:
+        """The legal actions."""
         if self.outcome() is not None:
             return []
         out = with_room_after(self.action_count, np.int64)
@@ -70,17 +71,21 @@ class CompiledGame:
         return listed
 
     def play(self, action: int) -> None:
+        """Make a move."""
         if action not in self.actions():
             raise ValueError(f"{action!r} is not a legal action here")
         self._call("play", int(action))
 
     def player(self) -> int:
+        """0, 1 or CHANCE."""
         return int(self._call("player"))
 
     def outcome(self) -> float | None:
+        """Player 0's payoff; None until the end."""
         return None if math.isnan(outcome := self._call("outcome")) else float(outcome)
 
     def clone(self) -> Self:
+        """A copy with its own state."""
         twin = copy.copy(self)
         twin.state = self.state.copy()
         return twin

@@ -81,19 +81,23 @@ class UCT(Search):
 
     @property
     def finished(self) -> int:  # type: ignore[override]
+        """The rollouts whose results are in."""
         return int(self.tree.visits[ROOT]) - self._ledger.rollouts
 
     @property
     def room(self) -> int:
+        """How many more visits the root can take."""
         return MAX_VISITS - int(self.tree.visits[ROOT])
 
     @property
     def memory_used(self) -> int:
+        """The tree's bytes."""
         nodes, edges = self.tree.used.item(0)
         return int(nodes * NODE.itemsize + edges * edge_bytes(self.shape, self.settings))
 
     @property
     def solved(self) -> bool:
+        """Whether the root's value is proven."""
         return self.settings.solve and not math.isnan(self.tree.exact[ROOT])
 
     def reseed(self, seed: int | None, move: int = 0) -> None:
@@ -116,6 +120,7 @@ class UCT(Search):
         return self._ledger.open(count * each, jobs, (jobs, self._steps[:end].copy()), each)
 
     def tell(self, batch: Batch, results: Arrays) -> int:
+        """Give a batch's results. Return how many counted: none, the second time."""
         if (asked := self._ledger.close(batch)) is None:
             return 0
         told = Results.of(results)
@@ -124,6 +129,7 @@ class UCT(Search):
         return backup.tell(self.tree, self.settings, *asked, told)
 
     def cancel(self, batch: Batch) -> None:
+        """Take back a batch whose results will not come."""
         if (asked := self._ledger.close(batch)) is not None:
             backup.cancel(self.tree, *asked)
 

@@ -1,4 +1,4 @@
-"""Where rollouts run. Each pool is a context manager, and only this package imports Ray."""
+"""Where rollouts run. Each pool is a context manager, and only `ray/` imports Ray."""
 
 from optimistree.engine.loop.inline import InlinePool
 from optimistree.engine.loop.pacing import Pins

@@ -1,4 +1,4 @@
-"""The far end of a Ray pool."""
+"""The Ray actor that runs a pool's batches."""
 
 import os
 import sys
@@ -19,9 +19,11 @@ _Task = tuple[Problem, Arrays, Flag]
 
 
 class Actor:
-    """Divides each batch among its threads. `halt` and `ping` come by a lane of their own.
+    """Divides each batch among its threads. `halt` and `ping` do not queue behind batches.
 
-    A round is the time between two halts: one search, from one position.
+    The pool numbers its searches, each from one position, and calls that number a generation.
+    Calls may arrive in any order, so a batch runs only if its generation is the newest and has
+    not been halted.
     """
 
     def __init__(self, threads: int, environment: dict[str, str], path: list[str]) -> None:
@@ -30,9 +32,9 @@ class Actor:
         self._threads, self._local = futures.ThreadPoolExecutor(threads), threading.local()
         self._size = threads
         self._lock = threading.Lock()  # calls may overlap, and may overtake each other
-        self._round, self._halted = -1, -1
-        self._running: dict[int, tuple[int, Flag]] = {}  # each batch's round and flag
-        # A process's first kernel takes most of a second to load, which no batch should wait for.
+        self._generation, self._halted = -1, -1
+        self._running: dict[int, tuple[int, Flag]] = {}  # each batch's generation and flag
+        # A process's first kernel takes most of a second to load, so do that before any batch.
         UCT(Shape(1), memory=2**12).ask(1)
 
     def build(self) -> str:
@@ -43,7 +45,7 @@ class Actor:
 
     def run(
         self,
-        round_: int,
+        generation: int,
         problem: bytes | None,
         position: bytes | None,
         jobs: tuple[bytes, bytes],
@@ -52,36 +54,36 @@ class Actor:
         """The root sends the problem and the position until it has seen that they arrived."""
         stop = new_flag()
         with self._lock:
-            if position is not None and round_ > self._round:
+            if position is not None and generation > self._generation:
                 if problem is not None:
                     self._problem = _unpickle(problem)
-                self._position, self._round = wire.unpack(position), round_
-            if round_ != self._round or round_ <= self._halted:
+                self._position, self._generation = wire.unpack(position), generation
+            if generation != self._generation or generation <= self._halted:
                 return None
             task = self._problem, self._position, stop
-            self._running[id(stop)] = round_, stop
+            self._running[id(stop)] = generation, stop
         try:
-            return self._share_out(task, wire.unpack_jobs(*jobs), seconds)
+            return self._run_batch(task, wire.unpack_jobs(*jobs), seconds)
         finally:
             with self._lock:
                 del self._running[id(stop)]
 
-    def halt(self, round_: int) -> None:
+    def halt(self, generation: int) -> None:
         with self._lock:
-            self._halted = max(self._halted, round_)
-            for its_round, stop in self._running.values():
-                stop[0] |= its_round <= round_
+            self._halted = max(self._halted, generation)
+            for its_generation, stop in self._running.values():
+                stop[0] |= its_generation <= generation
 
-    def _share_out(self, task: _Task, jobs: Arrays, seconds: float) -> Answer:
+    def _run_batch(self, task: _Task, jobs: Arrays, seconds: float) -> Answer:
         """When the time is up, the threads stop and what they have is the answer."""
         parts = divide(jobs, self._size) if self._size > 1 else [jobs]
-        shares = [self._threads.submit(self._run, task, part) for part in parts]
-        futures.wait(shares, min(seconds, threading.TIMEOUT_MAX))
+        running = [self._threads.submit(self._run_part, task, part) for part in parts]
+        futures.wait(running, min(seconds, threading.TIMEOUT_MAX))
         task[-1][0] = True
-        results, times = zip(*[share.result() for share in shares], strict=True)
+        results, times = zip(*[part.result() for part in running], strict=True)
         return wire.pack(combine(jobs, list(results)) if parts[1:] else results[0]), sum(times)
 
-    def _run(self, task: _Task, jobs: Arrays) -> Timed:
+    def _run_part(self, task: _Task, jobs: Arrays) -> Timed:
         if not hasattr(self._local, "worker"):
             self._local.worker = Worker()
         worker: Worker = self._local.worker

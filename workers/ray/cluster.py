@@ -18,7 +18,7 @@ ADDRESS_VARIABLE = "RAY_ADDRESS"  # Ray sets it for a job
 
 
 def cluster_address(given: str | None) -> str | None:
-    """The cluster to join, if any. As in Ray, RAY_ADDRESS stands in for no address and for auto."""
+    """The cluster to join, if any. As in Ray, RAY_ADDRESS overrides auto and no address."""
     if given in (None, "auto"):
         given = os.environ.get(ADDRESS_VARIABLE) or given
     return None if given == "local" else given

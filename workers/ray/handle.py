@@ -1,10 +1,10 @@
 """What the root knows about one actor: what it has been sent, and whether it still answers.
 
-A long batch is no fault, so an actor that has gone quiet is pinged. If no answer comes, the
-actor is absent: its batches count as lost and it gets no more, until it answers after all.
+A long batch is no fault, so an actor that has gone quiet is pinged. If no answer comes, the actor
+is unresponsive: its batches count as lost, and it gets no more until it answers.
 
-That holds for trusted problems. Any other may keep the GIL, and so the answer, for as long as it
-likes. Its actor counts as busy until Ray reports a death, or its process is seen to be suspended.
+That holds for trusted problems. Any other may hold the GIL, which delays the answer, for as long as
+it likes. Its actor counts as busy until Ray reports its death, or its process is found suspended.
 """
 
 import contextlib
@@ -18,11 +18,11 @@ import psutil
 from optimistree.workers.ray.starter import PlacedActor
 
 QUIET_SECONDS = 0.1  # before a ping
-PATIENCE_SECONDS = 0.2  # for its answer; doubled by each false alarm
-LOADING_SECONDS = 10.0  # the same, while the actor may be importing a new problem
-MOST_PATIENCE = 3.2
-GIVE_UP_SECONDS = 15.0  # after this, it is replaced
-PROBE_SECONDS = 5.0  # between looks at the process of an actor that answers no ping
+PING_SECONDS = 0.2  # the first timeout for its answer; each false alarm doubles it
+MAX_PING_SECONDS = 3.2
+LOADING_SECONDS = 10.0  # the timeout while the actor may be importing a new problem
+GIVE_UP_SECONDS = 15.0  # without an answer, before the actor is replaced
+PROBE_SECONDS = 5.0  # between checks on the process of an actor that answers no ping
 
 
 @dataclass(eq=False)
@@ -31,31 +31,32 @@ class ActorHandle:
     batches: int = 0  # sent, and not yet answered
     has_problem: bool = False
     has_position: bool = False
-    absent: bool = False
-    patience: float = PATIENCE_SECONDS
-    waiting_since: float = math.inf  # when it last showed life, if it owes us an answer
+    unresponsive: bool = False
+    timeout: float = PING_SECONDS
+    waiting_since: float = math.inf  # when it last answered or got work, if a batch is out
     ping: Any = None
     pinged: float = math.inf
     probe: Any = None
 
     def control(self, method: str, *arguments: Any) -> Any:
-        lane = getattr(self.placed.actor, method).options(concurrency_group="control")
-        return lane.remote(*arguments)
+        """Call a method without queueing behind the actor's batches."""
+        call = getattr(self.placed.actor, method).options(concurrency_group="control")
+        return call.remote(*arguments)
 
-    def heard(self, now: float) -> None:
-        if self.absent:
-            self.absent, self.patience = False, min(2 * self.patience, MOST_PATIENCE)
+    def note_answer(self, now: float) -> None:
+        if self.unresponsive:
+            self.unresponsive, self.timeout = False, min(2 * self.timeout, MAX_PING_SECONDS)
         self.waiting_since = now if self.batches else math.inf
         self.ping, self.pinged, self.probe = None, math.inf, None
 
     def suspect(self, now: float) -> None:
         """Give it no work until it has answered a ping."""
-        self.absent = True
+        self.unresponsive = True
         if self.ping is None:
             self.ping, self.pinged = self.control("ping"), now
 
-    def examine(self, now: float, trusted: bool) -> str:
-        """Update `absent`. If the actor is no longer worth keeping, return why."""
+    def check(self, now: float, trusted: bool) -> str:
+        """Update `unresponsive`. If the actor should be replaced, return why."""
         import ray
 
         if self.ping is None:
@@ -66,17 +67,17 @@ class ActorHandle:
                 ray.get(self.ping)
             except ray.exceptions.RayError as error:
                 return cause_of_death(error)
-            self.heard(now)
+            self.note_answer(now)
         elif not trusted:
             return "its process is suspended" if self._is_suspended(now) else ""
         elif now > self.pinged + GIVE_UP_SECONDS:
             return f"no answer in {GIVE_UP_SECONDS:.0f} s"
-        elif now > self.pinged + (self.patience if self.has_problem else LOADING_SECONDS):
-            self.absent = True
+        elif now > self.pinged + (self.timeout if self.has_problem else LOADING_SECONDS):
+            self.unresponsive = True
         return ""
 
     def _is_suspended(self, now: float) -> bool:
-        """Only the actor's node can tell that from a held GIL. A dead node is for Ray to report."""
+        """Only a task on its node can tell that from a held GIL. Ray itself reports a dead node."""
         import ray
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 

@@ -1,22 +1,18 @@
-"""A Ray of our own, which listens on loopback alone and calls nobody."""
+"""A Ray of our own, which listens on loopback alone, demands a token and sends nothing out."""
 
 import contextlib
-import functools
-import itertools
 import logging
 import os
 import secrets
 import site
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 from unittest import mock
 
-import psutil
-
 from optimistree.engine.kernels.jit import CACHE_VARIABLE, cache_root
+from optimistree.workers.ray import private
 from optimistree.workers.ray.connection import Connection
 
 OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: our messages are too small to go through it
@@ -34,7 +30,7 @@ def local_ray(cores: int) -> Iterator[None]:
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
         with contextlib.ExitStack() as running:
             with mock.patch.dict(os.environ, _private_environment(home)):
-                _forget_token()
+                private.forget_token()
                 try:
                     _start(cores)
                 finally:
@@ -51,8 +47,7 @@ def remove_homes() -> None:
 def _start(cores: int) -> None:
     import ray
 
-    # Ray reads its variable for this on import, which may have been the caller's, long ago.
-    with mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False):
+    with private.loopback_only():
         ray.init(
             address="local",
             num_cpus=cores,
@@ -65,33 +60,12 @@ def _start(cores: int) -> None:
 
 
 def _stop(connection: Connection) -> None:
-    """Ray would give its processes a second to end, though they hold nothing of ours."""
     import ray
 
     if ray.is_initialized() and not connection.alive:
         return  # the user has stopped ours, and started this one
-    if (node := ray._private.worker._global_node) is not None:
-        node.kill_all_processes = functools.partial(_kill_at_once, node, node.kill_all_processes)
-    ray.shutdown()
-    _forget_token()
-
-
-def _forget_token() -> None:
-    """A process remembers its first token, and each Ray has its own."""
-    import ray
-
-    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
-
-
-def _kill_at_once(node: Any, kill_all: Callable[..., None], **_: Any) -> None:
-    offspring = []
-    for info in itertools.chain(*node.all_processes.values()):
-        with contextlib.suppress(psutil.Error):
-            offspring += psutil.Process(info.process.pid).children(recursive=True)
-    kill_all(check_alive=False, allow_graceful=False, wait=True)
-    for process in offspring:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    private.shut_down_at_once()
+    private.forget_token()
 
 
 def _private_environment(home: str) -> dict[str, str]:

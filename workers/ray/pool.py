@@ -33,7 +33,7 @@ from optimistree.workers.ray.handle import ActorHandle, cause_of_death
 from optimistree.workers.ray.local import HOME_VARIABLES, local_ray
 from optimistree.workers.ray.starter import ActorStarter
 
-CHECK_SECONDS = 0.02
+CHECK_SECONDS = 0.02  # between checks that the actors still answer
 
 _log = logging.getLogger("optimistree")
 
@@ -62,11 +62,11 @@ class RayPool(Pool):
         super().__init__({}, pins)  # the groups are the actors that answer
         self._handles: list[ActorHandle] = []
         self._calls: dict[Any, tuple[ActorHandle, Batch]] = {}
-        # Ray's own `wait` takes time for every call in flight, each time it is asked.
+        # Answers arrive by callback, since each `ray.wait` costs time for every call in flight.
         self._answers: queue.SimpleQueue[tuple[Any, Future[Any]]] = queue.SimpleQueue()
         self._replies: deque[Reply] = deque()
         self._problem: Problem | None = None
-        self._round, self._checked, self._closed = 0, 0.0, False
+        self._generation, self._checked, self._closed = 0, 0.0, False
         running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
         if running and address:
             raise ValueError("this process has joined a Ray already; leave out the address")
@@ -99,7 +99,7 @@ class RayPool(Pool):
         changed = problem is not self._problem and problem != self._problem
         if changed:
             self._problem, self._packed_problem = problem, cloudpickle.dumps(problem)
-        self._round += 1
+        self._generation += 1
         self._packed_position = wire.pack(position)
         self._check_actors()
         for handle in self._handles:
@@ -110,7 +110,7 @@ class RayPool(Pool):
         self.check()
         handle = cast(ActorHandle, group)
         call = handle.placed.actor.run.remote(
-            self._round,
+            self._generation,
             None if handle.has_problem else self._packed_problem,
             None if handle.has_position else self._packed_position,
             wire.pack_jobs(batch.jobs),
@@ -133,7 +133,7 @@ class RayPool(Pool):
     def halt(self) -> None:
         for handle in self._handles:
             if handle.batches and self._starter.connection.alive:
-                handle.control("halt", self._round)
+                handle.control("halt", self._generation)
             handle.batches = 0
         self._calls.clear()
         self._replies.clear()
@@ -168,20 +168,20 @@ class RayPool(Pool):
             return
         del self._calls[call]
         handle.batches -= 1
-        handle.heard(time.monotonic())
+        handle.note_answer(time.monotonic())
         handle.has_problem = handle.has_position = answer is not None
         results, seconds = (wire.unpack(answer[0]), answer[1]) if answer else (None, 0.0)
         self._replies.append(Reply(batch, results, seconds))
 
     def _check_actors(self) -> None:
-        """ActorHandle new actors, and take the batches back from those that do not answer."""
+        """Add the actors that have started, and take batches back from those that do not answer."""
         self._checked = now = time.monotonic()
         while not self._starter.ready.empty():
             self._handles.append(ActorHandle(self._starter.ready.get()))
         for handle in self._handles:
-            if death := handle.examine(now, isinstance(self._problem, Trusted)):
+            if death := handle.check(now, isinstance(self._problem, Trusted)):
                 self._drop(handle, death)
-            elif handle.absent and handle.batches:
+            elif handle.unresponsive and handle.batches:
                 self._take_back(handle)
         self._count_workers()
 
@@ -194,7 +194,7 @@ class RayPool(Pool):
         _log.warning("Lost a worker on %s; looking for another.", handle.placed.host)
         self._take_back(handle, f"on {handle.placed.host}: {death}")
         self._handles = [other for other in self._handles if other is not handle]
-        self._starter.dismiss(handle.placed)
+        self._starter.replace(handle.placed)
         if not isinstance(self._problem, Trusted):
             # Idle actors may have died with it, and the next job there would get the blame.
             for other in self._handles:
@@ -203,6 +203,6 @@ class RayPool(Pool):
         self._count_workers()
 
     def _count_workers(self) -> None:
-        groups = {handle: handle.placed.threads for handle in self._handles if not handle.absent}
+        groups = {each: each.placed.threads for each in self._handles if not each.unresponsive}
         if groups != self.groups:
             self.groups = cast(dict[Hashable, int], groups)

@@ -22,12 +22,12 @@ def unpack(message: bytes) -> Arrays:
 
 
 def pack_jobs(jobs: Arrays) -> tuple[bytes, bytes]:
-    """With the name of their class, which says how to divide them."""
+    """Jobs travel with the name of their class, which tells the actor how to divide them."""
     return pickle.dumps(type(jobs)), pack(jobs)
 
 
-def unpack_jobs(family: bytes, message: bytes) -> Arrays:
-    jobs: Arrays = tuple.__new__(pickle.loads(family), unpack(message))
+def unpack_jobs(job_class: bytes, message: bytes) -> Arrays:
+    jobs: Arrays = tuple.__new__(pickle.loads(job_class), unpack(message))
     return jobs
 
 

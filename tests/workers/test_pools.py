@@ -65,7 +65,7 @@ def test_each_search_runs_from_its_own_position(pool):
 
 def test_go_searches_within_a_small_memory(pool):
     go = Go(9)
-    search = UCT(go.shape, settings=SETTINGS, memory=100_000)
+    search = UCT(go.shape, settings=SETTINGS, memory=100_000, seed=1)
     assert drive(search, go, position_of(Game(9), "b"), pool, Budget(rollouts=20_000)) == 20_000
     assert sum(choice.visits for choice in search.choices()) == 19_999
     assert search.memory_used <= 100_000
@@ -176,7 +176,7 @@ def test_a_move_that_kills_its_actors_is_named_with_the_result_so_far(actors, al
 @pytest.mark.parametrize("kind", KINDS)
 def test_actions_of_any_kind_and_order_agree_with_brute_force(pool, kind):
     game, model = OddGame(kind, 2), OddEnvironment(kind)
-    for each in search(game, playouts=2000, pool=pool).candidates:
+    for each in search(game, playouts=2000, pool=pool, seed=1).candidates:
         assert each.lower == pytest.approx(game.minimax((game.number(each.action),)))
     line = plan(model, algorithm="opd", budget=100, pool=pool).line
     assert list(map(model.number, line)) == [2, 1]
@@ -197,7 +197,8 @@ def test_luck_and_sampled_actions_are_noticed(pool):
         def step(self, action):
             return random.random(), True
 
-    assert not any(each.proven for each in search(Tossed(3), playouts=300, pool=pool).candidates)
+    tossed = search(Tossed(3), playouts=300, pool=pool, seed=1)
+    assert not any(each.proven for each in tossed.candidates)
     with pytest.raises(ProblemError, match="other legal actions"):
         search(Sampled(3), playouts=9, pool=pool)
     with pytest.raises(ProblemError, match="luck that it does not list"):
@@ -243,7 +244,7 @@ def test_sys_exit_on_a_worker_is_an_error_and_the_pool_lives_on(pool):
 def test_threads_that_share_a_pool_each_get_their_own_result(pool):
     def work(number):
         top = maximize(lambda x: -abs(x[0] - number), [(0, 9)], budget=200, pool=pool)
-        return round(top.x[0], 2), search(Nim(4 + number), playouts=3000, pool=pool).action
+        return round(top.x[0], 2), search(Nim(4 + number), playouts=3000, pool=pool, seed=1).action
 
     with ThreadPoolExecutor(3) as threads:
         assert list(threads.map(work, (1, 2, 3))) == [(1, 1), (2, 2), (3, 3)]
@@ -279,7 +280,7 @@ def test_closing_a_pool_ends_its_search_and_refuses_the_next():
 
 
 def test_a_copy_of_a_search_shares_the_pool(pool):
-    kept = GameSearch(ConnectFour([0, 6, 0, 6, 0, 6]), pool=pool, memory=2**20)
+    kept = GameSearch(ConnectFour([0, 6, 0, 6, 0, 6]), pool=pool, memory=2**20, seed=1)
     kept.run(playouts=1)
     twin = copy.deepcopy(kept)
     twin.advance(1)
@@ -294,7 +295,7 @@ def test_every_planner_runs_on_every_pool(pool, algorithm):
         (Corridor(slip=0), 1, 10_000),
         (mdp, max(exact, key=exact.get), 100_000),
     ]:
-        result = plan(model, algorithm=algorithm, budget=budget, gamma=0.6, pool=pool)
+        result = plan(model, algorithm=algorithm, budget=budget, gamma=0.6, pool=pool, seed=1)
         assert result.action == best
         assert result.spent <= budget
 
@@ -303,13 +304,13 @@ def test_users_games_run_on_every_pool(pool):
     class Local(Nim):
         pass
 
-    assert search(Local(10), playouts=50_000, pool=pool).action == 2
-    assert search(ConnectFour([2, 2, 3, 3]), playouts=10**6, pool=pool).value == 1
+    assert search(Local(10), playouts=50_000, pool=pool, seed=1).action == 2
+    assert search(ConnectFour([2, 2, 3, 3]), playouts=10**6, pool=pool, seed=1).value == 1
 
 
 def test_luck_and_simulators_are_handled_on_every_pool(pool):
     for model in (Gamble(LUCKY_GENERATORS["Generator"]()), Simulator(Locked, Locked().get_state())):
-        assert plan(model, budget=3000, gamma=0.3, pool=pool).action == "keep"
+        assert plan(model, budget=3000, gamma=0.3, pool=pool, seed=1).action == "keep"
 
 
 @pytest.mark.parametrize("algorithm", ["olop", "opd"])
@@ -322,7 +323,7 @@ def test_a_models_fault_brings_its_path_and_traceback_from_any_pool(pool, algori
             return answer
 
     with pytest.raises(ProblemError, match="LookupError: over the edge") as caught:
-        plan(Cliff(), algorithm=algorithm, budget=1000, pool=pool)
+        plan(Cliff(), algorithm=algorithm, budget=1000, pool=pool, seed=1)
     assert sum(caught.value.path) == 2
     assert "in step" in "".join(traceback.format_exception(caught.value))
 
@@ -336,7 +337,7 @@ def test_a_module_that_workers_lack_can_be_sent_along(pool, tmp_path, monkeypatc
     with pytest.raises(WorkerError, match=r"register_pickle_by_value\(elsewhere\)"):
         search(module.Far(6), playouts=100, pool=pool)
     cloudpickle.register_pickle_by_value(module)
-    assert search(module.Far(6), playouts=1000, pool=pool).action == 2
+    assert search(module.Far(6), playouts=1000, pool=pool, seed=1).action == 2
 
 
 def test_a_users_numba_model_runs_on_every_pool(pool):
@@ -345,7 +346,7 @@ def test_a_users_numba_model_runs_on_every_pool(pool):
         return uniform(dice) < constants[action], True
 
     model = CompiledEnvironment([0], actions=["poor", "rich"], step=bet, constants=[0.2, 0.7])
-    assert plan(model, budget=5000, gamma=0.1, pool=pool).action == "rich"
+    assert plan(model, budget=5000, gamma=0.1, pool=pool, seed=1).action == "rich"
 
 
 def test_an_actor_hands_in_what_it_has_when_time_is_up(pool):

@@ -80,10 +80,15 @@ def test_stopping_leaves_no_virtual_loss(interrupt):
 
 
 def test_a_deadline_ends_a_search_that_has_no_other_limit():
-    search = new_search()
-    assert (
-        drive(search, TicTacToe(), NOWHERE, InlinePool(), Budget(seconds=0.05)) == search.finished
-    )
+    class Ticking(TicTacToe):
+        def evaluate(self, *arguments):
+            clock.append(clock[-1] + 1)
+            return super().evaluate(*arguments)
+
+    search, pool, clock = new_search(), InlinePool(1), [0]
+    pool.now = lambda: clock[-1]  # a second for each rollout
+    assert drive(search, Ticking(), NOWHERE, pool, Budget(seconds=49.5)) == search.finished == 50
+    assert_at_rest(search)
 
 
 def test_with_every_worker_gone_the_root_goes_on_alone_and_says_so(caplog):

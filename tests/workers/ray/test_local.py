@@ -67,6 +67,20 @@ except WorkerError as error:
 """
 
 
+def job(version=None, token=TOKEN, mode="token"):
+    """The last line printed by another process that joins the running Ray."""
+    import ray
+
+    variables = os.environ | {
+        "RAY_ADDRESS": ray.get_runtime_context().gcs_address,
+        "RAY_AUTH_TOKEN": token,
+        "RAY_AUTH_MODE": mode,
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+    command = [sys.executable, "-c", JOB, version or ray.__version__]
+    return subprocess.check_output(command, env=variables, text=True).splitlines()[-1]
+
+
 @pytest.fixture(scope="class")
 def stale():
     """A pool whose own Ray was shut down, and what stood in for `ray.init` just after."""
@@ -116,21 +130,23 @@ class TestOnTheCallersRay:
     def test_a_job_joins_it_by_ray_address_or_gives_rays_own_reason(self):
         import ray
 
-        def job(version, mode):
-            ours = {"RAY_ADDRESS": address, "RAY_AUTH_TOKEN": TOKEN, "RAY_AUTH_MODE": mode}
-            variables = os.environ | ours | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-            command = [sys.executable, "-c", JOB, version]
-            return subprocess.check_output(command, env=variables, text=True).splitlines()[-1]
-
-        address = ray.get_runtime_context().gcs_address
-        assert job(ray.__version__, "token") == address
-        older = job("2.0.1", "token")
+        assert job() == ray.get_runtime_context().gcs_address
+        older = job(version="2.0.1")
         assert all(text in older for text in ("(from RAY_ADDRESS)", "2.0.1", ray.__version__))
-        assert "RAY_AUTH_MODE is currently 'disabled'" in job(ray.__version__, "disabled")
+
+    def test_it_refuses_a_job_with_another_token_or_none(self):
+        assert "refused this machine's token" in job(token="0" * 64)
+        assert "RAY_AUTH_MODE is currently 'disabled'" in job(mode="disabled")
+
+    def test_its_token_is_on_no_command_line_and_not_left_in_our_environment(self):
+        family = psutil.Process().children(recursive=True)
+        [raylet] = [process for process in family if process.name() == "raylet"]
+        assert raylet.environ()["RAY_AUTH_TOKEN"] == TOKEN
+        assert TOKEN not in " ".join([*raylet.cmdline(), *os.environ.values()])
 
 
 def test_actors_with_several_threads_count_each_rollout_once():
-    search, go = UCT(Go(9).shape, settings=SETTINGS), Go(9)
+    search, go = UCT(Go(9).shape, settings=SETTINGS, seed=1), Go(9)
     with RayPool(5, threads=3) as pool:
         family = psutil.Process().children(recursive=True)
         assert (pool.workers, sum(p.name().startswith("ray::Actor") for p in family)) == (5, 2)

@@ -148,6 +148,7 @@ class TestOnTheCallersRay:
 def test_actors_with_several_threads_count_each_rollout_once():
     search, go = UCT(Go(9).shape, settings=SETTINGS, seed=1), Go(9)
     with RayPool(5, threads=3) as pool:
+        wait_until(lambda: pool.collect(0) is None and pool.workers >= 5)
         family = psutil.Process().children(recursive=True)
         assert (pool.workers, sum(p.name().startswith("ray::Actor") for p in family)) == (5, 2)
         for _ in range(2):

@@ -17,6 +17,9 @@ from machines import CHECKOUT, USER, Machine
 from namespaces import ADDRESS, HEAD, OUTSIDER, WORKERS, network
 from programs import wait_until
 
+# Each machine installs the package and compiles it, which takes longer than any other test may.
+pytestmark = pytest.mark.timeout(3600)
+
 EDITS = {
     "head_ip": HEAD,
     "worker_ips": f"[{', '.join(WORKERS)}]",

@@ -13,6 +13,7 @@ from programs import needs_ray
 from typer.core import TyperCommand
 
 MANUAL = Path(__file__).with_name("manual")
+EXAMPLES = Path(__file__).parents[2] / "examples"
 PRINTS = {  # for a page, its Python blocks are one program
     "readme": "[0.300",
     "architecture": "Candidate(action=1",
@@ -39,7 +40,10 @@ def lines(name):
     ],
 )
 def test_a_program_runs(name, capsys):
-    runpy.run_path(str(MANUAL / f"{name}.py.txt"), run_name="__main__")
+    program, example = MANUAL / f"{name}.py.txt", EXAMPLES / f"{name}.py"
+    if example.exists() and example.read_bytes() == program.read_bytes():
+        pytest.skip("the example has not changed, and test_examples.py runs it")
+    runpy.run_path(str(program), run_name="__main__")
     assert PRINTS[name] in capsys.readouterr().out
 
 

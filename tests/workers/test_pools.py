@@ -174,7 +174,10 @@ def test_a_move_that_kills_its_actors_is_named_with_the_result_so_far(actors, al
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_actions_of_any_kind_and_order_agree_with_brute_force(pool, kind):
+def test_actions_of_any_kind_and_order_agree_with_brute_force(pool, kind, monkeypatch):
+    if isinstance(pool, ThreadPool):
+        # One thread's shuffle by the global generator would look like luck in the other's `play`.
+        monkeypatch.setattr(random, "sample", random.Random(1).sample)
     game, model = OddGame(kind, 2), OddEnvironment(kind)
     for each in search(game, playouts=2000, pool=pool, seed=1).candidates:
         assert each.lower == pytest.approx(game.minimax((game.number(each.action),)))

@@ -163,12 +163,14 @@ def test_a_move_that_kills_its_actors_is_named_with_the_result_so_far(actors, al
             return os._exit(1) if self.place == 6 else action / 2, False
 
     with pytest.raises(
-        WorkerError, match=r"after the actions \[(3, 3|2, 2)\], 3 workers"
+        WorkerError, match=r"after the actions \[.+\], 3 workers"
     ) as caught:
         if algorithm:
             plan(FatalSteps(), algorithm=algorithm, budget=100, pool=actors)
         else:
             search(Fatal(9), playouts=100, pool=actors, seed=1)
+    path = map(int, str(caught.value).partition("[")[2].partition("]")[0].split(","))
+    assert sum(path) == (4 if algorithm else 6)  # an expansion tries each action from its state
     assert caught.value.result.spent > 1
     assert caught.value.result.action in (1, 2, 3)
 

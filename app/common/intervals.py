@@ -3,15 +3,7 @@
 import math
 import statistics
 
-Z = 1.959964  # for 95%
 SPRT_BOUND = math.log(0.95 / 0.05)  # for error rates of 5% each way
-
-
-def wilson_interval(points: float, games: int) -> tuple[float, float]:
-    """A 95% interval for the win rate, which stays sound at 0% and 100% (Wilson 1927)."""
-    centre = (points + Z**2 / 2) / (games + Z**2)
-    spread = Z * math.sqrt(points * (games - points) / games + Z**2 / 4) / (games + Z**2)
-    return (centre - spread if points else 0.0), (centre + spread if points < games else 1.0)
 
 
 def mean_error(values: list[float]) -> float:

@@ -10,12 +10,13 @@ from typer import Option
 
 from optimistree.app.common.machine import usable_memory
 from optimistree.app.common.parsing import MEGABYTE, parse_memory, positive
-from optimistree.games.go.player.levels import LEVELS, TOP_LEVEL, Level
 
 if TYPE_CHECKING:
-    from optimistree.games.go.rules.rule_sets import Rules
+    from optimistree.games.go import PlayerOptions, Rules
 
-DEFAULT_SECONDS = 2.0
+# These repeat what `games.go` says, because importing that would delay `--help`.
+DEFAULT_SECONDS, TOP_LEVEL, LOWEST_RANK = 2.0, 10, "about 20 kyu"
+MOVES_PER_POINT = 5  # a game between programs that lasts so long is counted as it stands
 DEFAULT_MISTAKES = 8
 MAX_PLAYOUTS = 10**9
 MAX_WORKERS = 65_536
@@ -106,7 +107,7 @@ class GoOptions(SearchOptions):
             min=1,
             max=TOP_LEVEL,
             show_default=str(TOP_LEVEL),
-            help=f"Strength, from 1 ({LEVELS[0].rank}) to {TOP_LEVEL} ({LEVELS[-1].rank}).",
+            help=f"Strength, from 1 ({LOWEST_RANK}) to {TOP_LEVEL} (full strength).",
         ),
     ] = None
     rules: Annotated[
@@ -133,16 +134,21 @@ class GoOptions(SearchOptions):
 
     @property
     def rule_set(self) -> "Rules":
-        from optimistree.games.go.rules.rule_sets import RULES
+        from optimistree.games.go import RULES
 
         return RULES[self.rules or RulesName.CHINESE]
 
-    @property
-    def strength(self) -> Level:
-        return LEVELS[(self.level or TOP_LEVEL) - 1]
+    def for_player(self) -> "PlayerOptions":
+        from optimistree.games.go import PlayerOptions
 
-    def limits(self, *, on_a_clock: bool = False) -> tuple[int | None, float | None]:
-        """The rollouts and the seconds for one move."""
-        if self.playouts is not None:
-            return self.playouts, self.seconds
-        return self.strength.playouts, self.seconds or (None if on_a_clock else DEFAULT_SECONDS)
+        return PlayerOptions(
+            playouts=self.playouts,
+            seconds=self.seconds,
+            level=self.level or TOP_LEVEL,
+            seed=self.seed,
+            memory=self.memory,
+            weights=self.weights,
+            heavy=self.rollouts == Policy.HEAVY,
+            ponder=self.ponder,
+            resign=self.resign,
+        )

@@ -1,78 +1,87 @@
 """Starting a game, or finding a saved one to go on with."""
 
 import datetime
+import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import filelock
 
-from optimistree.app.common.errors import UserError
+from optimistree.app.common.errors import UserError, printable
 from optimistree.app.common.files import data_folder, new_name, write_own
-from optimistree.games.go.records.record import Record, record_of, usual_komi
-from optimistree.games.go.records.sgf_files import parse_sgf, read_bytes
+from optimistree.games.go.records.record import Record, read_record, record_of, usual_komi
+from optimistree.games.go.records.sgf_files import SgfError, parse_sgf, read_bytes
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.handicap import free_handicap
 from optimistree.games.go.rules.notation import Side, other
-from optimistree.games.go.rules.rule_sets import Rules
+from optimistree.games.go.rules.rule_sets import CHINESE, Rules
 
 _ENGINE_NAME = re.compile(r"optimistree level ([1-9]|10)")
 
 
 @dataclass
-class Sitting:
+class SavedGame:
     """A person's game against the engine, and the file that follows it move by move."""
 
     record: Record
     human: Side
     level: int | None  # None where a file does not say
     path: Path
-    saved: bytes | None = None  # what the file held when it was last read or written here
+    on_disk: bytes | None = None  # what the file held when it was last read or written here
 
-    def seat(self, level: int) -> None:
+    def set_level(self, level: int) -> None:
         self.level = level
         self.record.names = {self.human: "Human", other(self.human): f"optimistree level {level}"}
 
     def save(self) -> str:
         """If another program has changed the file, go on in a new one, and return a notice."""
         content, notice = self.record.to_sgf(), ""
-        if content == self.saved and self.path.exists():
+        if content == self.on_disk and self.path.exists():
             return notice
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self.path.with_name(".lock")):
             try:
-                write_own(self.path, content, self.saved)
+                write_own(self.path, content, self.on_disk)
             except FileExistsError:
                 theirs, self.path = self.path, new_path()
                 write_own(self.path, content)
                 notice = f"{theirs.name} was changed elsewhere, so this game is now {self.path}."
-        self.saved = content
+        self.on_disk = content
         return notice
 
 
-def new_sitting(size: int, handicap: int, komi: float | None, human: Side, rules: Rules) -> Sitting:
+def new_game(size: int, handicap: int, komi: float | None, human: Side, rules: Rules) -> SavedGame:
     """A handicap of 1 is the first move with no komi to speak of."""
     game = Game(size, komi if komi is not None else 0.5 if handicap else usual_komi(rules), rules)
     if handicap > 1:
         game.place_handicap(free_handicap(size, handicap))
-    return Sitting(Record(game, date=datetime.date.today().isoformat()), human, None, new_path())
+    return SavedGame(Record(game, date=datetime.date.today().isoformat()), human, None, new_path())
 
 
-def resume_sitting(path: Path | None, human: Side | None) -> Sitting:
+def resume_game(path: Path | None, human: Side | None) -> SavedGame:
     """Go on with a file, or with the latest unfinished game.
 
     Only a file among our saved games, which nobody has added to since, is written to again.
     """
     path, record, content = _read(path) if path else _latest_unfinished()
-    sitting = Sitting(record, human or record.game.to_move, None, new_path())
+    saved = SavedGame(record, human or record.game.to_move, None, new_path())
     for side, name in record.names.items():
         if engine := _ENGINE_NAME.fullmatch(name):
-            sitting.human, sitting.level = human or other(side), int(engine[1])
+            saved.human, saved.level = human or other(side), int(engine[1])
             among_ours = path.resolve().parent == data_folder("games").resolve()
             if among_ours and not record.result and record.to_sgf() == content:
-                sitting.path, sitting.saved = path.resolve(), content
+                saved.path, saved.on_disk = path.resolve(), content
     record.result = ""
-    return sitting
+    return saved
+
+
+def read_game(path: Path, until: int | None, rules: Rules = CHINESE) -> Game:
+    """Any notice on how it was read goes to standard error."""
+    record = read_record(path, until, rules)
+    if record.notice:
+        logging.getLogger("optimistree").warning(printable(f"{path}: {record.notice}"))
+    return record.game
 
 
 def new_path() -> Path:
@@ -81,7 +90,10 @@ def new_path() -> Path:
 
 def _read(path: Path) -> tuple[Path, Record, bytes]:
     content = read_bytes(path)
-    return path, record_of(parse_sgf(content, str(path)), str(path)), content
+    try:
+        return path, record_of(parse_sgf(content, str(path)), str(path)), content
+    except SgfError as error:
+        raise UserError(error) from None
 
 
 def _latest_unfinished() -> tuple[Path, Record, bytes]:

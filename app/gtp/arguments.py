@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from optimistree.app.common.errors import UserError
+from optimistree.app.common.errors import UserError, printable
 
 MAX_AMOUNT = 10**12
 
@@ -18,7 +18,7 @@ def refusing(phrase: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, UserError, OSError) as error:
-        raise GtpError(f"{phrase}: {error}") from None
+        raise GtpError(printable(f"{phrase}: {error}")) from None
 
 
 def number(text: str) -> float:

@@ -7,11 +7,11 @@ import numpy as np
 
 from optimistree.app.common.diagram import diagram
 from optimistree.app.common.files import write_own
+from optimistree.app.common.saves import read_game
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
 from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
-from optimistree.app.gtp.table import Table
+from optimistree.app.gtp.session import Session
 from optimistree.games.go.player.scoring import judge, vertices
-from optimistree.games.go.records.record import read_record
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.handicap import fixed_handicap, free_handicap
 from optimistree.games.go.rules.notation import (
@@ -26,21 +26,21 @@ from optimistree.games.go.rules.rule_sets import RULES, rules_named
 
 
 class BoardCommands:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-        self._rules = table.options.rule_set  # for new games; a record's own end with it
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._rules = session.options.rule_set  # for new games; a record's own end with it
         self._printed: dict[Path, bytes] = {}
 
     @property
     def _game(self) -> Game:
-        return self._table.game
+        return self._session.game
 
     def boardsize(self, size: str) -> None:
         with refusing("unacceptable size"):
-            self._table.start(Game(whole_number(size), self._game.komi, self._rules))
+            self._session.start(Game(whole_number(size), self._game.komi, self._rules))
 
     def clear_board(self) -> None:
-        self._table.start(Game(self._game.size, self._game.komi, self._rules))
+        self._session.start(Game(self._game.size, self._game.komi, self._rules))
 
     def komi(self, points: str) -> None:
         with refusing("unacceptable komi"):
@@ -63,13 +63,13 @@ class BoardCommands:
         return format_rules(self._game.rules)
 
     def kgs_game_over(self) -> None:
-        self._table.player.stop_pondering()
+        self._session.player.stop_pondering()
 
     def play(self, colour: str, vertex: str) -> None:
         with refusing("syntax error"):
             side = parse_side(colour)
         if vertex.lower() == "resign":  # some referees pass it on
-            self._table.resignation = self._game.moves.copy(), f"{'W' if side == 'b' else 'B'}+R"
+            self._session.resignation = self._game.moves.copy(), f"{'W' if side == 'b' else 'B'}+R"
             return
         with refusing("illegal move"):
             self._game.play(side, parse_move(vertex, self._game.size))
@@ -84,14 +84,14 @@ class BoardCommands:
         if more and more[-1].isdecimal():
             until = max(0, count(words.pop()) - 1)
         with refusing("cannot load file"):
-            game = read_record(Path(" ".join(words)), until, self._rules).game
-        if self._table.options.rules:
+            game = read_game(Path(" ".join(words)), until, self._rules)
+        if self._session.options.rules:
             game.rules = self._rules
-        self._table.start(game)
+        self._session.start(game)
         return SIDE_NAMES[game.to_move].lower()
 
     def printsgf(self, *file: str) -> str | None:
-        content = self._table.record().to_sgf()
+        content = self._session.record().to_sgf()
         if file in ((), ("-",)):
             return content.decode().strip()
         with refusing("cannot write file"):

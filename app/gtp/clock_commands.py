@@ -3,14 +3,14 @@
 import math
 
 from optimistree.app.gtp.arguments import GtpError, amount, count, number, refusing
-from optimistree.app.gtp.table import Table
+from optimistree.app.gtp.session import Session
 from optimistree.games.go.player.clock import TimeControl
 from optimistree.games.go.rules.notation import parse_side
 
 
 class ClockCommands:
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    def __init__(self, session: Session) -> None:
+        self._session = session
 
     def time_settings(self, main: str, period: str, stones: str) -> None:
         self.kgs_time_settings("canadian", main, period, stones)
@@ -18,8 +18,8 @@ class ClockCommands:
     def kgs_time_settings(self, system: str, *numbers: str) -> None:
         control = _control(system.lower(), numbers)
         # gtp2ogs repeats the settings before every move.
-        if control != self._table.control or not self._table.player.game.moves:
-            self._table.set_clocks(control)
+        if control != self._session.control or not self._session.player.game.moves:
+            self._session.set_clocks(control)
 
     kata_time_settings = kgs_time_settings
 
@@ -27,14 +27,14 @@ class ClockCommands:
         with refusing("syntax error"):
             side = parse_side(colour)
         left, stones_left = amount(seconds.lstrip("-")) * (seconds[0] != "-"), count(stones)
-        control = self._table.control
+        control = self._session.control
         if stones_left and not (control and control.period):
-            self._table.set_clocks(TimeControl(0, max(left, 1), stones=stones_left))
+            self._session.set_clocks(TimeControl(0, max(left, 1), stones=stones_left))
         elif control is None:
             if not left:
                 return  # some clients send this for a game with no clock
-            self._table.set_clocks(TimeControl(left))
-        self._table.clocks[side].correct(left, stones_left)
+            self._session.set_clocks(TimeControl(left))
+        self._session.clocks[side].correct(left, stones_left)
 
 
 def _control(system: str, numbers: tuple[str, ...]) -> TimeControl | None:

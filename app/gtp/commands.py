@@ -9,7 +9,7 @@ from typing import Any
 
 from optimistree.app.gtp.arguments import GtpError
 from optimistree.app.gtp.channel import Channel
-from optimistree.app.gtp.cli import GtpOptions
+from optimistree.app.gtp.options import GtpOptions
 
 # Each command is the method of its name, with `_` for `-`, in one of these groups.
 GROUPS = {
@@ -41,6 +41,8 @@ class Commands:
         name, *arguments = words or [""]
         if name not in GROUP_OF:
             raise GtpError("unknown command")
+        if GROUP_OF[name] == "search" or name.startswith("final_"):
+            self._engine["session"].wait_for_engine()
         group = self if GROUP_OF[name] == "instant" else self._engine[GROUP_OF[name]]
         command: Callable[..., str | None] = getattr(group, name.replace("-", "_"))
         signature = inspect.signature(command)
@@ -51,24 +53,27 @@ class Commands:
             raise GtpError(f"syntax error: expected {usage}") from None
         return command(*arguments) or ""
 
-    def rest(self) -> None:
+    def between_commands(self) -> None:
         """Do what no reply should wait for."""
         if "_engine" in vars(self):
-            self._engine["table"].rest()
+            self._engine["session"].between_commands()
 
     @functools.cached_property
     def _engine(self) -> dict[str, Any]:
+        from optimistree.app.common.go_startup import start_player
         from optimistree.app.gtp.board_commands import BoardCommands
         from optimistree.app.gtp.clock_commands import ClockCommands
         from optimistree.app.gtp.search_commands import SearchCommands
-        from optimistree.app.gtp.table import Table
-        from optimistree.games.go.player.player import open_player
+        from optimistree.app.gtp.session import Session
 
-        player = self._stack.enter_context(open_player(self._options, failed=self._channel.end))
-        table = Table(player, self._options, self._channel)
-        self._stack.callback(table.save)
+        startup = self._stack.enter_context(start_player(self._options, failed=self._channel.end))
+        if startup.wait_briefly():  # or a referee would charge the loading to the first move
+            startup.ready.result()
+        session = Session(startup, self._options, self._channel)
+        # After Ctrl-C, the game is saved without waiting for the compiler.
+        self._stack.push(lambda error, *_: session.save(count=not error or startup.ready.done()))
         groups = {"board": BoardCommands, "clock": ClockCommands, "search": SearchCommands}
-        return {"table": table} | {name: group(table) for name, group in groups.items()}
+        return {"session": session} | {name: group(session) for name, group in groups.items()}
 
     def protocol_version(self) -> str:
         return "2"

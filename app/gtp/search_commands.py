@@ -4,8 +4,8 @@ import time
 
 from optimistree.app.common.plurals import counted
 from optimistree.app.gtp.arguments import refusing
-from optimistree.app.gtp.streams import Reporter, Terms, read_terms
-from optimistree.app.gtp.table import Table
+from optimistree.app.gtp.session import Session
+from optimistree.app.gtp.streams import Reporter, SearchTerms, read_terms
 from optimistree.engine import Budget
 from optimistree.games.go.player.analysis import Analysis
 from optimistree.games.go.player.player import Decision, Request
@@ -13,24 +13,24 @@ from optimistree.games.go.rules.notation import Side, format_move, format_score,
 
 
 class SearchCommands:
-    def __init__(self, table: Table) -> None:
-        self._table, self._player, self._channel = table, table.player, table.channel
+    def __init__(self, session: Session) -> None:
+        self._session, self._player, self._channel = session, session.player, session.channel
 
     def genmove(self, colour: str) -> str:
-        return self._move(Terms(_side(colour)))
+        return self._move(SearchTerms(_side(colour)))
 
     def kgs_genmove_cleanup(self, colour: str) -> str:
-        return self._move(Terms(_side(colour)), cleanup=True)
+        return self._move(SearchTerms(_side(colour)), cleanup=True)
 
     def reg_genmove(self, colour: str) -> str:
         side = _side(colour)
-        return _reply(self._player.think(side, self._request(Terms(side))))
+        return _reply(self._player.think(side, self._request(SearchTerms(side))))
 
     def lz_genmove_analyze(self, *arguments: str) -> str:
-        return self._move_aloud(arguments, kata=False)
+        return self._move_with_analysis(arguments, kata=False)
 
     def kata_genmove_analyze(self, *arguments: str) -> str:
-        return self._move_aloud(arguments, kata=True)
+        return self._move_with_analysis(arguments, kata=True)
 
     def lz_analyze(self, *arguments: str) -> None:
         self._analyse(arguments, kata=False)
@@ -41,7 +41,7 @@ class SearchCommands:
     def optimistree_moves(self, colour: str) -> str:
         analysis = self._study(colour)
         labels = (
-            f"{format_move(o.move)} {100 * o.win_rate:.0f}" for o in analysis.options if o.move
+            f"{format_move(o.move)} {100 * o.win_rate:.0f}" for o in analysis.candidates if o.move
         )
         best = f"\nCIRCLE {format_move(analysis.best.move)}" if analysis.best.move else ""
         return f"LABEL {' '.join(labels)}{best}\nTEXT {_summary(analysis)}"
@@ -57,20 +57,24 @@ class SearchCommands:
         return _summary(self._study(colour))
 
     def _request(
-        self, terms: Terms, cleanup: bool = False, reporter: Reporter | None = None
+        self, terms: SearchTerms, cleanup: bool = False, reporter: Reporter | None = None
     ) -> Request:
         def watch() -> bool:
             if reporter:
                 reporter.tick()
             return self._channel.interrupted
 
-        clock, began = self._table.clocks.get(terms.side), self._channel.arrived
+        clock, began = self._session.clocks.get(terms.side), self._channel.arrived
         # A script's commands arrive all at once, but each move's time starts when its turn comes.
         began = max(began, self._channel.replied)
-        return Request(clock=clock, began=began, cleanup=cleanup, bars=terms.bars, watch=watch)
+        return Request(
+            clock=clock, began=began, cleanup=cleanup, restrictions=terms.restrictions, watch=watch
+        )
 
-    def _move(self, terms: Terms, cleanup: bool = False, reporter: Reporter | None = None) -> str:
-        table, side, request = self._table, terms.side, self._request(terms, cleanup, reporter)
+    def _move(
+        self, terms: SearchTerms, cleanup: bool = False, reporter: Reporter | None = None
+    ) -> str:
+        session, side, request = self._session, terms.side, self._request(terms, cleanup, reporter)
         with refusing("cannot move"):
             decision = self._player.move(side, request)
         if reporter:
@@ -79,10 +83,10 @@ class SearchCommands:
         if request.clock:
             request.clock.spend(seconds)
         if decision.resigns:
-            table.resignation = table.game.moves.copy(), f"{other(side).upper()}+R"
-        table.our_sides.add(side)
-        table.may_ponder = not decision.resigns
-        if table.options.log:
+            session.resignation = session.game.moves.copy(), f"{other(side).upper()}+R"
+        session.our_sides.add(side)
+        session.may_ponder = not decision.resigns
+        if session.options.log:
             analysis, found = self._player.analysis(1), "too few for a win rate"
             if analysis:
                 line = " ".join(map(format_move, analysis.best.line))
@@ -93,14 +97,14 @@ class SearchCommands:
             )
         return _reply(decision)
 
-    def _move_aloud(self, arguments: tuple[str, ...], kata: bool) -> str:
-        terms = read_terms(arguments, self._table.game)
+    def _move_with_analysis(self, arguments: tuple[str, ...], kata: bool) -> str:
+        terms = read_terms(arguments, self._session.game)
         return (
             f"play {self._move(terms, reporter=Reporter(self._player, self._channel, terms, kata))}"
         )
 
     def _analyse(self, arguments: tuple[str, ...], kata: bool) -> None:
-        terms = read_terms(arguments, self._table.game)
+        terms = read_terms(arguments, self._session.game)
         terms.interval = terms.interval if terms.interval < float("inf") else 1.0
         reporter = Reporter(self._player, self._channel, terms, kata)
 
@@ -108,15 +112,12 @@ class SearchCommands:
             reporter.tick()
             return self._channel.has_input
 
-        self._player.study(terms.side, Budget(watch=watch), terms.bars)
+        self._player.study(terms.side, Budget(watch=watch), terms.restrictions)
         if not reporter.has_reported:
             reporter.conclude()
 
     def _study(self, colour: str) -> Analysis:
-        rollouts, seconds = self._player.options.limits()
-        budget = Budget(rollouts=rollouts, seconds=seconds, watch=lambda: self._channel.interrupted)
-        self._player.study(_side(colour), budget)
-        return self._player.full_analysis()
+        return self._player.search(_side(colour), watch=lambda: self._channel.interrupted)
 
 
 def _side(colour: str) -> Side:

@@ -7,8 +7,8 @@ from typing import TextIO
 
 from optimistree.app.gtp.arguments import GtpError
 from optimistree.app.gtp.channel import MAX_LINE, Channel
-from optimistree.app.gtp.cli import GtpOptions
 from optimistree.app.gtp.commands import Commands
+from optimistree.app.gtp.options import GtpOptions
 
 _IGNORED = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]|#.*", re.DOTALL)
 
@@ -42,4 +42,4 @@ def serve(options: GtpOptions, lines: TextIO, replies: TextIO) -> None:
                 channel.finish("?", " ".join(str(error).split()))
             if commands.quitting:
                 return
-            commands.rest()
+            commands.between_commands()

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from optimistree.app.gtp.arguments import GtpError, count, refusing
 from optimistree.app.gtp.channel import Channel
-from optimistree.games.go.player.analysis import Analysis, Option
+from optimistree.games.go.player.analysis import Analysis, CandidateMove
 from optimistree.games.go.player.player import Player
-from optimistree.games.go.player.position import Bar
+from optimistree.games.go.player.position import Restriction
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Side, format_move, parse_move, parse_side
 
@@ -20,18 +20,18 @@ IGNORED = ("ownershipStdev", "movesOwnership", "movesOwnershipStdev", "pvVisits"
 
 
 @dataclass
-class Terms:
+class SearchTerms:
     side: Side
     interval: float = math.inf  # seconds
     least: int = 1
     most: int = USUAL_MOVES
     ownership: bool = False
     root_info: bool = False
-    bars: list[Bar] = field(default_factory=list)
+    restrictions: list[Restriction] = field(default_factory=list)
 
 
-def read_terms(arguments: tuple[str, ...], game: Game) -> Terms:
-    words, terms = list(arguments), Terms(game.to_move)
+def read_terms(arguments: tuple[str, ...], game: Game) -> SearchTerms:
+    words, terms = list(arguments), SearchTerms(game.to_move)
     with refusing("syntax error"):
         if words and words[0].lower() in ("b", "w", "black", "white"):
             terms.side = parse_side(words.pop(0))
@@ -42,7 +42,7 @@ def read_terms(arguments: tuple[str, ...], game: Game) -> Terms:
     return terms
 
 
-def _read_term(words: list[str], terms: Terms, size: int) -> list[str]:
+def _read_term(words: list[str], terms: SearchTerms, size: int) -> list[str]:
     match words:
         case "interval", centiseconds, *rest:
             terms.interval = count(centiseconds) / 100 or math.inf
@@ -57,7 +57,9 @@ def _read_term(words: list[str], terms: Terms, size: int) -> list[str]:
         case ("allow" | "avoid") as verb, colour, vertices, plies, *rest:
             listed = [v for v in vertices.split(",") if v and v.lower() != "resign"]
             moves_named = [parse_move(vertex, size) for vertex in listed]
-            terms.bars.append(Bar(parse_side(colour), moves_named, count(plies), verb == "allow"))
+            terms.restrictions.append(
+                Restriction(parse_side(colour), moves_named, count(plies), verb == "allow")
+            )
         case key, ("true" | "false"), *rest if key in IGNORED:
             pass
         case _:
@@ -68,7 +70,7 @@ def _read_term(words: list[str], terms: Terms, size: int) -> list[str]:
 class Reporter:
     """Sends a line each interval, from within a search's watch."""
 
-    def __init__(self, player: Player, channel: Channel, terms: Terms, kata: bool) -> None:
+    def __init__(self, player: Player, channel: Channel, terms: SearchTerms, kata: bool) -> None:
         self._player, self._channel, self._terms, self._kata = player, channel, terms, kata
         timed = terms.interval < math.inf
         self._due = time.perf_counter() + min(terms.interval, FIRST_REPORT) if timed else math.inf
@@ -94,30 +96,32 @@ class Reporter:
         parts = [
             f"info move {format_move(o.move)} visits {o.visits} {describe(o)} order {order} "
             f"pv {' '.join(map(format_move, o.line))}"
-            for order, o in enumerate(analysis.options)
+            for order, o in enumerate(analysis.candidates)
         ]
         self._channel.stream(
             " ".join(parts + (_kata_extras(analysis, terms) if self._kata else []))
         )
 
 
-def _leela_move(option: Option) -> str:
-    shares = option.win_rate, option.prior, option.least_win_rate
+def _leela_move(candidate: CandidateMove) -> str:
+    shares = candidate.win_rate, candidate.prior, candidate.least_win_rate
     return "winrate {} prior {} lcb {}".format(*(round(10_000 * share) for share in shares))
 
 
-def _kata_score(option: Option) -> str:
+def _kata_score(candidate: CandidateMove) -> str:
     return (
-        f"winrate {option.win_rate:.4f} scoreMean {option.lead:.2f} "
-        f"scoreStdev {option.spread:.2f} scoreLead {option.lead:.2f}"
+        f"winrate {candidate.win_rate:.4f} scoreMean {candidate.lead:.2f} "
+        f"scoreStdev {candidate.spread:.2f} scoreLead {candidate.lead:.2f}"
     )
 
 
-def _kata_move(option: Option) -> str:
-    return f"{_kata_score(option)} prior {option.prior:.4f} lcb {option.least_win_rate:.4f}"
+def _kata_move(candidate: CandidateMove) -> str:
+    return (
+        f"{_kata_score(candidate)} prior {candidate.prior:.4f} lcb {candidate.least_win_rate:.4f}"
+    )
 
 
-def _kata_extras(analysis: Analysis, terms: Terms) -> list[str]:
+def _kata_extras(analysis: Analysis, terms: SearchTerms) -> list[str]:
     parts = []
     if terms.root_info:
         parts.append(f"rootInfo visits {analysis.visits} {_kata_score(analysis.best)}")

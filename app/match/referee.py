@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from optimistree.app.common.gtp_client import GtpClient, ProgramError, RefusalError
+from optimistree.app.common.options import MOVES_PER_POINT
 from optimistree.games.go.player.scoring import Verdict, judge, recount
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import (
@@ -18,8 +19,6 @@ from optimistree.games.go.rules.notation import (
     other,
     parse_move,
 )
-
-MOVES_PER_POINT = 5  # a game that is still going then is counted as it stands
 
 
 @dataclass(frozen=True)

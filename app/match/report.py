@@ -8,10 +8,10 @@ from optimistree.app.common.intervals import (
     describe_elo,
     elo,
     log_likelihood_ratio,
-    wilson_interval,
 )
 from optimistree.app.common.plurals import counted
 from optimistree.app.match.folder import MatchFolder, Outcome
+from optimistree.games.go.player.values import wilson_interval
 
 
 def sequential_test(outcomes: list[Outcome], elo0: float, elo1: float) -> dict[str, Any]:

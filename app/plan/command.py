@@ -16,7 +16,7 @@ from optimistree.app.common.intervals import mean_error
 from optimistree.app.common.plurals import counted
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.startup import open_pool
-from optimistree.app.plan.cli import DEFAULT_BUDGET, PlanOptions
+from optimistree.app.plan.options import DEFAULT_BUDGET, PlanOptions
 from optimistree.engine import ProblemError, Result, plan
 
 DEFAULT_STEPS = 100

@@ -44,22 +44,20 @@ def play(
         if file or resume or handicap or komi is not None or (size and game != GameName.HEX):
             raise BadParameter(f"{game} has no saved games, handicap or komi; only hex has a size")
         from optimistree.app.play.command import run_other
-        from optimistree.app.play.others import ConnectFourTable, HexTable
+        from optimistree.app.play.others import ConnectFourLayout, HexLayout
 
-        table = HexTable(size or 9) if game == GameName.HEX else ConnectFourTable()
-        return run_other(options, table, human=int(colour == Colour.WHITE))
+        layout = HexLayout(size or 9) if game == GameName.HEX else ConnectFourLayout()
+        return run_other(options, layout, human=int(colour == Colour.WHITE))
     if (file or resume) and (size or handicap or komi is not None):
         raise BadParameter("a saved game has its own size, handicap and komi")
     if handicap >= (size or 9) ** 2:
         raise BadParameter("that leaves no empty point", param_hint="--handicap")
-    from optimistree.app.common.compiling import load_kernels
-    from optimistree.app.common.saves import new_sitting, resume_sitting
+    from optimistree.app.common.saves import new_game, resume_game
     from optimistree.app.play.command import run_go
     from optimistree.games.go.rules.notation import parse_side
 
-    load_kernels()
     human = parse_side(colour) if colour else None
     if file or resume:
-        run_go(options, resume_sitting(file, human))
+        run_go(options, resume_game(file, human))
     else:
-        run_go(options, new_sitting(size or 9, handicap, komi, human or "b", options.rule_set))
+        run_go(options, new_game(size or 9, handicap, komi, human or "b", options.rule_set))

@@ -1,27 +1,32 @@
 """`optimistree play`, from the options to the last move."""
 
 import dataclasses
+import sys
 
 from rich.console import Console
 
+from optimistree.app.common.go_startup import start_player
 from optimistree.app.common.options import GoOptions
-from optimistree.app.common.saves import Sitting
+from optimistree.app.common.saves import SavedGame
 from optimistree.app.common.startup import open_pool
 from optimistree.app.play.go import GoDialogue
-from optimistree.app.play.others import OtherDialogue, Table
+from optimistree.app.play.others import Layout, OtherDialogue
 from optimistree.games.go.player.levels import TOP_LEVEL
-from optimistree.games.go.player.player import open_player
 
 
-def run_go(options: GoOptions, sitting: Sitting) -> None:
-    sitting.seat(options.level or sitting.level or TOP_LEVEL)
+def run_go(options: GoOptions, saved: SavedGame) -> None:
+    saved.set_level(options.level or saved.level or TOP_LEVEL)
     if options.rules:
-        sitting.record.game.rules = options.rule_set
-    options = dataclasses.replace(options, level=sitting.level)
-    with open_player(options, sitting.record.game) as player:
-        GoDialogue(sitting, player, Console()).run()
+        saved.record.game.rules = options.rule_set
+    options = dataclasses.replace(options, level=saved.level)
+    with start_player(options, saved.record.game, quiet=not options.on_ray) as startup:
+        if options.on_ray:  # a private Ray borrows HOME while it starts, and `save ~/...` needs it
+            startup.pool.result()
+        GoDialogue(saved, startup, Console()).run()
+        if not startup.wait_briefly():
+            print("Finishing the compiling, for next time. Ctrl-C skips it.", file=sys.stderr)
 
 
-def run_other(options: GoOptions, table: Table, human: int) -> None:
+def run_other(options: GoOptions, layout: Layout, human: int) -> None:
     with open_pool(options) as pool:
-        OtherDialogue(table, human, options, pool, Console()).run()
+        OtherDialogue(layout, human, options, pool, Console()).run()

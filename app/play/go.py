@@ -1,16 +1,17 @@
 """A game of Go with a person in the terminal."""
 
 import re
+from concurrent import futures
 from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
 from optimistree.app.common.files import write_own
-from optimistree.app.common.saves import Sitting
+from optimistree.app.common.go_startup import COMPILING, Startup
+from optimistree.app.common.saves import SavedGame
 from optimistree.app.play.dialogue import Dialogue
 from optimistree.app.play.view import board_with_panel, has_colour, win_rate_bar
-from optimistree.games.go.player.player import Player
 from optimistree.games.go.player.scoring import Verdict, judge
 from optimistree.games.go.rules.notation import (
     SIDE_NAMES,
@@ -24,29 +25,29 @@ from optimistree.games.go.rules.notation import (
 
 
 class GoDialogue(Dialogue):
-    def __init__(self, sitting: Sitting, player: Player, console: Console) -> None:
-        example = format_move((sitting.record.game.size // 2, sitting.record.game.size // 2))
-        super().__init__(console, SIDE_NAMES[sitting.human], example)
+    def __init__(self, saved: SavedGame, startup: Startup, console: Console) -> None:
+        example = format_move((saved.record.game.size // 2, saved.record.game.size // 2))
+        super().__init__(console, SIDE_NAMES[saved.human], example)
         self._commands |= {
             "pass": (lambda: self._play(None), "make no move; two passes end the game"),
             "save": (self._save, "say where the game is kept; `save FILE` writes a copy"),
         }
-        self._sitting, self._player = sitting, player
-        self._record, self._game = sitting.record, sitting.record.game
-        self._human, self._engine = sitting.human, other(sitting.human)
+        self._saved, self._startup, self._player = saved, startup, startup.player
+        self._record, self._game = saved.record, saved.record.game
+        self._human, self._engine = saved.human, other(saved.human)
         self._win_rates: dict[int, float | None] = {}  # the engine's, by the number of moves
         self._copies: dict[Path, bytes] = {}
-        self._notice = sitting.record.notice  # to be said under the next board
+        self._notice = saved.record.notice  # to be said under the next board
 
     def run(self) -> None:
         try:
             super().run()
         finally:
             self._say_notice()
-            if self._sitting.path.exists():
-                self._say(f"The game is saved in {self._sitting.path}")
+            if self._saved.path.exists():
+                self._say(f"The game is saved in {self._saved.path}")
                 if not self._record.result:
-                    self._sitting.path.touch()  # --resume takes the latest
+                    self._saved.path.touch()  # --resume takes the latest
                     self._say("To go on with it: optimistree play --resume")
 
     def _over(self) -> bool:
@@ -67,8 +68,9 @@ class GoDialogue(Dialogue):
         """Let the engine move if it is its turn, and show where that leaves the game."""
         game, news, verdict = self._game, "", None
         if game.to_move == self._engine and not game.over:
-            if self._console.is_terminal:
+            if self._console.is_terminal or not self._startup.wait_briefly():
                 self._show()
+            self._wait_for_engine()
             with self._console.status("Thinking"):
                 decision = self._player.move(self._engine)
             if not decision.resigns:
@@ -82,6 +84,7 @@ class GoDialogue(Dialogue):
             else:
                 news = f"{name} plays {format_move(decision.move)}."
         if game.over:
+            self._wait_for_engine()
             verdict = judge(game)
             self._record.result = format_score(verdict.lead)
             news = f"{news} {self._announce(verdict.lead)}".strip()
@@ -93,6 +96,14 @@ class GoDialogue(Dialogue):
             self._say(news, "bold")
         if self._record.result:
             self._say("Press Enter to leave. To go on instead, undo or play a move.")
+        elif not self._startup.wait_briefly():
+            self._say(COMPILING, "yellow")
+
+    def _wait_for_engine(self) -> None:
+        if not self._startup.wait_briefly():
+            with self._console.status("Compiling the engine, this once"):
+                futures.wait([self._startup.ready])
+        self._startup.ready.result()
 
     def _announce(self, lead: float) -> str:
         if not lead:
@@ -113,6 +124,7 @@ class GoDialogue(Dialogue):
         self._say_notice()
 
     def _hint(self) -> None:
+        self._wait_for_engine()
         with self._console.status("Thinking"):
             decision = self._player.think(self._human)
         if decision.move is not None and self._console.is_terminal:
@@ -130,7 +142,7 @@ class GoDialogue(Dialogue):
     def _save(self, name: str = "") -> None:
         if not name:
             self._keep()
-            self._say(f"Saved in {self._sitting.path}, as it is after every move.")
+            self._say(f"Saved in {self._saved.path}, as it is after every move.")
             return
         path, content = Path(name.strip("\"'")).expanduser(), self._record.to_sgf()
         try:
@@ -143,7 +155,7 @@ class GoDialogue(Dialogue):
         self._say(f"Saved a copy as {path}")
 
     def _keep(self) -> None:
-        self._notice = self._sitting.save() or self._notice
+        self._notice = self._saved.save() or self._notice
 
     def _say_notice(self) -> None:
         if self._notice:
@@ -156,7 +168,7 @@ class GoDialogue(Dialogue):
     def _panel(self) -> Text:
         game, panel = self._game, Text("\n")
         for side, name in SIDE_NAMES.items():
-            who = "you" if side == self._human else f"engine, level {self._sitting.level}"
+            who = "you" if side == self._human else f"engine, level {self._saved.level}"
             rank = "" if side == self._human else f"; {self._player.options.strength.rank}"
             letter = "" if has_colour(self._console) else " (X)" if side == "b" else " (O)"
             panel.append(f"{name}{letter}", "bold").append(f": {who}\n")

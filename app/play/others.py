@@ -18,7 +18,7 @@ from optimistree.games import ConnectFour, Hex
 NAMES = ("Black", "White")
 
 
-class ConnectFourTable:
+class ConnectFourLayout:
     example, pattern = "4", r"[0-9]{1,3}"
     goals = ("make four in a line",) * 2
     labels, slant = "1234567", 0
@@ -33,7 +33,7 @@ class ConnectFourTable:
         return int(game.grid()[:, action].nonzero()[0][0]), action
 
 
-class HexTable:
+class HexLayout:
     pattern = r"[A-Za-z][0-9]{1,3}"
     goals = ("join the top and the bottom", "join the left and the right")
     slant = 1
@@ -53,21 +53,21 @@ class HexTable:
         return divmod(action, self._size)
 
 
-Table: TypeAlias = ConnectFourTable | HexTable
+Layout: TypeAlias = ConnectFourLayout | HexLayout
 
 
 class OtherDialogue(Dialogue):
     def __init__(
-        self, table: Table, human: int, options: GoOptions, pool: Pool, console: Console
+        self, layout: Layout, human: int, options: GoOptions, pool: Pool, console: Console
     ) -> None:
-        super().__init__(console, NAMES[human], table.example)
-        self._table, self._human, self._options, self._pool = table, human, options, pool
+        super().__init__(console, NAMES[human], layout.example)
+        self._layout, self._human, self._options, self._pool = layout, human, options, pool
         with compile_progress():
             self._set_up([])
             GameSearch(self._game, pool=pool, memory=options.memory).run(playouts=2)
 
     def _set_up(self, moves: list[int]) -> None:
-        self._moves, self._game, options = moves, self._table.game(moves), self._options
+        self._moves, self._game, options = moves, self._layout.game(moves), self._options
         self._search = GameSearch(
             self._game, pool=self._pool, seed=options.seed, memory=options.memory
         )
@@ -76,9 +76,9 @@ class OtherDialogue(Dialogue):
         return self._game.outcome() is not None
 
     def _move(self, text: str) -> bool:
-        if not re.fullmatch(self._table.pattern, text):
+        if not re.fullmatch(self._layout.pattern, text):
             return False
-        legal = {self._table.name(action): action for action in self._game.actions()}
+        legal = {self._layout.name(action): action for action in self._game.actions()}
         if text.upper() not in legal:
             raise ValueError("The game is over" if self._over() else f"{text} is not free to play")
         self._play(legal[text.upper()])
@@ -91,12 +91,12 @@ class OtherDialogue(Dialogue):
         self._moves.append(action)
 
     def _think(self) -> Candidate:
-        playouts, seconds = self._options.limits()
+        playouts, seconds = self._options.for_player().limits()
         with self._console.status("Thinking"):
             return self._search.run(playouts=playouts, seconds=seconds).candidates[0]
 
     def _reply(self) -> None:
-        news = f"You are {NAMES[self._human]}: {self._table.goals[self._human]}."
+        news = f"You are {NAMES[self._human]}: {self._layout.goals[self._human]}."
         if self._game.player() != self._human and not self._over():
             if self._console.is_terminal:
                 self._show()
@@ -109,7 +109,7 @@ class OtherDialogue(Dialogue):
             self._say(f"{winner if outcome else 'A draw.'} Press Enter to leave, or undo.", "bold")
 
     def _describe(self, best: Candidate, whose: str) -> str:
-        name = self._table.name(best.action)
+        name = self._layout.name(best.action)
         if best.value is None:
             return name
         if best.proven:
@@ -130,9 +130,9 @@ class OtherDialogue(Dialogue):
         self._quit()
 
     def _show(self) -> None:
-        table, grid, coloured = self._table, self._game.grid(), has_colour(self._console)
-        last = table.cell(self._game, self._moves[-1]) if self._moves else None
-        lines = [Text("   " + " ".join(table.labels))]
+        layout, grid, coloured = self._layout, self._game.grid(), has_colour(self._console)
+        last = layout.cell(self._game, self._moves[-1]) if self._moves else None
+        lines = [Text("   " + " ".join(layout.labels))]
         for row, stones in enumerate(grid.tolist()):
             cells = [Text(" ")]
             for stone in stones:
@@ -143,7 +143,7 @@ class OtherDialogue(Dialogue):
                     Text("(", LAST_MOVE),
                     Text(")", LAST_MOVE),
                 )
-            label = f"{' ' * row}{row + 1:2}" if table.slant else "  "
+            label = f"{' ' * row}{row + 1:2}" if layout.slant else "  "
             lines.append(Text.assemble(label, *cells))
         width = max(map(len, lines)) + 2
         for line in lines:

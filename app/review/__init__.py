@@ -1,1 +1,1 @@
-"""Reviewing a game: `evaluation` searches it, `mistakes` ranks its moves, `notes` writes it up."""
+"""`optimistree review`: the report and the graph. The review itself is in `games/go/review`."""

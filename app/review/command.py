@@ -13,16 +13,16 @@ from rich.table import Column, Table
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.errors import UserError, printable
 from optimistree.app.common.files import check_output, numbered, write_new
+from optimistree.app.common.go_startup import open_player
 from optimistree.app.common.options import GoOptions
 from optimistree.app.common.plurals import counted
 from optimistree.app.common.progress import progress_bar
-from optimistree.app.review.evaluation import Reviewer
 from optimistree.app.review.graph import draw
-from optimistree.app.review.mistakes import Evaluations, Mistake, worst_mistakes
-from optimistree.app.review.notes import annotate
-from optimistree.games.go.player.player import open_player
 from optimistree.games.go.records.record import BadMoveError, record_of
-from optimistree.games.go.records.sgf_files import SgfFile, parse_sgf, read_bytes
+from optimistree.games.go.records.sgf_files import SgfError, SgfFile, parse_sgf, read_bytes
+from optimistree.games.go.review.mistakes import Evaluations, Mistake, worst_mistakes
+from optimistree.games.go.review.notes import annotate
+from optimistree.games.go.review.reviewer import Reviewer
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, parse_side
 
@@ -38,7 +38,10 @@ def run_review(
     as_json: bool,
 ) -> None:
     """Interrupted, it reports on the moves that it has seen."""
-    file = parse_sgf(read_bytes(path), str(path))
+    try:
+        file = parse_sgf(read_bytes(path), str(path))
+    except SgfError as error:
+        raise UserError(error) from None
     output = _output(path, output)
     load_kernels()
     game, side = _game_of(file, path, until, options), parse_side(colour) if colour else None
@@ -61,6 +64,8 @@ def _game_of(file: SgfFile, path: Path, until: int | None, options: GoOptions) -
     except BadMoveError as error:
         advice = f". Review the game up to there with --until {error.sound}" * bool(error.sound)
         raise UserError(f"{error}{advice}") from None
+    except SgfError as error:
+        raise UserError(error) from None
     if record.notice:
         print(record.notice, file=sys.stderr)
     if not (game := record.game).moves:

@@ -5,7 +5,7 @@ import io
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from optimistree.app.review.mistakes import Evaluations, Mistake
+from optimistree.games.go.review.mistakes import Evaluations, Mistake
 
 
 def draw(evaluations: Evaluations, mistakes: list[Mistake]) -> bytes:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sgfmill import sgf_grammar
 
-from optimistree.app.common.errors import UserError
+from optimistree.app.common.errors import UserError, printable
 from optimistree.engine.kernels.jit import kernel
-from optimistree.games.go.records.sgf_files import as_utf8
+from optimistree.games.go.records.sgf_files import SgfError, as_utf8
 from optimistree.games.go.rules.board import (
     BLACK,
     EMPTY,
@@ -55,8 +55,8 @@ def read_games(folder: Path) -> Iterator[Played]:
                 raise UserError(f"{path} is over {MAX_FILE_BYTES // 2**20} MB; split it")
             try:
                 content = as_utf8(content, str(path))
-            except UserError as error:
-                logging.getLogger("optimistree").warning("Skipped: %s.", error)
+            except SgfError as error:
+                logging.getLogger("optimistree").warning("Skipped: %s.", printable(str(error)))
                 continue
             yield from filter(None, map(_played, _main_lines(content)))
 

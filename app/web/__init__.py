@@ -1,1 +1,1 @@
-"""The browser: `table` holds the game, `thinker` searches it, `server` speaks to `page`."""
+"""The browser: `state` holds the game, `engine_thread` searches it, `server` speaks to `page`."""

@@ -11,48 +11,48 @@ from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 
-from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.errors import UserError
+from optimistree.app.common.go_startup import COMPILING, Startup, start_player
 from optimistree.app.common.options import GoOptions, RulesName
 from optimistree.app.web import store
+from optimistree.app.web.engine_thread import EngineThread
 from optimistree.app.web.guard import LOOPBACK_NAMES, Guard
-from optimistree.app.web.room import Room
-from optimistree.app.web.server import NewGame, make_app, new_table
-from optimistree.app.web.thinker import Thinker
+from optimistree.app.web.server import NewGame, make_app, new_state
+from optimistree.app.web.shared_state import SharedState
 from optimistree.games.go.player.levels import TOP_LEVEL
-from optimistree.games.go.player.player import Player, open_player
 
 
 def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
-    load_kernels()
     stop = threading.Event()
-    with (
-        _listen(host, port) as listener,
-        store.own_file() as path,
-        open_player(options, failed=stop.set) as player,
-        ThreadPoolExecutor(2) as threads,
-    ):
+    with _listen(host, port) as listener, store.own_file() as path, contextlib.ExitStack() as stack:
         level, rules = options.level or TOP_LEVEL, options.rules or RulesName.CHINESE
         first = NewGame(action="new", level=level, rules=rules)
-        room = Room(store.load(path) if path.exists() else new_table(first), path)
+        shared = SharedState(store.load(path) if path.exists() else new_state(first), path)
+        startup = stack.enter_context(start_player(options, quiet=True, failed=stop.set))
+        threads = stack.enter_context(ThreadPoolExecutor(2))
+        shared.wait_for(startup.ready)
         address, port = listener.getsockname()[:2]
         token = None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(24)
-        app = Guard(make_app(room, options, stop.is_set), token, LOOPBACK_NAMES | {address})
+        app = Guard(make_app(shared, options, stop.is_set), token, LOOPBACK_NAMES | {address})
         config = uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)
-        running = threads.submit(Thinker(room, player).run), threads.submit(server.run, [listener])
+        engine = EngineThread(shared, startup.player)
+        running = threads.submit(engine.run), threads.submit(server.run, [listener])
         try:
             for future in running:
                 future.add_done_callback(lambda _: stop.set())
             _announce(url := _url(address, port, token))
+            if not startup.wait_briefly():
+                print(COMPILING, file=sys.stderr)
             if browser and sys.stdout.isatty():
-                threading.Thread(target=_open_page, args=(url, player), daemon=True).start()
+                page = url, startup, options.on_ray
+                threading.Thread(target=_open_page, args=page, daemon=True).start()
             while not stop.wait(0.2):  # on Windows, a wait with no end would not see Ctrl-C
                 pass
         finally:
             stop.set()
             server.should_exit = True
-            room.close()
+            shared.close()
         for future in running:
             future.result()
 
@@ -82,8 +82,9 @@ def _announce(url: str) -> None:
     )
 
 
-def _open_page(url: str, player: Player) -> None:
+def _open_page(url: str, startup: Startup, on_ray: bool) -> None:
     """While a private Ray starts, the browser would inherit its temporary home and its token."""
     with contextlib.suppress(UserError):  # the main thread reports it
-        player.pool(wait=True)
+        if on_ray:
+            startup.pool.result()
         webbrowser.open(url)

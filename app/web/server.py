@@ -1,4 +1,4 @@
-"""The page's requests. Each change is answered with the table, which also streams to every tab."""
+"""The page's requests. Each change is answered with the state, which also streams to every tab."""
 
 import asyncio
 import json
@@ -12,11 +12,11 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from optimistree.app.common.errors import UserError
+from optimistree.app.common.errors import UserError, printable
 from optimistree.app.common.options import GoOptions, RulesName
-from optimistree.app.common.saves import new_sitting
-from optimistree.app.web.room import Room, StaleError
-from optimistree.app.web.table import Table
+from optimistree.app.common.saves import new_game
+from optimistree.app.web.shared_state import SharedState, StaleError
+from optimistree.app.web.state import PageState
 from optimistree.games.go.player.levels import TOP_LEVEL
 from optimistree.games.go.records.sgf_files import MAX_BYTES
 from optimistree.games.go.rules.notation import Side, parse_move
@@ -35,8 +35,8 @@ class NewGame(BaseModel):
     level: int = Field(default=TOP_LEVEL, ge=1, le=TOP_LEVEL)
     rules: RulesName = RulesName.CHINESE
 
-    def apply(self, room: Room) -> None:
-        room.replace(new_table(self))
+    def apply(self, shared: SharedState) -> None:
+        shared.replace(new_state(self))
 
 
 class AtPoint(BaseModel):
@@ -44,48 +44,48 @@ class AtPoint(BaseModel):
     edition: str
     point: str
 
-    def apply(self, room: Room) -> None:
-        getattr(room.table, self.action)(parse_move(self.point, room.table.game.size))
+    def apply(self, shared: SharedState) -> None:
+        getattr(shared.state, self.action)(parse_move(self.point, shared.state.game.size))
 
 
 class Plain(BaseModel):
     action: Literal["undo", "resign", "accept", "resume"]
     edition: str
 
-    def apply(self, room: Room) -> None:
-        getattr(room.table, self.action)()
+    def apply(self, shared: SharedState) -> None:
+        getattr(shared.state, self.action)()
 
 
 class PlayOn(BaseModel):
     action: Literal["play_on"]
     edition: str
 
-    def apply(self, room: Room) -> None:
-        room.replace(room.table.play_on())
+    def apply(self, shared: SharedState) -> None:
+        shared.replace(shared.state.play_on())
 
 
 class GoBack(BaseModel):
     action: Literal["go_back"]
     game: str
 
-    def apply(self, room: Room) -> None:
-        room.go_back(self.game)
+    def apply(self, shared: SharedState) -> None:
+        shared.go_back(self.game)
 
 
 class GoTo(BaseModel):
     action: Literal["go_to"]
     number: int
 
-    def apply(self, room: Room) -> None:
-        room.table.go_to(self.number)
+    def apply(self, shared: SharedState) -> None:
+        shared.state.go_to(self.number)
 
 
 class Switch(BaseModel):
     action: Literal["analysing", "reviewing"]
     on: bool
 
-    def apply(self, room: Room) -> None:
-        setattr(room.table, self.action, self.on)
+    def apply(self, shared: SharedState) -> None:
+        setattr(shared.state, self.action, self.on)
 
 
 _ACTION: TypeAdapter[Any] = TypeAdapter(
@@ -95,37 +95,37 @@ _ACTION: TypeAdapter[Any] = TypeAdapter(
 )
 
 
-def new_table(terms: NewGame) -> Table:
-    sitting = new_sitting(terms.size, terms.handicap, terms.komi, terms.colour, RULES[terms.rules])
-    sitting.seat(terms.level)
-    return Table(sitting)
+def new_state(terms: NewGame) -> PageState:
+    saved = new_game(terms.size, terms.handicap, terms.komi, terms.colour, RULES[terms.rules])
+    saved.set_level(terms.level)
+    return PageState(saved)
 
 
-def make_app(room: Room, options: GoOptions, is_closing: Callable[[], bool]) -> FastAPI:
+def make_app(shared: SharedState, options: GoOptions, is_closing: Callable[[], bool]) -> FastAPI:
     app = FastAPI(openapi_url=None)
 
     @app.get("/api/table")
-    async def table() -> Response:
-        return JSONResponse(room.view)
+    async def state() -> Response:
+        return JSONResponse(shared.view)
 
     @app.get("/api/events")
     async def events() -> Response:
-        return StreamingResponse(_events(room, is_closing), media_type="text/event-stream")
+        return StreamingResponse(_events(shared, is_closing), media_type="text/event-stream")
 
     @app.post("/api/act")
     async def act(request: Request) -> Response:
         body = await _read(request, MAX_ACTION_BYTES)
-        return await _answer(room, lambda: _act(room, body))
+        return await _answer(shared, lambda: _act(shared, body))
 
     @app.post("/api/sgf")
     async def open_sgf(request: Request, name: str = "the file") -> Response:
         body = await _read(request, MAX_BYTES)
-        return await _answer(room, lambda: _open(room, body, name[:200], options))
+        return await _answer(shared, lambda: _open(shared, body, name[:200], options))
 
     @app.get("/api/sgf")
     def save_sgf() -> Response:
-        with room.changed:
-            content, name = room.table.to_sgf(), room.table.sitting.path.name
+        with shared.changed:
+            content, name = shared.state.to_sgf(), shared.state.saved.path.name
         saving = {"content-disposition": f'attachment; filename="{name}"'}
         return Response(content, media_type="application/x-go-sgf", headers=saving)
 
@@ -133,21 +133,21 @@ def make_app(room: Room, options: GoOptions, is_closing: Callable[[], bool]) -> 
     return app
 
 
-def _act(room: Room, body: bytes) -> None:
+def _act(shared: SharedState, body: bytes) -> None:
     action = _ACTION.validate_json(body)
-    with room.changing(getattr(action, "edition", None)):
-        table = room.table
-        action.apply(room)
-        table.notice = ""
+    with shared.changing(getattr(action, "edition", None)):
+        state = shared.state
+        action.apply(shared)
+        state.notice = ""
 
 
-def _open(room: Room, body: bytes, name: str, options: GoOptions) -> None:
-    table = Table.opened(body, name, room.table.sitting.level or TOP_LEVEL, options.rule_set)
-    with room.changing():
-        room.replace(table)
+def _open(shared: SharedState, body: bytes, name: str, options: GoOptions) -> None:
+    state = PageState.opened(body, name, shared.state.saved.level or TOP_LEVEL, options.rule_set)
+    with shared.changing():
+        shared.replace(state)
 
 
-async def _answer(room: Room, change: Callable[[], None]) -> Response:
+async def _answer(shared: SharedState, change: Callable[[], None]) -> Response:
     try:
         await run_in_threadpool(change)
     except StaleError:
@@ -156,8 +156,8 @@ async def _answer(room: Room, change: Callable[[], None]) -> Response:
         [first, *_] = error.errors()
         raise HTTPException(400, f"{(first['loc'] or ['request'])[-1]}: {first['msg']}") from None
     except (ValueError, UserError, OSError) as error:
-        raise HTTPException(400, str(error)) from None
-    return JSONResponse(room.view)
+        raise HTTPException(400, printable(str(error))) from None
+    return JSONResponse(shared.view)
 
 
 async def _read(request: Request, most: int) -> bytes:
@@ -170,11 +170,11 @@ async def _read(request: Request, most: int) -> bytes:
     return bytes(body)
 
 
-async def _events(room: Room, is_closing: Callable[[], bool]) -> AsyncIterator[str]:
-    sent: dict[str, object] = {"table": None, "search": None}
+async def _events(shared: SharedState, is_closing: Callable[[], bool]) -> AsyncIterator[str]:
+    sent: dict[str, object] = {"state": None, "search": None}
     yield "retry: 500\n\n"
     while not is_closing():
-        for name, latest in (("table", room.view), ("search", room.search)):
+        for name, latest in (("state", shared.view), ("search", shared.search)):
             if latest is not sent[name]:
                 sent[name] = latest
                 yield f"event: {name}\ndata: {json.dumps(latest)}\n\n"

@@ -1,4 +1,4 @@
-"""Keeping the table on disk, so that a restart goes on where the last run stopped."""
+"""Keeping the state on disk, so that a restart goes on where the last run stopped."""
 
 import base64
 import contextlib
@@ -12,11 +12,11 @@ import filelock
 
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.files import data_folder, write_whole
-from optimistree.app.common.saves import Sitting
-from optimistree.app.review.mistakes import Evaluation
-from optimistree.app.web.table import Table
+from optimistree.app.common.saves import SavedGame
+from optimistree.app.web.state import PageState
 from optimistree.games.go.records.record import record_of
 from optimistree.games.go.records.sgf_files import parse_sgf
+from optimistree.games.go.review.mistakes import Evaluation
 from optimistree.games.go.rules.notation import parse_side
 from optimistree.games.go.rules.rule_sets import RULES, rules_named
 
@@ -39,38 +39,38 @@ def own_file() -> Iterator[Path]:
         lock.release()
 
 
-def save(table: Table, path: Path) -> None:
+def save(state: PageState, path: Path) -> None:
     """A game that is played here also goes among the saved games, as one in the terminal does."""
     try:
-        if table.source is None and table.game.moves:
-            table.notice = table.sitting.save() or table.notice
+        if state.source is None and state.game.moves:
+            state.notice = state.saved.save() or state.notice
     finally:
-        write(table, path)
+        write(state, path)
 
 
-def write(table: Table, path: Path) -> None:
-    sitting = table.sitting
-    content = sitting.record.to_sgf() if table.source is None else table.source
-    state = {
+def write(state: PageState, path: Path) -> None:
+    saved = state.saved
+    content = saved.record.to_sgf() if state.source is None else state.source
+    stored = {
         "format": FORMAT,
         "sgf": base64.b64encode(content).decode(),
-        "opened": table.source is not None,
-        "rules": table.game.rules.name,
-        "file": sitting.path.name,
-        "human": sitting.human,
-        "level": sitting.level,
-        "cursor": table.cursor,
-        "evaluations": {number: asdict(each) for number, each in table.evaluations.items()},
-        "toggled": sorted(table.toggled),
-        "reviewed": table.reviewed,
-        "name": table.name,
-        "title": table.title,
+        "opened": state.source is not None,
+        "rules": state.game.rules.name,
+        "file": saved.path.name,
+        "human": saved.human,
+        "level": saved.level,
+        "cursor": state.cursor,
+        "evaluations": {number: asdict(each) for number, each in state.evaluations.items()},
+        "toggled": sorted(state.toggled),
+        "reviewed": state.reviewed,
+        "name": state.name,
+        "title": state.title,
     }
-    write_whole(path, json.dumps(state).encode())
+    write_whole(path, json.dumps(stored).encode())
 
 
 def titles(folder: Path) -> dict[str, str]:
-    """Of the tables in a folder that can be read, by their files' stems."""
+    """Of the states in a folder that can be read, by their files' stems."""
     found = {}
     for path in folder.glob("*.json"):
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
@@ -78,24 +78,26 @@ def titles(folder: Path) -> dict[str, str]:
     return found
 
 
-def load(path: Path) -> Table:
+def load(path: Path) -> PageState:
     try:
-        state = json.loads(path.read_bytes())
-        if state["format"] != FORMAT:
-            raise UserError(f"{path} has format {state['format']}; upgrade optimistree")
-        content, level = base64.b64decode(state["sgf"]), int(state["level"])
-        file = data_folder("games") / Path(state["file"]).name
-        if state["opened"]:
-            rules = rules_named(state["rules"]) or RULES["chinese"]
-            table = Table.opened(content, state.get("name", "An opened file"), level, rules)
-            table.sitting.path = file
+        stored = json.loads(path.read_bytes())
+        if stored["format"] != FORMAT:
+            raise UserError(f"{path} has format {stored['format']}; upgrade optimistree")
+        content, level = base64.b64decode(stored["sgf"]), int(stored["level"])
+        file = data_folder("games") / Path(stored["file"]).name
+        if stored["opened"]:
+            rules = rules_named(stored["rules"]) or RULES["chinese"]
+            state = PageState.opened(content, stored.get("name", "An opened file"), level, rules)
+            state.saved.path = file
         else:
             record = record_of(parse_sgf(content, str(path)), str(path))
-            table = Table(Sitting(record, parse_side(state["human"]), level, file, content))
-        table.evaluations = {int(n): Evaluation(**each) for n, each in state["evaluations"].items()}
-        table.toggled = {(row, column) for row, column in state["toggled"]}
-        table.reviewed = state["reviewed"]
-        table.go_to(state["cursor"])
+            state = PageState(SavedGame(record, parse_side(stored["human"]), level, file, content))
+        state.evaluations = {
+            int(n): Evaluation(**each) for n, each in stored["evaluations"].items()
+        }
+        state.toggled = {(row, column) for row, column in stored["toggled"]}
+        state.reviewed = stored["reviewed"]
+        state.go_to(stored["cursor"])
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged ({error}); move it away to start afresh") from None
-    return table
+    return state

@@ -4,18 +4,18 @@ from dataclasses import asdict
 from typing import Any
 
 from optimistree.app.common.options import DEFAULT_MISTAKES
-from optimistree.app.review.mistakes import worst_mistakes
-from optimistree.app.web.table import Phase, Table
+from optimistree.app.web.state import PageState, Phase
 from optimistree.games.go.player.analysis import Analysis
 from optimistree.games.go.player.levels import LEVELS
+from optimistree.games.go.review.mistakes import worst_mistakes
 from optimistree.games.go.rules.handicap import star_points
 from optimistree.games.go.rules.notation import format_move, format_score
 
 
-def describe_table(table: Table) -> dict[str, Any]:
-    game, shown, record, count = table.game, table.shown, table.sitting.record, table.count()
-    reviewed = table.reviewed or table.reviewing
-    mistakes = worst_mistakes(game, table.evaluations, None, DEFAULT_MISTAKES) if reviewed else []
+def describe_state(state: PageState) -> dict[str, Any]:
+    game, shown, record, count = state.game, state.shown, state.saved.record, state.count()
+    reviewed = state.reviewed or state.reviewing
+    mistakes = worst_mistakes(game, state.evaluations, None, DEFAULT_MISTAKES) if reviewed else []
     return {
         "size": game.size,
         "stars": star_points(game.size),
@@ -24,14 +24,14 @@ def describe_table(table: Table) -> dict[str, Any]:
         "rules": game.rules.name,
         "names": record.names,
         "result": record.result,
-        "human": None if table.source is not None else table.sitting.human,
-        "level": table.sitting.level,
+        "human": None if state.source is not None else state.saved.human,
+        "level": state.saved.level,
         "ranks": [level.rank for level in LEVELS],
-        "phase": table.phase,
-        "thinking": table.engine_to_move,
+        "phase": state.phase,
+        "thinking": state.engine_to_move,
         "moves": [[side, format_move(move)] for side, move in game.moves],
-        "cursor": table.cursor,
-        "to_move": table.side_shown,
+        "cursor": state.cursor,
+        "to_move": state.side_shown,
         "stones": shown.stones.tolist(),
         "captures": shown.captures,
         "count": count
@@ -40,15 +40,15 @@ def describe_table(table: Table) -> dict[str, Any]:
             "owners": count.owners.tolist(),
             "result": format_score(count.lead),
         },
-        "evaluations": {n: [each.win_rate, each.lead] for n, each in table.evaluations.items()},
+        "evaluations": {n: [each.win_rate, each.lead] for n, each in state.evaluations.items()},
         "mistakes": list(map(asdict, mistakes)),
-        "can_undo": table.phase != Phase.OVER
-        and any(s == table.sitting.human for s, _ in game.moves),
-        "analysing": table.analysing,
-        "reviewing": table.reviewing,
-        "reviewed": table.reviewed,
-        "comment": table.comments.get(table.cursor, ""),
-        "notice": table.notice,
+        "can_undo": state.phase != Phase.OVER
+        and any(s == state.saved.human for s, _ in game.moves),
+        "analysing": state.analysing,
+        "reviewing": state.reviewing,
+        "reviewed": state.reviewed,
+        "comment": state.comments.get(state.cursor, ""),
+        "notice": state.notice,
     }
 
 
@@ -66,12 +66,12 @@ def describe_search(
         "evaluation": [analysis.black_win_rate, analysis.black_lead],
         "candidates": [
             {
-                "move": format_move(option.move),
-                "visits": option.visits,
-                "win_rate": option.win_rate,
-                "lead": option.lead,
-                "line": list(map(format_move, option.line)),
+                "move": format_move(candidate.move),
+                "visits": candidate.visits,
+                "win_rate": candidate.win_rate,
+                "lead": candidate.lead,
+                "line": list(map(format_move, candidate.line)),
             }
-            for option in analysis.options
+            for candidate in analysis.candidates
         ],
     }

@@ -8,14 +8,14 @@ from boards import SETTLED, diagram, play
 from programs import wait_until
 from scripts import replies
 
-from optimistree.app.common.options import GoOptions
-from optimistree.app.review.evaluation import Reviewer
-from optimistree.app.review.mistakes import Evaluation, worst_mistakes
-from optimistree.app.web.room import Room
-from optimistree.app.web.server import NewGame, new_table
-from optimistree.app.web.thinker import Thinker
-from optimistree.engine import Budget, InlinePool
+from optimistree.app.web.engine_thread import EngineThread
+from optimistree.app.web.server import NewGame, new_state
+from optimistree.app.web.shared_state import SharedState
+from optimistree.engine import Budget
+from optimistree.games.go import PlayerOptions
 from optimistree.games.go.player.player import Player
+from optimistree.games.go.review.mistakes import Evaluation, worst_mistakes
+from optimistree.games.go.review.reviewer import Reviewer
 from optimistree.games.go.rules.game import Game
 
 # Rollouts often let White's four stones live.
@@ -33,7 +33,7 @@ DOUBTED = """
 
 
 def player_of(game, **options):
-    return Player(GoOptions(seed=1, memory=2**22, **options), InlinePool(), game)
+    return Player(game, PlayerOptions(seed=1, memory=2**22, **options))
 
 
 def reviewed(game, playouts=300):
@@ -113,13 +113,13 @@ def test_a_stream_leaves_out_moves_with_few_visits():
 
 @pytest.mark.parametrize("level", [1, 4, 5])
 def test_the_page_shows_who_is_ahead_at_a_low_level(level, tmp_path):
-    table = new_table(NewGame(action="new", size=9, handicap=9, level=level))
-    room = Room(table, tmp_path / "state.json")
+    state = new_state(NewGame(action="new", size=9, handicap=9, level=level))
+    shared = SharedState(state, tmp_path / "state.json")
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(Thinker(room, player_of(Game(9))).run)
+        thread.submit(EngineThread(shared, player_of(Game(9))).run)
         try:
-            wait_until(lambda: room.view["moves"])
+            wait_until(lambda: shared.view["moves"])
         finally:
-            room.close()
-    win_rate, lead = room.view["evaluations"][0]
-    assert (win_rate > 0.9, lead > 50, room.search["visits"]) == (True, True, 200)
+            shared.close()
+    win_rate, lead = shared.view["evaluations"][0]
+    assert (win_rate > 0.9, lead > 50, shared.search["visits"]) == (True, True, 200)

@@ -53,8 +53,8 @@ def inject(hosts, pool, faults):
 def play(hosts, faults):
     from toys import assert_at_rest
 
+    from optimistree.app.common.go_startup import open_player
     from optimistree.app.common.options import GoOptions
-    from optimistree.games.go.player.player import open_player
     from optimistree.games.go.rules.game import Game
 
     lateness, rollouts, games = [], [], 0

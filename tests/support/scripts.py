@@ -2,7 +2,7 @@
 
 import io
 
-from optimistree.app.gtp.cli import GtpOptions
+from optimistree.app.gtp.options import GtpOptions
 from optimistree.app.gtp.server import serve
 
 

@@ -1,33 +1,12 @@
-"""The options of `bench positions`, `bench techniques` and `bench tune`."""
+"""The command line of `bench positions`, `bench techniques` and `bench tune`."""
 
-import enum
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from optimistree.app.common.parsing import Json, positive, with_options
-
-
-class Technique(enum.StrEnum):
-    HEAVY_ROLLOUTS = "heavy-rollouts"
-    PRIORS = "priors"
-    RAVE = "rave"
-    WIDENING = "widening"
-    TREE_REUSE = "tree-reuse"
-    DYNAMIC_KOMI = "dynamic-komi"
-
-
-@dataclass(frozen=True, kw_only=True)
-class SelfPlayOptions:
-    games: Annotated[int, Option(min=1, max=10**7, help="How many to play.")] = 100
-    size: Annotated[int, Option(min=2, max=19, help="The board size.")] = 9
-    seconds: Annotated[float, Option(callback=positive, help="Time a move, on one core.")] = 0.05
-    in_flight: Annotated[
-        int, Option(min=1, max=1024, help="The rollouts chosen before any is backed up.")
-    ] = 1
-    seed: Annotated[int | None, Option(min=0, show_default="random", help="For the games.")] = None
+from optimistree.app.bench.strength.options import SelfPlayOptions, Technique
+from optimistree.app.common.parsing import Json, with_options
 
 
 def positions(

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from optimistree.app.bench.strength.cli import SelfPlayOptions
-from optimistree.app.common.options import GoOptions, Policy
-from optimistree.app.match.referee import MOVES_PER_POINT
+from optimistree.app.bench.strength.options import SelfPlayOptions
+from optimistree.app.common.options import MOVES_PER_POINT, GoOptions
 from optimistree.engine import InlinePool
+from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.player import Decision, Player
 from optimistree.games.go.player.scoring import judge
 from optimistree.games.go.player.search import Techniques
@@ -20,25 +20,24 @@ SETTLED = 0.85  # a game ends when three searches running give one side this win
 class Contestant:
     """A player on one core."""
 
-    options: GoOptions
+    options: PlayerOptions
     techniques: Techniques = field(default_factory=Techniques)
     in_flight: int = 1
 
     @classmethod
-    def of(
-        cls, terms: SelfPlayOptions, techniques: Techniques, rollouts: Policy = Policy.HEAVY
-    ) -> Self:
-        return cls(GoOptions(seconds=terms.seconds, rollouts=rollouts), techniques, terms.in_flight)
+    def of(cls, terms: SelfPlayOptions, techniques: Techniques, heavy: bool = True) -> Self:
+        options = replace(GoOptions(seconds=terms.seconds).for_player(), heavy=heavy)
+        return cls(options, techniques, terms.in_flight)
 
-    def seated(self, game: Game, seed: int) -> Player:
-        pool = InlinePool(self.in_flight)
-        return Player(replace(self.options, seed=seed), pool, game, self.techniques)
+    def player(self, game: Game, seed: int) -> Player:
+        options, pool = replace(self.options, seed=seed), InlinePool(self.in_flight)
+        return Player(game, options, pool=pool, techniques=self.techniques)
 
 
 def first_wins(first: Contestant, second: Contestant, size: int, number: int) -> bool:
     """The game's number gives the colours and the seeds."""
     game, side = Game(size), list(SIDE_NAMES)[number % 2]
-    ours, theirs = first.seated(game, 2 * number), second.seated(game, 2 * number + 1)
+    ours, theirs = first.player(game, 2 * number), second.player(game, 2 * number + 1)
     return play_out(game, {side: ours, other(side): theirs})[0] == side
 
 

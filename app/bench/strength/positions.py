@@ -17,7 +17,7 @@ from optimistree.app.bench.measure import PEER_TIMEOUT
 from optimistree.app.common.errors import UserError, printable
 from optimistree.app.common.gtp_client import GtpClient, ProgramError, RefusalError
 from optimistree.app.common.progress import progress_bar
-from optimistree.games.go.records.record import read_record
+from optimistree.app.common.saves import read_game
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import format_move, parse_move, parse_side
 
@@ -49,7 +49,7 @@ def read_questions(path: Path) -> Iterator[Question]:
             match line.partition("#")[0].split():
                 case ["loadsgf", file, *before]:
                     until = int(before[0]) - 1 if before else None
-                    game = read_record(path.parent / file, until).game
+                    game = read_game(path.parent / file, until)
                 case ["play", side, move]:
                     game.play(parse_side(side), parse_move(move, game.size), recorded=True)
                 case ["undo"]:

@@ -8,15 +8,15 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from optimistree.app.bench.strength.cli import SelfPlayOptions, Technique
 from optimistree.app.bench.strength.duels import Contestant, first_wins
+from optimistree.app.bench.strength.options import SelfPlayOptions, Technique
 from optimistree.app.common.compiling import load_kernels
-from optimistree.app.common.intervals import describe_elo, wilson_interval
-from optimistree.app.common.options import Policy
+from optimistree.app.common.intervals import describe_elo
 from optimistree.app.common.progress import progress_bar
 from optimistree.engine.uct.jobs import MAX_ACTIONS
 from optimistree.games.go.player.evaluator import SETTINGS
 from optimistree.games.go.player.search import Techniques
+from optimistree.games.go.player.values import wilson_interval
 
 ALL_MOVES = SETTINGS._replace(first_width=MAX_ACTIONS)
 WITHOUT = {
@@ -38,8 +38,7 @@ def run_techniques(options: SelfPlayOptions, chosen: list[Technique], as_json: b
     try:
         with progress_bar() as bar:
             for name in chosen:
-                policy = Policy.LIGHT if name == Technique.HEAVY_ROLLOUTS else Policy.HEAVY
-                without = Contestant.of(options, WITHOUT[name], policy)
+                without = Contestant.of(options, WITHOUT[name], name != Technique.HEAVY_ROLLOUTS)
                 for number in bar.track(range(start, start + options.games), description=name):
                     won = first_wins(whole, without, options.size, number)
                     row = rows.setdefault(name, {"wins": 0, "games": 0})

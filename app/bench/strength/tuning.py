@@ -9,8 +9,8 @@ import json
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.app.bench.strength.cli import SelfPlayOptions
 from optimistree.app.bench.strength.duels import Contestant, first_wins
+from optimistree.app.bench.strength.options import SelfPlayOptions
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.progress import progress_bar
 from optimistree.engine import Settings

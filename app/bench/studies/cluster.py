@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optimistree.app.bench.studies.cli import Subject, SweepOptions
+from optimistree.app.bench.studies.options import Subject, SweepOptions
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.studies.sweep import Study, pinned
 from optimistree.app.bench.studies.watched import Sleepy, WatchedPool

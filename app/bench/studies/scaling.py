@@ -4,19 +4,19 @@ import statistics
 from typing import Any
 
 from optimistree.app.bench.strength.duels import play_out
-from optimistree.app.bench.studies.cli import Arena, SweepOptions
 from optimistree.app.bench.studies.cluster import slowed
+from optimistree.app.bench.studies.options import ScalingGame, SweepOptions
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.studies.sweep import Study, pinned
 from optimistree.app.common.compiling import exercise
-from optimistree.app.common.intervals import wilson_interval
-from optimistree.app.common.options import GoOptions
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.problems.compiled_game import CompiledRoot
 from optimistree.games.go.player.evaluator import SETTINGS
+from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.player import Player
 from optimistree.games.go.player.search import Techniques
+from optimistree.games.go.player.values import wilson_interval
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, Side, other
 from optimistree.games.random_game import RandomGame
@@ -41,13 +41,13 @@ class ScalingStudy(Study):
         return Layout("Strength against cores", columns, [Plot("", {"score": score})])
 
     def warm_up(self, series: str, pool: Pool) -> None:
-        if series == Arena.GO:
+        if series == ScalingGame.GO:
             exercise(pool)
         else:
             self._solve(RandomGame(), pool, Budget(rollouts=64 * pool.workers), None)
 
     def run(self, series: str, pool: Pool, repeat: int) -> dict[str, Any]:
-        if series == Arena.GO:
+        if series == ScalingGame.GO:
             return self._play(pool, repeat)
         # Each worker count meets the same positions, so their luck does not blur the comparison.
         game = RandomGame(seed=(self.options.seed or 0) + repeat)
@@ -89,6 +89,6 @@ class ScalingStudy(Study):
         theirs: dict[str, Any] = {"playouts": self._against} if self._against else limits
         techniques = Techniques(settings=pinned(SETTINGS, options))
         return {
-            ours: Player(GoOptions(**same, **limits), pool, game, techniques),
-            other(ours): Player(GoOptions(**same, **theirs), serial, game),
+            ours: Player(game, PlayerOptions(**same, **limits), pool=pool, techniques=techniques),
+            other(ours): Player(game, PlayerOptions(**same, **theirs), pool=serial),
         }

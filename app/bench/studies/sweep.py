@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 from optimistree.app.bench.measure import environment
 from optimistree.app.bench.studies import report
-from optimistree.app.bench.studies.cli import SweepOptions
+from optimistree.app.bench.studies.options import SweepOptions
 from optimistree.app.bench.studies.report import Layout, Point
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.errors import UserError
@@ -30,7 +30,7 @@ from optimistree.workers.ray.cluster import cluster_address
 FORMAT = 1
 WAIT_SECONDS = 120  # for a cluster's cores to come free
 SIMULATED_CORES = 256
-FREE_TO_CHANGE = ("cores", "workers", "output", "address")  # between the sittings of one study
+FREE_TO_CHANGE = ("cores", "workers", "output", "address")  # between the starts of one study
 
 
 def pinned(settings: Settings, options: SweepOptions) -> Settings:

@@ -38,8 +38,8 @@ export function pointAt(event) {
   return point.every((line) => line >= 0 && line < size) ? point : null;
 }
 
-function drawGrid(table) {
-  size = table.size;
+function drawGrid(state) {
+  size = state.size;
   const [start, width, last] = [-margin(), size - 1 + 2 * margin(), size - 1];
   const lines = [...Array(size).keys()];
   const [height, out] = [0.13 + size * 0.013, margin() / 2 + 0.24];
@@ -47,17 +47,17 @@ function drawGrid(table) {
   $("grid").replaceChildren(
     svg("rect", { x: start, y: start, width, height: width, class: "wood" }),
     svg("path", { d: lines.map((i) => `M0 ${i}H${last}M${i} 0V${last}`).join(""), class: "lines" }),
-    ...table.stars.map((point) => disc(point, 0.09, "star")),
+    ...state.stars.map((point) => disc(point, 0.09, "star")),
     ...lines.map((i) => label([-out, i], COLUMNS[i], height, "coordinate")),
     ...lines.map((i) => label([i, -out], i + 1, height, "coordinate")),
   );
 }
 
-export function drawStones(table) {
-  if (table.size !== size) drawGrid(table);
-  const stones = cells(table.stones).filter(([, sign]) => sign);
-  const isDead = ([row, column]) => table.count?.dead[row][column];
-  const last = table.moves[table.cursor - 1]?.[1] ?? "pass";
+export function drawStones(state) {
+  if (state.size !== size) drawGrid(state);
+  const stones = cells(state.stones).filter(([, sign]) => sign);
+  const isDead = ([row, column]) => state.count?.dead[row][column];
+  const last = state.moves[state.cursor - 1]?.[1] ?? "pass";
   $("stones").replaceChildren(
     ...stones.filter(([p]) => !isDead(p)).map(([p]) => disc(p, 0.48, "shadow", 0.04)),
     ...stones.map(([p, sign]) => disc(p, 0.48, `stone ${sideOf(sign)}${isDead(p) ? " dead" : ""}`)),
@@ -66,16 +66,16 @@ export function drawStones(table) {
 }
 
 // `search` is of the position shown, or null; `line` is one of its lines, to show in its place.
-export function drawSearch(table, search, line) {
-  const owners = table.count?.owners ?? search?.ownership ?? [];
-  const isNews = ([[row, column], share]) => Math.abs(share) > 0.15 && share * table.stones[row][column] <= 0;
+export function drawSearch(state, search, line) {
+  const owners = state.count?.owners ?? search?.ownership ?? [];
+  const isNews = ([[row, column], share]) => Math.abs(share) > 0.15 && share * state.stones[row][column] <= 0;
   $("ownership").replaceChildren(
     ...cells(owners).filter(isNews).map(([point, share]) =>
-      square(point, table.count ? 0.34 : 0.42 * Math.abs(share), sideOf(share), table.count ? 1 : 0.7)),
+      square(point, state.count ? 0.34 : 0.42 * Math.abs(share), sideOf(share), state.count ? 1 : 0.7)),
   );
-  const shown = table.count ? null : search;
+  const shown = state.count ? null : search;
   const marks = shown && line ? drawLine(line, shown.side) : drawCandidates(shown?.candidates ?? []);
-  const better = table.mistakes.find((mistake) => mistake.number === table.cursor)?.better[0];
+  const better = state.mistakes.find((mistake) => mistake.number === state.cursor)?.better[0];
   if (better && better !== "pass") marks.push(disc(pointOf(better), 0.4, "better"));
   $("marks").replaceChildren(...marks);
 }

@@ -7,15 +7,15 @@ const FINGER = 30; // pixels; on a finer grid a tap only aims, and a second one 
 const DOUBLE_CLICK = { milliseconds: 500, pixels: 20 }; // for taps, which some browsers do not count
 const ARROWS = { ArrowUp: [1, 0], ArrowDown: [-1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
-// Returns a function that redraws the pointer, for when the table has changed.
-export function listen({ table, canPlay, choose }) {
+// Returns a function that redraws the pointer, for when the state has changed.
+export function listen({ state, canPlay, choose }) {
   const board = $("board");
   let [point, aimed, touched] = [null, false, false];
 
   function aim(at, framed) {
-    [point, aimed] = [at?.every((line) => line < table().size) ? at : null, framed];
-    const free = point && canPlay() && !table().stones[point[0]][point[1]];
-    drawPointer(point, free ? table().to_move : null, aimed);
+    [point, aimed] = [at?.every((line) => line < state().size) ? at : null, framed];
+    const free = point && canPlay() && !state().stones[point[0]][point[1]];
+    drawPointer(point, free ? state().to_move : null, aimed);
   }
 
   board.addEventListener("pointerdown", (event) => (touched = event.pointerType === "touch"));
@@ -34,7 +34,7 @@ export function listen({ table, canPlay, choose }) {
   });
 
   board.addEventListener("keydown", (event) => {
-    const { size, stones } = table();
+    const { size, stones } = state();
     if (event.key in ARROWS) {
       const move = (line, i) => Math.min(Math.max(line + ARROWS[event.key][i], 0), size - 1);
       aim(point ? point.map(move) : [size >> 1, size >> 1], true);

@@ -10,36 +10,36 @@ import { drawCandidates, drawEvaluation, drawPanel, showError } from "./panel.js
 const OFFLINE = "The server does not answer. The game is saved, and goes on when it is back.";
 const MAX_FILE = 10 * 2 ** 20;
 
-let table = await (await fetch("api/table")).json();
+let state = await (await fetch("api/table")).json();
 let search = null;
 let previewed = null; // the candidate whose line is on the board
-let wanted = null; // the move that is being stepped to, which may be ahead of the table
+let wanted = null; // the move that is being stepped to, which may be ahead of the state
 let sending = Promise.resolve();
 
-const atEnd = () => table.cursor === table.moves.length;
-const canPlay = () => table.phase === "playing" && !table.thinking && atEnd();
-const redrawPointer = listen({ table: () => table, canPlay, choose });
+const atEnd = () => state.cursor === state.moves.length;
+const canPlay = () => state.phase === "playing" && !state.thinking && atEnd();
+const redrawPointer = listen({ state: () => state, canPlay, choose });
 
-function showTable(latest) {
-  if (latest.run === table.run && latest.serial < table.serial) return;
-  if (latest.edition !== table.edition || latest.notice !== table.notice) showError(latest.notice);
-  if (latest.moves.length < table.moves.length || latest.size !== table.size) search = null;
-  table = latest;
-  drawStones(table);
-  drawPanel(table);
-  drawEarlier(table.earlier);
+function showState(latest) {
+  if (latest.run === state.run && latest.serial < state.serial) return;
+  if (latest.edition !== state.edition || latest.notice !== state.notice) showError(latest.notice);
+  if (latest.moves.length < state.moves.length || latest.size !== state.size) search = null;
+  state = latest;
+  drawStones(state);
+  drawPanel(state);
+  drawEarlier(state.earlier);
   redrawPointer();
   showSearch();
 }
 
 function showSearch() {
-  const isCurrent = search?.edition === table.edition && search.number === table.cursor;
-  const live = isCurrent && (table.thinking || table.analysing) ? search : null;
-  const evaluations = { ...table.evaluations, ...(live && { [live.number]: live.evaluation }) };
-  drawSearch(table, live, live?.candidates.find(({ move }) => move === previewed)?.line);
-  drawCandidates(search && table.cursor - search.number <= 2 && table.cursor >= search.number ? search : null);
-  drawGraph(table, evaluations);
-  drawEvaluation(evaluations[table.cursor] ?? evaluations[table.cursor - 1]);
+  const isCurrent = search?.edition === state.edition && search.number === state.cursor;
+  const live = isCurrent && (state.thinking || state.analysing) ? search : null;
+  const evaluations = { ...state.evaluations, ...(live && { [live.number]: live.evaluation }) };
+  drawSearch(state, live, live?.candidates.find(({ move }) => move === previewed)?.line);
+  drawCandidates(search && state.cursor - search.number <= 2 && state.cursor >= search.number ? search : null);
+  drawGraph(state, evaluations);
+  drawEvaluation(evaluations[state.cursor] ?? evaluations[state.cursor - 1]);
 }
 
 // One at a time, so that quick presses arrive in their order.
@@ -49,7 +49,7 @@ function send(path, body) {
       const response = await fetch(path, { method: "POST", body });
       const answer = await response.json();
       showError(response.ok ? answer.notice : `Not done: ${answer.detail}.`);
-      if (response.ok) showTable(answer);
+      if (response.ok) showState(answer);
     } catch {
       showError(OFFLINE);
     }
@@ -57,24 +57,24 @@ function send(path, body) {
   return sending;
 }
 
-const act = (action, details) => send("api/act", JSON.stringify({ action, edition: table.edition, ...details }));
+const act = (action, details) => send("api/act", JSON.stringify({ action, edition: state.edition, ...details }));
 
 function choose(point) {
   if (canPlay()) act("play", { point });
-  else if (table.phase === "scoring" && atEnd()) act("toggle", { point });
+  else if (state.phase === "scoring" && atEnd()) act("toggle", { point });
 }
 
 async function goTo(number) {
-  const target = (wanted = Math.min(Math.max(number, 0), table.moves.length));
+  const target = (wanted = Math.min(Math.max(number, 0), state.moves.length));
   await act("go_to", { number: target });
   if (wanted === target) wanted = null;
 }
 
 function openSetup() {
   const { size, level, rules } = $("setup").querySelector("form").elements;
-  level.replaceChildren(...table.ranks.map((rank, i) => new Option(`${i + 1}: ${rank}`, i + 1)));
-  [size.value, level.value] = [table.size, table.level];
-  rules.value = [...rules.options].find((option) => option.text === table.rules).value;
+  level.replaceChildren(...state.ranks.map((rank, i) => new Option(`${i + 1}: ${rank}`, i + 1)));
+  [size.value, level.value] = [state.size, state.level];
+  rules.value = [...rules.options].find((option) => option.text === state.rules).value;
   $("setup").showModal();
 }
 
@@ -94,12 +94,12 @@ const BUTTONS = {
   resume: () => act("resume"),
   play_on: () => act("play_on"),
   first: () => goTo(0),
-  back: () => goTo((wanted ?? table.cursor) - 1),
-  forward: () => goTo((wanted ?? table.cursor) + 1),
+  back: () => goTo((wanted ?? state.cursor) - 1),
+  forward: () => goTo((wanted ?? state.cursor) + 1),
   last: () => goTo(Infinity),
-  analysing: () => act("analysing", { on: !table.analysing }),
-  reviewing: () => act("reviewing", { on: !table.reviewing }),
-  graph: (event) => goTo(moveAt(event, table)),
+  analysing: () => act("analysing", { on: !state.analysing }),
+  reviewing: () => act("reviewing", { on: !state.reviewing }),
+  graph: (event) => goTo(moveAt(event, state)),
   mistakes: ({ target }) => target.dataset.number && goTo(Number(target.dataset.number)),
 };
 for (const [id, handle] of Object.entries(BUTTONS)) $(id).addEventListener("click", handle);
@@ -114,7 +114,7 @@ document.addEventListener("keydown", (event) => {
   const button = $(KEYS[event.key]);
   if (!button || button.hidden || $("setup").open || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  // A step's button may be disabled by a table that earlier presses have already left behind.
+  // A step's button may be disabled by a state that earlier presses have already left behind.
   if (STEPS.includes(button.id)) BUTTONS[button.id]();
   else if (!event.repeat) button.click();
 });
@@ -152,14 +152,14 @@ function follow() {
   events?.close();
   if (document.hidden) return;
   events = new EventSource("api/events");
-  events.addEventListener("open", () => showError(table.notice));
+  events.addEventListener("open", () => showError(state.notice));
   events.addEventListener("error", () => showError(OFFLINE));
-  events.addEventListener("table", ({ data }) => showTable(JSON.parse(data)));
+  events.addEventListener("state", ({ data }) => showState(JSON.parse(data)));
   events.addEventListener("search", ({ data }) => {
     search = JSON.parse(data);
     showSearch();
   });
 }
 document.addEventListener("visibilitychange", follow);
-showTable(table);
+showState(state);
 follow();

@@ -12,39 +12,40 @@ function describeResult(result) {
   return `${SIDES[winner.toLowerCase()]} wins${by && ` by ${by}`}.`;
 }
 
-function status(table, atEnd) {
-  const [side, move] = table.moves[table.cursor - 1] ?? [];
+function status(state, atEnd) {
+  const [side, move] = state.moves[state.cursor - 1] ?? [];
   const last = !side ? "" : `${SIDES[side]} ${move === "pass" ? "passed" : `played ${move}`}. `;
-  if (atEnd && table.phase === "over" && table.result) return describeResult(table.result);
-  if (!atEnd || table.phase === "over") return `${last}${SIDES[table.to_move]} to move.`;
-  if (table.phase === "playing") return last + (table.thinking ? "Thinking…" : "Your move.");
-  if (!table.count) return "Counting…";
-  return `${describeResult(table.count.result)} Choose a group to mark it dead or alive.`;
+  const thinking = state.compiling ? "Waiting for the engine…" : "Thinking…";
+  if (atEnd && state.phase === "over" && state.result) return describeResult(state.result);
+  if (!atEnd || state.phase === "over") return `${last}${SIDES[state.to_move]} to move.`;
+  if (state.phase === "playing") return last + (state.thinking ? thinking : "Your move.");
+  if (!state.count) return "Counting…";
+  return `${describeResult(state.count.result)} Choose a group to mark it dead or alive.`;
 }
 
-function drawPlayers(table) {
+function drawPlayers(state) {
   for (const [side, colour] of Object.entries(SIDES)) {
     const player = $(`player-${side}`);
-    const ours = side === table.human ? "You" : `Level ${table.level}`;
-    const name = table.human ? ours : table.names[side] || colour;
+    const ours = side === state.human ? "You" : `Level ${state.level}`;
+    const name = state.human ? ours : state.names[side] || colour;
     Object.assign(player.querySelector("b"), { textContent: name, title: name });
-    player.querySelector("small").textContent = `${table.captures[side]} captured`;
-    player.classList.toggle("to-move", table.phase === "playing" && side === table.to_move);
+    player.querySelector("small").textContent = `${state.captures[side]} captured`;
+    player.classList.toggle("to-move", state.phase === "playing" && side === state.to_move);
   }
 }
 
-function drawButtons(table, atEnd) {
-  const [playing, scoring] = ["playing", "scoring"].map((phase) => atEnd && table.phase === phase);
+function drawButtons(state, atEnd) {
+  const [playing, scoring] = ["playing", "scoring"].map((phase) => atEnd && state.phase === phase);
   const shown = { pass: playing, undo: playing, resign: playing, accept: scoring, resume: scoring };
   for (const [id, on] of Object.entries({ ...shown, play_on: !playing && !scoring })) $(id).hidden = !on;
-  $("pass").disabled = table.thinking;
-  $("undo").disabled = !table.can_undo;
-  $("accept").disabled = !table.count;
-  $("first").disabled = $("back").disabled = table.cursor === 0;
+  $("pass").disabled = state.thinking;
+  $("undo").disabled = !state.can_undo;
+  $("accept").disabled = !state.count;
+  $("first").disabled = $("back").disabled = state.cursor === 0;
   $("last").disabled = $("forward").disabled = atEnd;
-  $("reviewing").disabled = !table.moves.length;
-  $("reviewing").textContent = table.reviewing ? "Reviewing…" : "Review game";
-  for (const id of ["analysing", "reviewing"]) $(id).setAttribute("aria-pressed", table[id]);
+  $("reviewing").disabled = !state.moves.length;
+  $("reviewing").textContent = state.reviewing ? "Reviewing…" : "Review game";
+  for (const id of ["analysing", "reviewing"]) $(id).setAttribute("aria-pressed", state[id]);
 }
 
 // Buttons that are made anew lose the focus, so these are left alone while they still hold.
@@ -58,17 +59,18 @@ function drawMistakes(mistakes) {
   }));
 }
 
-export function drawPanel(table) {
-  const atEnd = table.cursor === table.moves.length;
-  drawPlayers(table);
-  drawButtons(table, atEnd);
-  drawMistakes(table.mistakes);
-  if ($("status").textContent !== status(table, atEnd)) $("status").textContent = status(table, atEnd);
-  const handicap = table.handicap ? ` · handicap ${table.handicap}` : "";
-  const rank = table.human ? ` · engine: ${table.ranks[table.level - 1]}` : "";
-  $("terms").textContent = `${table.rules} rules · komi ${table.komi}${handicap}${rank}`;
-  $("number").textContent = `Move ${table.cursor} of ${table.moves.length}`;
-  Object.assign($("comment"), { textContent: table.comment, hidden: !table.comment });
+export function drawPanel(state) {
+  const atEnd = state.cursor === state.moves.length;
+  drawPlayers(state);
+  drawButtons(state, atEnd);
+  drawMistakes(state.mistakes);
+  if ($("status").textContent !== status(state, atEnd)) $("status").textContent = status(state, atEnd);
+  $("compiling").hidden = !state.compiling;
+  const handicap = state.handicap ? ` · handicap ${state.handicap}` : "";
+  const rank = state.human ? ` · engine: ${state.ranks[state.level - 1]}` : "";
+  $("terms").textContent = `${state.rules} rules · komi ${state.komi}${handicap}${rank}`;
+  $("number").textContent = `Move ${state.cursor} of ${state.moves.length}`;
+  Object.assign($("comment"), { textContent: state.comment, hidden: !state.comment });
 }
 
 export function drawEvaluation(evaluation) {

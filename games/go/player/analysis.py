@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.app.common.intervals import wilson_interval
 from optimistree.engine import Choice
 from optimistree.games.go.player.search import GoSearch
 from optimistree.games.go.player.sums import Averages, averages
+from optimistree.games.go.player.values import wilson_interval
 from optimistree.games.go.rules.board import PASS
 from optimistree.games.go.rules.notation import Move, Side
 
@@ -19,36 +19,50 @@ REFUTED = 0.75  # a search whose win rate is this far from the count's has found
 
 
 @dataclass(frozen=True)
-class Option:
-    """One move, as the side that would make it sees it."""
+class CandidateMove:
+    """One move, as the side that would make it sees it.
+
+    It has its `visits`, its `prior`, its `win_rate` and the lower end of that rate's 95% interval,
+    `least_win_rate`. Its `lead` is in points after komi, with a standard deviation of `spread`.
+    `line` is the best play from this move on.
+    """
 
     move: Move
     visits: int
     win_rate: float
-    least_win_rate: float  # the lower end of its 95% interval
+    least_win_rate: float
     prior: float
-    lead: float  # in points, after komi, over its rollouts
-    spread: float  # their standard deviation
-    line: list[Move]  # from this move on
+    lead: float
+    spread: float
+    line: list[Move]
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """What a search of `visits` rollouts found, with `side` to move.
+
+    `candidates` has at least one move, and the best comes first. `ownership[row, column]` runs from
+    1, if Black will own that point, to -1 for White.
+    """
+
     side: Side
-    options: list[Option]  # best first, and at least one
-    ownership: NDArray[np.float64]  # [row, column] from 1 for Black to -1 for White
+    candidates: list[CandidateMove]
+    ownership: NDArray[np.float64]
     visits: int
 
     @property
-    def best(self) -> Option:
-        return self.options[0]
+    def best(self) -> CandidateMove:
+        """The first candidate."""
+        return self.candidates[0]
 
     @property
     def black_win_rate(self) -> float:
+        """Black's chance of winning, after the best move."""
         return self.best.win_rate if self.side == "b" else 1 - self.best.win_rate
 
     @property
     def black_lead(self) -> float:
+        """Black's lead in points, after komi and the best move."""
         return self.best.lead if self.side == "b" else -self.best.lead
 
 
@@ -63,22 +77,22 @@ def analyse(search: GoSearch, most: int, least: int = 1) -> Analysis:
     Moves with too few rollouts are listed only to make `least`, with the figures of all rollouts.
     """
     tree, root = search.tree, search.root
-    found, options = averages(tree.sums, FEWEST_FOR_A_MOVE), list[Option]()
+    found, candidates = averages(tree.sums, FEWEST_FOR_A_MOVE), list[CandidateMove]()
     for choice in tree.choices(max(most, least)):
-        if len(options) < least or found.rollouts[choice.action] >= FEWEST_FOR_A_MOVE:
-            options.append(_option(search, choice, found))
-    if (passing := _final_pass(search, found, options[0])) is not None:
-        options = [passing, *(option for option in options if option.move)][: len(options)]
-    return Analysis(root.side, options, found.ownership[root.game.points], tree.finished)
+        if len(candidates) < least or found.rollouts[choice.action] >= FEWEST_FOR_A_MOVE:
+            candidates.append(_candidate(search, choice, found))
+    if (passing := _final_pass(search, found, candidates[0])) is not None:
+        candidates = [passing, *(each for each in candidates if each.move)][: len(candidates)]
+    return Analysis(root.side, candidates, found.ownership[root.game.points], tree.finished)
 
 
-def _option(search: GoSearch, choice: Choice, found: Averages) -> Option:
+def _candidate(search: GoSearch, choice: Choice, found: Averages) -> CandidateMove:
     game, action, black = search.root.game, choice.action, search.root.side == "b"
     if found.rollouts[action] >= FEWEST_FOR_A_MOVE:
         [rate] = search.win_rates([choice])
     else:
         rate = float(found.wins[action] if black else 1 - found.wins[action])
-    return Option(
+    return CandidateMove(
         move=game.move_at(action),
         visits=choice.visits,
         win_rate=rate,
@@ -90,7 +104,7 @@ def _option(search: GoSearch, choice: Choice, found: Averages) -> Option:
     )
 
 
-def _final_pass(search: GoSearch, found: Averages, best: Option) -> Option | None:
+def _final_pass(search: GoSearch, found: Averages, best: CandidateMove) -> CandidateMove | None:
     """A pass that ends the game, with the count's figures, which rollouts could only blur."""
     if search.root.ending is None or (lead := search.root.ending.result) is None:
         return None
@@ -98,5 +112,7 @@ def _final_pass(search: GoSearch, found: Averages, best: Option) -> Option | Non
     passing = next((choice for choice in search.tree.choices() if choice.action == PASS), None)
     if passing is None or (abs(best.win_rate - rate) > REFUTED and not search.root.game.over):
         return None
-    option = _option(search, passing, found)
-    return replace(option, win_rate=rate, least_win_rate=rate, lead=lead, spread=0.0, line=[None])
+    candidate = _candidate(search, passing, found)
+    return replace(
+        candidate, win_rate=rate, least_win_rate=rate, lead=lead, spread=0.0, line=[None]
+    )

@@ -16,15 +16,20 @@ STRETCH = 2.5  # an unsettled move may take this many times its share
 
 @dataclass(frozen=True)
 class TimeControl:
-    """Main time, and then at most one of Canadian or Japanese byo-yomi and Fischer's increment."""
+    """Main time, and then at most one of Canadian or Japanese byo-yomi and Fischer's increment.
+
+    All times are in seconds. Canadian byo-yomi has `stones` moves in each `period`, and Japanese
+    has so many `periods`. With an `increment`, the clock holds `cap` at most, and a move may take
+    `longest` at most.
+    """
 
     main: float
     period: float = 0.0
-    stones: int = 0  # Canadian: the moves in each period
-    periods: int = 0  # Japanese: how many may run out
+    stones: int = 0
+    periods: int = 0
     increment: float = 0.0
-    cap: float = math.inf  # Fischer: the most that the clock may hold,
-    longest: float = math.inf  # and that a move may take
+    cap: float = math.inf
+    longest: float = math.inf
 
 
 class Allowance(NamedTuple):
@@ -58,15 +63,16 @@ class Lag:
 
 
 class Clock:
-    """One side's. It runs by itself, and `correct` sets it to the server's."""
+    """One side's clock. `spend` runs it down, and `correct` sets it to a server's."""
 
-    def __init__(self, control: TimeControl, lag: Lag) -> None:
-        self.control, self._lag = control, lag
+    def __init__(self, control: TimeControl, lag: Lag | None = None) -> None:
+        self.control, self._lag = control, lag or Lag()
         self.main, self.period = control.main, control.period
         self.stones, self.periods = control.stones, control.periods
         self._unconfirmed = 0  # moves since the last correction
 
     def spend(self, seconds: float) -> None:
+        """Charge one move's time."""
         control, over = self.control, seconds - self.main
         self.main = min(max(-over, 0.0) + control.increment, control.cap)
         self._unconfirmed += 1
@@ -95,6 +101,7 @@ class Clock:
         self._unconfirmed = 0
 
     def allow(self, empties: int, points: int) -> Allowance:
+        """The time for a move, on a board of so many points with so many empty."""
         control, lag = self.control, self._lag.seconds
         moves = max(empties / EMPTIES_A_MOVE, FEWEST_MOVES)
         if not self.main and self.stones:

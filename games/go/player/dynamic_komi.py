@@ -1,4 +1,4 @@
-"""When a Go search sets its extra komi. `games/go/player/values.py` says to what, and why."""
+"""When a Go search sets its extra komi. `values.py` says to what, and why."""
 
 import dataclasses
 import math

@@ -13,14 +13,22 @@ from numpy.typing import NDArray
 from optimistree.engine import Choice
 from optimistree.engine.kernels.jit import entry
 from optimistree.games.go.player.position import focus_on
-from optimistree.games.go.player.scoring import ROLLOUTS, Mask, Verdict, area, foresee, grow, judge
+from optimistree.games.go.player.scoring import (
+    ROLLOUTS,
+    Mask,
+    Verdict,
+    area,
+    estimate_count,
+    grow,
+    judge,
+)
 from optimistree.games.go.rollouts.tactics import is_own_eye, is_sound
 from optimistree.games.go.rules.board import PASS, count_points
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, Side, other
 from optimistree.games.go.rules.superko import History, history_of, repeats
 
-GLIMPSE = 32  # rollouts that tell whether the end is near enough for a proper count
+QUICK_ROLLOUTS = 32  # rollouts that tell whether the end is near enough for a proper count
 NEAR = 0.1  # the share of the board that may still be open then
 DOUBTED = 0.3  # and the share on which rollouts may doubt the count of a finished game
 LEAST_ROOM = 10  # empty points; in fewer, no group can be made to live
@@ -52,10 +60,10 @@ def assess(
     playable = np.zeros(count_points(game.size), np.bool_)
     _mark_playable(game.board(side), history_of(game), playable)
     playable, sign = playable[game.points], 1 if side == "b" else -1
-    glimpse = foresee(game, min(max(rollouts // 4, 8), GLIMPSE))
-    if (glimpse.unsettled & playable).mean() > NEAR or _is_early(game, side, glimpse, playable):
+    quick = estimate_count(game, min(max(rollouts // 4, 8), QUICK_ROLLOUTS))
+    if (quick.unsettled & playable).mean() > NEAR or _is_early(game, side, quick, playable):
         return None
-    verdict = foresee(game, min(max(rollouts, GLIMPSE), ROLLOUTS))
+    verdict = estimate_count(game, min(max(rollouts, QUICK_ROLLOUTS), ROLLOUTS))
     doomed = verdict.dead & (game.stones == -sign) & cleanup
     settled = not (verdict.unsettled & playable).any()
     focus = focus_on(game, verdict.unsettled | grow(doomed))

@@ -1,17 +1,14 @@
 """The Go player behind every interface: a game, a search that follows it, and the decisions."""
 
-import contextlib
+import functools
 import secrets
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from optimistree.app.common.errors import UserError
-from optimistree.app.common.options import GoOptions
-from optimistree.app.common.startup import start_go_pool
 from optimistree.engine import Budget, Choice, InlinePool
 from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go.player import endgame
@@ -23,12 +20,12 @@ from optimistree.games.go.player.analysis import (
     has_figures,
 )
 from optimistree.games.go.player.clock import Allowance, Clock
-from optimistree.games.go.player.position import Bar, Position
+from optimistree.games.go.player.options import PlayerOptions
+from optimistree.games.go.player.position import Position, Restriction
 from optimistree.games.go.player.search import GoSearch, Root, Techniques
 from optimistree.games.go.player.timekeeper import Timekeeper
-from optimistree.games.go.priors.weights import SHIPPED, load_weights
 from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import Move, Side
+from optimistree.games.go.rules.notation import Move, Side, parse_side
 
 PONDER_SECONDS = 60.0  # an opponent who has left should not keep the cores busy
 STUDY_COUNT = 250  # the rollouts that tell whether a position under study is settled
@@ -39,39 +36,66 @@ Watch = Callable[[], bool]  # called often during a search, which it ends by ret
 
 @dataclass(frozen=True)
 class Decision:
+    """The `move` that a search of so many new `rollouts` chose, unless the player `resigns`.
+
+    `win_rate` is for the side that moves, and None after too few rollouts.
+    """
+
     move: Move
     resigns: bool
-    win_rate: float | None  # for the side that moves; None after too few rollouts
+    win_rate: float | None
     rollouts: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """How one move is to be found, where that is not by the player's options alone."""
+    """How one move is to be found, where that is not by the player's options alone.
+
+    With a `clock`, the player plans its own time. With `cleanup`, it captures dead stones before it
+    passes, whatever the rules. `watch` is called often, and ends the search by returning True.
+    """
 
     clock: Clock | None = None
     began: float | None = None  # when the clock started, by `time.perf_counter`
     hurried: bool = False  # even with no clock, do not wait for workers that are starting
-    cleanup: bool = False  # capture dead stones before passing, whatever the rules
-    bars: Sequence[Bar] = ()
+    cleanup: bool = False
+    restrictions: Sequence[Restriction] = ()
     watch: Watch | None = None
 
 
 class Player:
-    """Change `game` and `options` freely between calls: the tree is kept while it still applies."""
+    """Searches a game of Go, and chooses its moves. Rollouts run on `pool`, or else in this thread.
+
+    Change `game` and the limits in `options` freely between calls: the tree is kept while it still
+    applies. A `side` is "b" or "w", and by default the one to move. `pool` may be a future, for
+    workers that are still starting. `techniques` is for benchmarks.
+    """
 
     def __init__(
         self,
-        options: GoOptions,
-        pool: Pool | Future[Pool],
         game: Game,
+        options: PlayerOptions | None = None,
+        *,
+        pool: Pool | Future[Pool] | None = None,
         techniques: Techniques | None = None,
     ) -> None:
-        self.options, self.game, self._techniques = options, game, techniques or Techniques()
-        self._pool, self._inline = pool, InlinePool()
-        self._seed = secrets.randbits(64) if options.seed is None else options.seed
+        self.game, self.options = game, options or PlayerOptions()
+        self._techniques, self._inline = techniques or Techniques(), InlinePool()
+        self._pool = InlinePool() if pool is None else pool
+        self._seed = secrets.randbits(64) if self.options.seed is None else int(self.options.seed)
         self._pondering: tuple[Future[int], threading.Event] | None = None
-        self._search = self._new_search()
+
+    def search(
+        self, side: Side | None = None, *, most: int = 10, watch: Watch | None = None
+    ) -> Analysis:
+        """Search within the limits of `options`, and return the `most` best candidates.
+
+        `watch` is called often during the search, and ends it by returning True.
+        """
+        rollouts, seconds = self.options.limits()
+        budget = Budget(rollouts=rollouts, seconds=seconds, watch=watch)
+        self.study(self._side(side), budget)
+        return self.full_analysis(most)
 
     def pool(self, wait: bool = False) -> Pool:
         """While the workers are starting, the root stands in for them unless told to wait."""
@@ -79,9 +103,9 @@ class Player:
             return self._pool
         return self._pool.result() if wait or self._pool.done() else self._inline
 
-    def think(self, side: Side, request: Request | None = None) -> Decision:
+    def think(self, side: Side | None = None, request: Request | None = None) -> Decision:
         """Choose a move, and do not play it."""
-        request, game = request or Request(), self.game
+        side, request, game = self._side(side), request or Request(), self.game
         pool = self.pool(wait=request.clock is None and not request.hurried)
         began = pool.now() if request.began is None or not request.clock else request.began
         self.stop_pondering()
@@ -91,7 +115,7 @@ class Player:
         affordable = COUNTING_POINTS_A_SECOND * (allowance.usual if allowance else 1) / game.size**2
         captures = cleanup or endgame.is_contested(game, side)
         ending = endgame.assess(game, side, cleanup=captures, rollouts=int(affordable))
-        position = self._prepare(side, ending, request.bars)
+        position = self._prepare(side, ending, request.restrictions)
         watch = request.watch
         if allowance:
             seconds = allowance.most
@@ -102,8 +126,9 @@ class Player:
         made = self._search.run(position, pool, budget, settled=bool(ending and ending.finished))
         return self._decide(side, ending, cleanup, request.cleanup, made)
 
-    def move(self, side: Side, request: Request | None = None) -> Decision:
+    def move(self, side: Side | None = None, request: Request | None = None) -> Decision:
         """Choose a move and, unless it is to resign, play it."""
+        side = self._side(side)
         decision, game = self.think(side, request), self.game
         if not decision.resigns:
             if side == "w" and game.handicap == len(game.moves):
@@ -114,7 +139,12 @@ class Player:
         return decision
 
     def study(
-        self, side: Side, budget: Budget, bars: Sequence[Bar] = (), *, ends: bool = False
+        self,
+        side: Side,
+        budget: Budget,
+        restrictions: Sequence[Restriction] = (),
+        *,
+        ends: bool = False,
     ) -> int:
         """Search with no move to make, and return the new rollouts.
 
@@ -126,7 +156,7 @@ class Player:
         if ending is None and game.rules.territory:
             near = endgame.assess(game, side, rollouts=STUDY_COUNT)
             ending = near if near and near.komi is not None else None
-        position = self._prepare(side, ending, bars)
+        position = self._prepare(side, ending, restrictions)
         return self._search.run(position, pool, budget)
 
     def analysis(self, most: int = 10, least: int = 1) -> Analysis | None:
@@ -149,10 +179,14 @@ class Player:
         executor.shutdown(wait=False)
 
     def stop_pondering(self) -> None:
+        """End the thinking that `ponder` began. Call it before the pool is closed."""
         if self._pondering is not None:
             (running, stop), self._pondering = self._pondering, None
             stop.set()
             running.result()
+
+    def _side(self, side: Side | None) -> Side:
+        return self.game.to_move if side is None else parse_side(side)
 
     def _allowance(self, clock: Clock | None, pool: Pool, cap: float | None) -> Allowance | None:
         if clock is None:
@@ -163,10 +197,12 @@ class Player:
         most = min(most, cap or most)
         return Allowance(min(usual, most), most, saves)
 
-    def _prepare(self, side: Side, ending: endgame.Endgame | None, bars: Sequence[Bar]) -> Position:
+    def _prepare(
+        self, side: Side, ending: endgame.Endgame | None, restrictions: Sequence[Restriction]
+    ) -> Position:
         if self.game.size != self._search.root.game.size:
-            self._search = self._new_search()
-        return self._search.go_to(Root(self.game.copy(), side, ending, bars))
+            del self._search
+        return self._search.go_to(Root(self.game.copy(), side, ending, restrictions))
 
     def _decide(
         self, side: Side, ending: endgame.Endgame | None, cleanup: bool, disputed: bool, made: int
@@ -192,30 +228,7 @@ class Player:
         merit = np.log([choice.prior for choice in choices]) + temperature * noise
         return [choices[i] for i in np.argsort(-merit)]
 
-    def _new_search(self) -> GoSearch:
+    @functools.cached_property
+    def _search(self) -> GoSearch:
+        """Made at first use, so that a player can exist before its kernels are compiled."""
         return GoSearch(self.options, self._techniques, self.game.copy(), self._seed)
-
-
-@contextlib.contextmanager
-def open_player(
-    options: GoOptions, game: Game | None = None, failed: Callable[[], None] | None = None
-) -> Iterator[Player]:
-    """A player with workers of its own, which stop when the block is left.
-
-    With `failed`, Ray starts in the background, and that is called if it cannot. Leaving the block
-    then raises the error.
-    """
-    try:
-        load_weights(options.weights or SHIPPED)
-    except ValueError as error:
-        raise UserError(error) from None
-    with start_go_pool(options) as starting:
-        if failed is None:
-            starting.result()
-        else:
-            starting.add_done_callback(lambda started: started.exception() and failed())
-        player = Player(options, starting, game or Game(19, rules=options.rule_set))
-        try:
-            yield player
-        finally:
-            player.stop_pondering()

@@ -24,7 +24,7 @@ class Position(NamedTuple):
     barred: NDArray[np.int32]  # [player, point] for how many plies the move is left out
 
 
-class Bar(NamedTuple):
+class Restriction(NamedTuple):
     """Moves that one side may not make in the search's first plies, or the only ones it may."""
 
     side: Side
@@ -34,15 +34,18 @@ class Bar(NamedTuple):
 
 
 def position_of(
-    game: Game, side: Side, focus: NDArray[np.float32] | None = None, bars: Iterable[Bar] = ()
+    game: Game,
+    side: Side,
+    focus: NDArray[np.float32] | None = None,
+    restrictions: Iterable[Restriction] = (),
 ) -> Position:
     board, points = game.board(side), count_points(game.size)
     board[0]["passes"] = min(board[0]["passes"], 1)  # play may go on after the end
     barred = np.zeros((2, points), np.int32)
-    for bar in bars:
-        named = np.isin(range(points), [game.point_of(move) for move in bar.moves])
-        plies = barred["bw".index(bar.side)]
-        np.maximum(plies, min(bar.plies, 2**30) * (named != bar.only), out=plies)
+    for each in restrictions:
+        named = np.isin(range(points), [game.point_of(move) for move in each.moves])
+        plies = barred["bw".index(each.side)]
+        np.maximum(plies, min(each.plies, 2**30) * (named != each.only), out=plies)
     komi = np.array([area_komi(game, side)], float)
     focus = np.ones(points, np.float32) if focus is None else focus
     return Position(board.view(np.uint8), *history_of(game), komi, np.zeros(1), focus, barred)

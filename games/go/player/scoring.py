@@ -22,39 +22,46 @@ SURE_ABOVE = 0.5  # a point's ownership for the side it is counted for: kept in 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The count of a game. `lead` is Black's, after komi, and the rest are [row, column] arrays.
+
+    `dead` marks dead stones, and `seki` live ones that share a liberty which neither side can fill.
+    `owners` is 1 for Black, -1 for White and 0 for neither. `unsettled` marks the points that
+    further play could still give to someone else.
+    """
+
     dead: Mask
-    seki: Mask  # live stones that share a liberty which neither side can fill
-    owners: NDArray[np.int8]  # [row, column] 1 for Black, -1 for White, 0 for neither
-    unsettled: Mask  # the points that further play could still give to someone else
-    lead: float  # Black's, after komi
+    seki: Mask
+    owners: NDArray[np.int8]
+    unsettled: Mask
+    lead: float
 
 
 def judge(game: Game) -> Verdict:
     """Count the game as it stands. Passes and whose turn it is change nothing."""
-    verdict = foresee(game, read=game.rules.agreement)
+    verdict = estimate_count(game, read=game.rules.agreement)
     if game.rules.agreement:
         return verdict
     return recount(game, verdict, np.zeros_like(verdict.dead))
 
 
-def foresee(game: Game, rollouts: int = ROLLOUTS, *, read: bool = False) -> Verdict:
+def estimate_count(game: Game, rollouts: int = ROLLOUTS, *, read: bool = False) -> Verdict:
     """The count once dead stones are gone, whether by agreement or by capture.
 
     With `read`, a search settles the groups on which the rollouts are split.
     """
     board, stones, chains = game.board("b"), game.stones, game.chains
     forget_moves(board[0])
-    fate = survey(board, rollouts, alternate=True)
-    ownership, dead = fate.ownership.astype(float), np.zeros(stones.shape, np.bool_)
+    surveyed = survey(board, rollouts, alternate=True)
+    ownership, dead = surveyed.ownership.astype(float), np.zeros(stones.shape, np.bool_)
     if read and (split := (abs(ownership) < SURE_ABOVE) & (stones != 0)).any():
-        ownership = read_out(game, grow(grow(split)), float(fate.leads.mean()))
+        ownership = read_out(game, grow(grow(split)), float(surveyed.leads.mean()))
     for chain in np.unique(chains[stones != 0]):
         own = chains == chain
         dead[own] = _is_dead(own, ownership * stones[own][0])
     owners = area(stones, dead)
-    shared = (fate.neutral > 0.5) & (owners == 0)
+    shared = (surveyed.neutral > 0.5) & (owners == 0)
     seki = np.isin(chains, chains[grow(shared)]) & (stones != 0) & ~dead
-    unsettled = (fate.ownership * owners < SURE_ABOVE) & ~shared
+    unsettled = (surveyed.ownership * owners < SURE_ABOVE) & ~shared
     return recount(game, Verdict(dead, seki, owners, unsettled, 0), dead)
 
 

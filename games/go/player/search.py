@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from optimistree.app.common.options import GoOptions, Policy
 from optimistree.engine import UCT, Budget, Choice, InlinePool, Settings, drive
 from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go.player.dynamic_komi import DynamicKomi
 from optimistree.games.go.player.endgame import Endgame
 from optimistree.games.go.player.evaluator import SETTINGS, Go
-from optimistree.games.go.player.position import Bar, Position, area_komi, position_of
+from optimistree.games.go.player.options import PlayerOptions
+from optimistree.games.go.player.position import Position, Restriction, area_komi, position_of
 from optimistree.games.go.player.sums import averages
 from optimistree.games.go.player.values import win_rate
 from optimistree.games.go.rules.game import Game
@@ -35,7 +36,7 @@ class Root:
     game: Game
     side: Side
     ending: Endgame | None = None
-    bars: Sequence[Bar] = ()
+    restrictions: Sequence[Restriction] = ()
 
     @property
     def komi(self) -> float:
@@ -44,31 +45,33 @@ class Root:
 
     def position(self) -> Position:
         focus = self.ending.focus if self.ending else None
-        position = position_of(self.game, self.side, focus, self.bars)
+        position = position_of(self.game, self.side, focus, self.restrictions)
         return position._replace(komi=np.array([self.komi], float))
 
 
 class GoSearch:
-    def __init__(self, options: GoOptions, techniques: Techniques, game: Game, seed: int) -> None:
-        heavy = options.rollouts == Policy.HEAVY
-        self._go = Go(game.size, heavy, options.weights, techniques.priors)
+    def __init__(
+        self, options: PlayerOptions, techniques: Techniques, game: Game, seed: int
+    ) -> None:
+        weights = Path(options.weights).resolve() if options.weights else None
+        self._go = Go(game.size, options.heavy, weights, techniques.priors)
         self._options, self._techniques = options, techniques
         self._seed, self._inline = seed, InlinePool()
-        self.tree = UCT(self._go.shape, settings=techniques.settings, memory=options.memory)
+        self.tree = UCT(self._go.shape, settings=techniques.settings, memory=int(options.memory))
         self.root, self._reusable = Root(game, game.to_move), False
         self._komi = DynamicKomi(self.tree, game.size)
 
     def go_to(self, root: Root) -> Position:
         """A node's moves and priors are set when it is made, so special ones need a new tree."""
         before, self.root, game = self.root, root, root.game
-        reuse = self._reusable and root.ending is None and not root.bars and not game.over
+        reuse = self._reusable and root.ending is None and not root.restrictions and not game.over
         if reuse and (steps := _steps_between(before, self.root)) is not None:
             for move in steps:
                 self.tree.advance(game.point_of(move))
         else:
             self.tree.clear()
             self._komi.switch_off()
-        self._reusable = self._techniques.tree_reuse and not root.bars
+        self._reusable = self._techniques.tree_reuse and not root.restrictions
         self.tree.reseed(self._seed, len(game.moves))
         return root.position()
 

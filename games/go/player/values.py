@@ -5,6 +5,8 @@ So half of a value is for winning, and half for winning under the nearest komi a
 still open. The first half keeps the side that is ahead from risking the game for points.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ from optimistree.games.go.player.sums import area_histogram
 
 MARGIN_SHARE = 0.03  # of a value; enough to make a decided game's moves sensible
 UPSETS = 0.25  # a game is open while each side wins this share of the rollouts
+Z = 1.959964  # standard deviations, for 95%
 
 
 @kernel
@@ -32,8 +35,15 @@ def win_rate(value: float) -> float:
     return min(max((value - MARGIN_SHARE) / (1 - 2 * MARGIN_SHARE), 0.0), 1.0)
 
 
+def wilson_interval(points: float, games: int) -> tuple[float, float]:
+    """A 95% interval for the win rate, which stays sound at 0% and 100% (Wilson 1927)."""
+    centre = (points + Z**2 / 2) / (games + Z**2)
+    spread = Z * math.sqrt(points * (games - points) / games + Z**2 / 4) / (games + Z**2)
+    return (centre - spread if points else 0.0), (centre + spread if points < games else 1.0)
+
+
 def extra_komi(sums: NDArray[np.float64], komi: float, size: int) -> float:
-    """The least to add to komi, or to take from it, for the tallied rollouts to leave it open."""
+    """The least to add to komi, or to take from it, for the summed rollouts to leave it open."""
     at_most = area_histogram(sums).cumsum()
     low, high = 2 * np.searchsorted(at_most, at_most[-1] * np.array([UPSETS, 1 - UPSETS])) - size**2
     return float(np.clip(komi, low - 0.5, high + 1.5)) - komi

@@ -1,6 +1,5 @@
 """A game with its names and result, to and from the main line of an SGF file."""
 
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,8 +8,8 @@ from typing import Any
 
 from sgfmill import sgf
 
-from optimistree.app.common.errors import UserError, printable
-from optimistree.games.go.records.sgf_files import SgfFile, parse_sgf, read_bytes, text_of
+from optimistree.engine.checks import whole
+from optimistree.games.go.records.sgf_files import SgfError, SgfFile, parse_sgf, read_bytes, text_of
 from optimistree.games.go.rules.game import Edit, Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Side, Vertex, parse_move
 from optimistree.games.go.rules.rule_sets import CHINESE, Rules, rules_named
@@ -19,7 +18,7 @@ SETUP = {"AE": 0, "AB": 1, "AW": -1}
 MAX_EDITS = 1000  # nodes with setup stones, each of which builds the board anew
 
 
-class BadMoveError(UserError):
+class BadMoveError(SgfError):
     """A record that is sound up to some move."""
 
     def __init__(self, message: str, sound: int) -> None:
@@ -29,14 +28,20 @@ class BadMoveError(UserError):
 
 @dataclass
 class Record:
+    """A `game`, with its players' `names` by side, and its `result` and `date` as SGF writes them.
+
+    `notice` is empty, or tells the user of a guess that was made in reading the file.
+    """
+
     game: Game
     names: dict[Side, str] = field(default_factory=dict)
     result: str = ""
     date: str = ""
     comment: str = ""
-    notice: str = ""  # for the user, on how the file was read
+    notice: str = ""
 
     def to_sgf(self) -> bytes:
+        """The content of an SGF file, in UTF-8."""
         game = self.game
         tree = sgf.Sgf_game(game.size)
         node = root = tree.get_root()
@@ -76,12 +81,14 @@ def _write_edit(node: Any, edit: Edit) -> None:
         node.set("PL", edit.to_move)
 
 
-def read_record(path: Path, until: int | None = None, rules: Rules = CHINESE) -> Record:
-    """Any notice goes to standard error."""
-    record = record_of(parse_sgf(read_bytes(path), str(path)), str(path), until, rules)
-    if record.notice:
-        logging.getLogger("optimistree").warning(printable(f"{path}: {record.notice}"))
-    return record
+def read_record(path: Path | str, until: int | None = None, rules: Rules = CHINESE) -> Record:
+    """The main line of an SGF file's first game, for `until` moves at most.
+
+    `rules` serve if the file names none. Raises SgfError for a bad file or an illegal move in it.
+    """
+    if until is not None:
+        whole("until", until, least=0)
+    return record_of(parse_sgf(read_bytes(Path(path)), str(path)), str(path), until, rules)
 
 
 def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules = CHINESE) -> Record:
@@ -95,7 +102,7 @@ def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules =
         komi = _fox_komi(written, handicap, rules) if _is_from_fox(root) else written
         game = Game(file.game.get_size(), komi, rules)
     except ValueError as error:
-        raise UserError(f"{name}, {error}") from None
+        raise SgfError(f"{name}, {error}") from None
     game.placed_handicap = handicap if 2 <= handicap < game.size**2 else 0
     try:
         _replay(file.game.main_sequence_iter(), game, until)

@@ -7,7 +7,6 @@ from typing import Any
 
 from sgfmill import sgf, sgf_grammar
 
-from optimistree.app.common.errors import UserError
 from optimistree.games.go.records.sgf_text import decode
 from optimistree.games.go.rules.board import MAX_SIZE, MIN_SIZE
 
@@ -18,6 +17,10 @@ _START = re.compile(r"\(\s*(?:(;)|(?=[A-Z][A-Za-z]{0,63}\s*\[))")
 _TOKEN = re.compile(rb"(?s)\s*+(?:(?P<V>\[(?:[^\\\]]|\\.)*+\])|(?P<I>[A-Za-z]{1,64})|([;()]))")
 # SGF's grammar: what may follow each kind of token. I is a property's name, and V is a value.
 _FOLLOWERS = {"": "(", "(": ";", ";": "I;()", "I": "V", "V": "VI;()", ")": "()"}
+
+
+class SgfError(ValueError):
+    """A file is no usable record of Go. The message names the file, the place and the cause."""
 
 
 @dataclass
@@ -37,14 +40,14 @@ def read_bytes(path: Path) -> bytes:
 
 def parse_sgf(content: bytes, name: str) -> SgfFile:
     if len(content) > MAX_BYTES:
-        raise UserError(f"{name} is over {MAX_BYTES // 2**20} MB, the limit for an SGF file")
+        raise SgfError(f"{name} is over {MAX_BYTES // 2**20} MB, the limit for an SGF file")
     content = as_utf8(content, name)
     if sum(map(content.count, (b"(", b";", b"["))) > MAX_PARTS:
-        raise UserError(f"{name} is over {MAX_PARTS:,} variations, nodes and values, the limit")
+        raise SgfError(f"{name} is over {MAX_PARTS:,} variations, nodes and values, the limit")
     try:
         first, *others = sgf_grammar.parse_sgf_collection(content)
     except ValueError as error:
-        raise UserError(f"{name} cannot be read as SGF: {_fault_in(content) or error}") from None
+        raise SgfError(f"{name} cannot be read as SGF: {_fault_in(content) or error}") from None
     for root in (tree.sequence[0] for tree in (first, *others)):
         root["CA"] = [b"UTF-8"]
     root = first.sequence[0]
@@ -55,10 +58,10 @@ def parse_sgf(content: bytes, name: str) -> SgfFile:
 
 def _size(text: str, name: str) -> int:
     if not (found := re.fullmatch(r"(\d{1,9})(?:\s*:\s*(\d{1,9}))?", text.strip() or "19")):
-        raise UserError(f"{name}, SZ[{text[:20]}] is not a valid value")
+        raise SgfError(f"{name}, SZ[{text[:20]}] is not a valid value")
     columns, rows = int(found[1]), int(found[2] or found[1])
     if columns != rows or not MIN_SIZE <= rows <= MAX_SIZE:
-        raise UserError(
+        raise SgfError(
             f"{name} has a {columns}x{rows} board, which is not supported: "
             f"a board must be square, and its size must be {MIN_SIZE} to {MAX_SIZE}"
         )
@@ -94,7 +97,7 @@ def as_utf8(content: bytes, name: str) -> bytes:
     """From the first game on, with each line keeping its number."""
     text = decode(content)
     if not (start := _START.search(text)):
-        raise UserError(f"{name} cannot be read as SGF: no game starts anywhere in it")
+        raise SgfError(f"{name} cannot be read as SGF: no game starts anywhere in it")
     return ("\n" * text.count("\n", 0, start.end()) + f"(;{text[start.end() :]}").encode()
 
 

@@ -33,7 +33,7 @@ MAX_KOMI = 1000
 
 
 class IllegalMoveError(ValueError):
-    """The message says why. The game is unchanged."""
+    """A move that the rules forbid. The message says why. The game is unchanged."""
 
 
 class Edit(NamedTuple):
@@ -44,7 +44,11 @@ class Edit(NamedTuple):
 
 
 class Game:
-    """Either side may move at any time, as GTP demands; `to_move` says whose turn it should be."""
+    """A game of Go, on a board of 2x2 to 19x19.
+
+    A side is "b" or "w". A move is (row, column), from (0, 0) at A1, or None for a pass. `moves`
+    lists each (side, move) so far. Either side may move at any time, as GTP demands.
+    """
 
     def __init__(self, size: int = 9, komi: float = 7.5, rules: Rules = CHINESE) -> None:
         if not MIN_SIZE <= size <= MAX_SIZE:
@@ -62,6 +66,7 @@ class Game:
 
     @property
     def komi(self) -> float:
+        """White's points for moving second. It may be set at any time."""
         return self._komi
 
     @komi.setter
@@ -86,6 +91,7 @@ class Game:
 
     @property
     def to_move(self) -> Side:
+        """Whose turn it should be."""
         return self.history[-1][1]
 
     @property
@@ -105,11 +111,13 @@ class Game:
         return np.asarray(self._board[0]["chain"][self.points])
 
     def point_of(self, move: Move) -> int:
+        """The number by which kernels know a move."""
         if move is not None and not (0 <= min(move) <= max(move) < self.size):
             raise IllegalMoveError(f"{move} is off the board")
         return int(PASS if move is None else self.points[move])
 
     def move_at(self, point: int) -> Move:
+        """The inverse of `point_of`."""
         row, column = divmod(point, self.size + 1)
         return None if point == PASS else (row - 1, column - 1)
 
@@ -137,13 +145,21 @@ class Game:
         self._board, self.history = board, [(int(board[0]["hash"]), to_move or self.to_move)]
 
     def place_handicap(self, vertices: Collection[Vertex]) -> None:
+        """Put Black's stones on an empty board, and give White the turn."""
         if self.moves or self.stones.any():
             raise IllegalMoveError("board not empty")
         self.edit(dict.fromkeys(vertices, 1), "w")
         self.placed_handicap = len(vertices)
 
     def play(self, side: Side, move: Move, *, recorded: bool = False) -> None:
-        """A `recorded` move was legal under rules that we may not know, if under any at all."""
+        """Make a move, or raise IllegalMoveError.
+
+        A `recorded` move comes from a game under unknown rules, and is checked less strictly.
+        """
+        if side not in COLOURS or isinstance(move, str):
+            raise IllegalMoveError(
+                f'a side is "b" or "w", and a move is as from parse_move; not {side!r}, {move!r}'
+            )
         if len(self.moves) >= MAX_MOVES:
             raise IllegalMoveError(f"a game may have {MAX_MOVES} moves at most")
         board, point = self.board(side), self.point_of(move)
@@ -162,6 +178,7 @@ class Game:
         self.moves.append((side, move))
 
     def undo(self) -> None:
+        """Take back the last move."""
         if not self.moves:
             raise IllegalMoveError("there is no move to undo")
         vars(self).update(vars(self.at(len(self.moves) - 1)))
@@ -184,6 +201,7 @@ class Game:
             self.edit(*longer.edits[len(self.moves)])
 
     def copy(self) -> Self:
+        """A game that can go on apart from this one."""
         twin = copy.copy(self)  # a board is never changed in place, so the two may share it
         twin.moves, twin.history = self.moves.copy(), self.history.copy()
         twin.edits, twin.captures = self.edits.copy(), self.captures.copy()

@@ -24,6 +24,7 @@ def parse_side(text: str) -> Side:
 
 
 def parse_move(text: str, size: int) -> Move:
+    """From "D4" to (3, 3), or from "pass" to None. Raises ValueError if it is not on the board."""
     try:
         move: Move = common.move_from_vertex(text, size)
     except ValueError:
@@ -34,6 +35,7 @@ def parse_move(text: str, size: int) -> Move:
 
 
 def format_move(move: Move) -> str:
+    """From (3, 3) to "D4", or from None to "pass"."""
     return str(common.format_vertex(move))
 
 

@@ -12,6 +12,8 @@ class Ko(enum.Enum):
 
 @dataclass(frozen=True)
 class Rules:
+    """A rule set. `RULES` has chinese, japanese, aga, new-zealand and tromp-taylor, by name."""
+
     name: str  # as SGF's RU property writes it
     ko: Ko
     territory: bool = False  # count empty points and prisoners, and not stones

@@ -3,14 +3,14 @@ import json
 from programs import run
 
 from optimistree.app.bench.strength import tuning
-from optimistree.app.bench.strength.cli import SelfPlayOptions
 from optimistree.app.bench.strength.duels import Contestant, first_wins
-from optimistree.app.common.options import GoOptions
+from optimistree.app.bench.strength.options import SelfPlayOptions
+from optimistree.games.go import PlayerOptions
 from optimistree.games.go.player.evaluator import SETTINGS
 
 
 def test_more_playouts_win_with_either_colour():
-    strong, weak = (Contestant(GoOptions(playouts=n, memory=2**24)) for n in (600, 8))
+    strong, weak = (Contestant(PlayerOptions(playouts=n, memory=2**24)) for n in (600, 8))
     assert sum(first_wins(strong, weak, 9, number) for number in range(8)) >= 7
 
 

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import pytest
 from scipy import stats
 
-from optimistree.app.common.intervals import elo, wilson_interval
+from optimistree.app.common.intervals import elo
 from optimistree.app.match.report import sequential_test
+from optimistree.games.go.player.values import wilson_interval
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 5), (1, 1), (28, 30), (500, 1000)])

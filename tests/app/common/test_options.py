@@ -3,8 +3,10 @@ from typer.testing import CliRunner
 
 from optimistree.app.cli import app
 from optimistree.app.common.machine import usable_memory
-from optimistree.app.common.options import GoOptions
+from optimistree.app.common.options import DEFAULT_SECONDS, LOWEST_RANK, TOP_LEVEL, GoOptions
 from optimistree.app.common.parsing import parse_memory
+from optimistree.games.go import PlayerOptions
+from optimistree.games.go.player.levels import LEVELS
 
 
 @pytest.mark.parametrize(
@@ -55,7 +57,12 @@ def test_memory_sizes(text):
     ],
 )
 def test_limits_of_a_move(options, limits):
-    assert GoOptions(**options).limits() == limits
+    assert GoOptions(**options).for_player().limits() == limits
+
+
+def test_the_help_repeats_the_players_own_defaults():
+    assert (len(LEVELS), LEVELS[0].rank) == (TOP_LEVEL, LOWEST_RANK)
+    assert PlayerOptions().limits() == (None, DEFAULT_SECONDS)
 
 
 @pytest.mark.parametrize(

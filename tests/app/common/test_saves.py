@@ -7,35 +7,35 @@ import pytest
 
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.files import write_new, write_own
-from optimistree.app.common.saves import new_sitting, resume_sitting
+from optimistree.app.common.saves import new_game, resume_game
 from optimistree.games.go.records.record import read_record
 from optimistree.games.go.rules.rule_sets import CHINESE
 
 
 @pytest.fixture
 def saved():
-    sitting = new_sitting(9, 0, 50, "b", CHINESE)
-    sitting.seat(3)
-    sitting.record.game.play("b", (4, 4))
-    sitting.save()
-    return sitting
+    ours = new_game(9, 0, 50, "b", CHINESE)
+    ours.set_level(3)
+    ours.record.game.play("b", (4, 4))
+    ours.save()
+    return ours
 
 
-def test_sittings_of_one_game_all_keep_their_moves(saved, data_folder):
-    def play(sitting, row):
+def test_programs_that_resume_one_game_all_keep_their_moves(saved, data_folder):
+    def play(ours, row):
         notices = []
         for column in range(5):
-            sitting.record.game.play("w", (row, column))
-            notices.append(sitting.save())
+            ours.record.game.play("w", (row, column))
+            notices.append(ours.save())
         return sum(map(bool, notices))
 
-    sittings = [resume_sitting(None, None) for _ in range(4)]
+    copies = [resume_game(None, None) for _ in range(4)]
     with ThreadPoolExecutor(4) as threads:
-        assert sorted(threads.map(play, sittings, range(4))) == [0, 1, 1, 1]
-    assert set(data_folder.glob("games/*.sgf")) == {sitting.path for sitting in sittings}
-    for sitting in sittings:
-        game = read_record(sitting.path).game
-        assert (game.moves, game.komi) == (sitting.record.game.moves, 50)
+        assert sorted(threads.map(play, copies, range(4))) == [0, 1, 1, 1]
+    assert set(data_folder.glob("games/*.sgf")) == {ours.path for ours in copies}
+    for ours in copies:
+        game = read_record(ours.path).game
+        assert (game.moves, game.komi) == (ours.record.game.moves, 50)
 
 
 def test_notes_that_an_editor_adds_during_the_game_are_kept(saved):
@@ -52,12 +52,12 @@ def test_resuming_passes_over_files_that_cannot_be_read_and_names_them(saved):
     saved.path.with_name("folder.sgf").mkdir()
     for path in saved.path.parent.glob("*.sgf"):
         os.utime(path, (0, int(path != saved.path)))
-    sitting = resume_sitting(None, None)
-    assert sitting.path == saved.path
-    assert all(f"{name}.sgf" in sitting.record.notice for name in ("empty", "cut", "folder"))
+    ours = resume_game(None, None)
+    assert ours.path == saved.path
+    assert all(f"{name}.sgf" in ours.record.notice for name in ("empty", "cut", "folder"))
     saved.path.unlink()
     with pytest.raises(UserError, match=r"(?s)no unfinished game.*empty\.sgf"):
-        resume_sitting(None, None)
+        resume_game(None, None)
 
 
 def test_a_new_file_takes_a_free_name_unless_it_is_there_already(tmp_path):

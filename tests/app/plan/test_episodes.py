@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from optimistree.app.cli import app
 from optimistree.app.common.errors import UserError
-from optimistree.app.plan.cli import Algorithm
 from optimistree.app.plan.command import BUILT_IN
+from optimistree.app.plan.options import Algorithm
 from optimistree.engine.plan_action import ALGORITHMS
 
 

@@ -54,18 +54,18 @@ def visit(browser):
 
 
 def new_game(page, **fields):
-    before = table(page)["edition"]
+    before = state(page)["edition"]
     page.click("#new")
     for name, value in fields.items():
         field = page.locator(f"[name={name}]")
         field.select_option(value) if name in ("colour", "rules") else field.fill(str(value))
     with page.expect_response("**/api/act"):
         page.click("#start")
-    assert table(page)["edition"] != before
+    assert state(page)["edition"] != before
     expect(page.locator(".coordinate")).to_have_count(2 * fields["size"])
 
 
-def table(page):
+def state(page):
     return page.request.get(page.url + "api/table").json()
 
 
@@ -74,7 +74,7 @@ def spot(page, row, column):
     return page.evaluate(
         """([x, y]) => { const at = new DOMPoint(x, y).matrixTransform(board.getScreenCTM());
                          return [at.x, at.y]; }""",
-        [column, table(page)["size"] - 1 - row],
+        [column, state(page)["size"] - 1 - row],
     )
 
 
@@ -92,15 +92,15 @@ def test_a_whole_game_by_mouse_to_a_count_that_the_player_changes(visit):
         expect_moves(page, 0)
         page.mouse.click(*spot(page, 3, 3))
         expect_moves(page, 2)
-        while table(page)["phase"] == "playing":
+        while state(page)["phase"] == "playing":
             before = page.inner_text("#number")
             page.click("#pass")
             expect(page.locator("#number")).not_to_have_text(before)
             expect(page.locator("#status")).to_have_text(re.compile("Your move|wins by"))
         expect(page.locator("#status")).to_contain_text("White wins by 49.5")
-        page.mouse.click(*spot(page, *np.argwhere(np.array(table(page)["stones"]) < 0)[0].tolist()))
+        page.mouse.click(*spot(page, *np.argwhere(np.array(state(page)["stones"]) < 0)[0].tolist()))
         expect(page.locator(".stone.w.dead").first).to_be_visible()
-        changed = table(page)["count"]["result"]
+        changed = state(page)["count"]["result"]
         page.click("#accept")
         expect(page.locator("#play_on")).to_be_visible()
         with page.expect_download() as download:
@@ -117,7 +117,7 @@ def test_a_game_by_keyboard_as_white_to_a_resignation(visit):
         for key in ("ArrowUp", "ArrowUp", "ArrowLeft", "Enter"):
             page.keyboard.press(key)
         expect_moves(page, 2)
-        assert table(page)["moves"][0] == ["w", "D6"]
+        assert state(page)["moves"][0] == ["w", "D6"]
         page.keyboard.press("Enter")
         expect(page.locator("#error")).to_contain_text("D6 is occupied")
         page.locator("#resign").press("Enter")
@@ -131,11 +131,11 @@ def test_on_a_phone_a_fine_grid_takes_two_taps_and_the_search_shows_live(visit):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         page.touchscreen.tap(*spot(page, 3, 2))
         page.touchscreen.tap(*spot(page, 3, 3))
-        assert table(page)["moves"] == []
+        assert state(page)["moves"] == []
         page.touchscreen.tap(*spot(page, 3, 3))
         expect(page.locator(".candidate.best")).to_be_visible()
         expect(page.locator("#speed")).to_have_text(re.compile(r"[1-9].* rollouts/s · 1 worker"))
-        assert table(page)["moves"] == [["b", "D4"]]
+        assert state(page)["moves"] == [["b", "D4"]]
         page.tap("#undo")
         expect_moves(page, 0)
         expect(page.locator(".candidate")).to_have_count(0)
@@ -184,7 +184,7 @@ def test_a_file_is_reviewed_stepped_through_and_played_on_and_its_text_stays_tex
         expect_moves(page, 1)
         page.mouse.click(*spot(page, 2, 2))
         expect_moves(page, 3)
-        assert table(page)["moves"][:2] == [["b", "D4"], ["w", "C3"]]
+        assert state(page)["moves"][:2] == [["b", "D4"], ["w", "C3"]]
         page.select_option("#earlier", index=1)
         expect(page.locator("#comment")).to_have_text(markup)
         expect(page.locator("#mistakes button").first).to_be_visible()
@@ -200,7 +200,7 @@ def test_a_double_click_does_not_reach_the_button_that_comes_next(visit, tmp_pat
             page.mouse.up(click_count=count)
         with page.expect_response("**/api/act"):  # requests keep their order
             page.keyboard.press("End")
-        return table(page)
+        return state(page)
 
     (tmp_path / "game.sgf").write_text("(;SZ[5];B[cc];W[])")
     with serving("--playouts=50") as url:

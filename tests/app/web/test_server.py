@@ -11,31 +11,31 @@ from hypothesis import strategies as st
 
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.options import GoOptions
-from optimistree.app.common.saves import resume_sitting
-from optimistree.app.review.mistakes import Evaluation
+from optimistree.app.common.saves import resume_game
 from optimistree.app.web import store
 from optimistree.app.web.guard import Guard
-from optimistree.app.web.room import Room
-from optimistree.app.web.server import NewGame, make_app, new_table
+from optimistree.app.web.server import NewGame, make_app, new_state
+from optimistree.app.web.shared_state import SharedState
+from optimistree.games.go.review.mistakes import Evaluation
 
 
 @pytest.fixture
-def room(tmp_path):
-    return Room(new_table(NewGame(action="new", size=5)), tmp_path / "state.json")
+def shared(tmp_path):
+    return SharedState(new_state(NewGame(action="new", size=5)), tmp_path / "state.json")
 
 
-def client(room, token=None, host="localhost:8361"):
-    app = Guard(make_app(room, GoOptions(), lambda: True), token)
+def client(shared, token=None, host="localhost:8361"):
+    app = Guard(make_app(shared, GoOptions(), lambda: True), token)
     return TestClient(app, base_url=f"http://{host}")
 
 
 def restarted(folder):
-    return Room(store.load(folder / "state.json"), folder / "state.json")
+    return SharedState(store.load(folder / "state.json"), folder / "state.json")
 
 
-def act(room, action, **details):
-    body = {"action": action, "edition": room.view["edition"], **details}
-    return client(room).post("/api/act", json=body)
+def act(shared, action, **details):
+    body = {"action": action, "edition": shared.view["edition"], **details}
+    return client(shared).post("/api/act", json=body)
 
 
 @pytest.mark.parametrize(
@@ -51,78 +51,80 @@ def act(room, action, **details):
         ({"origin": "null"}, 403),
     ],
 )
-def test_foreign_hosts_and_origins_are_refused(room, headers, status):
-    assert client(room).get("/api/table", headers=headers).status_code == status
-    assert client(room).post("/api/sgf", content="(;SZ[3])", headers=headers).status_code == status
-    assert room.view["size"] == (3 if status == 200 else 5)
+def test_foreign_hosts_and_origins_are_refused(shared, headers, status):
+    assert client(shared).get("/api/table", headers=headers).status_code == status
+    assert (
+        client(shared).post("/api/sgf", content="(;SZ[3])", headers=headers).status_code == status
+    )
+    assert shared.view["size"] == (3 if status == 200 else 5)
 
 
-def test_beyond_loopback_everything_needs_the_token(room):
-    visitor = client(room, "secret", "go.example.invalid")
+def test_beyond_loopback_everything_needs_the_token(shared):
+    visitor = client(shared, "secret", "go.example.invalid")
     for path in ("/", "/api/table", "/api/sgf", "/?token=", "/?token=wrong", "/?token=é"):
         assert visitor.get(path).status_code == 401
     assert "token" not in str(visitor.get("/?token=secret").url)
     assert visitor.get("/api/table").status_code == 200
 
 
-def test_a_tab_that_has_fallen_behind_changes_nothing(room):
-    old = room.view["edition"]
-    assert act(room, "play", point="C3").status_code == 200
-    assert act(room, "undo", edition=old).status_code == 409
-    assert "not your turn" in act(room, "play", point="B2").text
-    assert room.view["moves"] == [["b", "C3"]]
+def test_a_tab_that_has_fallen_behind_changes_nothing(shared):
+    old = shared.view["edition"]
+    assert act(shared, "play", point="C3").status_code == 200
+    assert act(shared, "undo", edition=old).status_code == 409
+    assert "not your turn" in act(shared, "play", point="B2").text
+    assert shared.view["moves"] == [["b", "C3"]]
 
 
-def test_a_bad_file_or_request_loses_nothing(room):
-    act(room, "play", point="C3")
+def test_a_bad_file_or_request_loses_nothing(shared):
+    act(shared, "play", point="C3")
     for content, status in ((b"hello", 400), (b" " * (10 * 2**20 + 1), 413)):
-        assert client(room).post("/api/sgf", content=content).status_code == status
+        assert client(shared).post("/api/sgf", content=content).status_code == status
     for terms in ({"size": 20}, {"level": 0}, {"komi": "nan"}, {"handicap": 81}, {"rules": "x"}):
-        assert act(room, "new", **terms).status_code == 400
-    assert room.view["moves"] == [["b", "C3"]]
+        assert act(shared, "new", **terms).status_code == 400
+    assert shared.view["moves"] == [["b", "C3"]]
 
 
-def test_a_record_that_goes_wrong_is_shown_up_to_there_and_saved_whole(room):
+def test_a_record_that_goes_wrong_is_shown_up_to_there_and_saved_whole(shared):
     content = b"(;SZ[5];B[cc];W[bb](;B[bb])(;B[dd]))"
-    view = client(room).post("/api/sgf", content=content).json()
+    view = client(shared).post("/api/sgf", content=content).json()
     assert (view["cursor"], "move 3, by Black" in view["notice"]) == (2, True)
-    assert client(room).get("/api/sgf").content == content
+    assert client(shared).get("/api/sgf").content == content
 
 
 @pytest.mark.parametrize("action", ["new", "play_on", "open"])
-def test_a_replaced_game_comes_back_with_its_review_even_after_a_restart(room, tmp_path, action):
-    client(room).post("/api/sgf?name=mine.sgf", content="(;SZ[5]C[hi];B[cc](;W[bb])(;W[dd]))")
-    with room.changing() as table:
-        table.evaluations = {n: Evaluation(1 / (n + 1), -n, ["A1"]) for n in range(3)}
-        table.reviewed = True
-    act(room, "go_to", number=1)
-    before, file = room.view, client(room).get("/api/sgf").content
-    client(room).post("/api/sgf", content="(;SZ[3])") if action == "open" else act(room, action)
-    act(room, "new")
-    room = restarted(tmp_path)
-    [key] = (k for k, title in room.view["earlier"].items() if "mine.sgf, 2 moves, rev" in title)
-    after = act(room, "go_back", game=key).json()
+def test_a_replaced_game_comes_back_with_its_review_even_after_a_restart(shared, tmp_path, action):
+    client(shared).post("/api/sgf?name=mine.sgf", content="(;SZ[5]C[hi];B[cc](;W[bb])(;W[dd]))")
+    with shared.changing() as state:
+        state.evaluations = {n: Evaluation(1 / (n + 1), -n, ["A1"]) for n in range(3)}
+        state.reviewed = True
+    act(shared, "go_to", number=1)
+    before, file = shared.view, client(shared).get("/api/sgf").content
+    client(shared).post("/api/sgf", content="(;SZ[3])") if action == "open" else act(shared, action)
+    act(shared, "new")
+    shared = restarted(tmp_path)
+    [key] = (k for k, title in shared.view["earlier"].items() if "mine.sgf, 2 moves, rev" in title)
+    after = act(shared, "go_back", game=key).json()
     assert (after["cursor"], after["mistakes"]) == (1, before["mistakes"])
-    assert (client(room).get("/api/sgf").content, key in after["earlier"]) == (file, False)
-    assert act(room, "go_back", game="../state").status_code == 400
+    assert (client(shared).get("/api/sgf").content, key in after["earlier"]) == (file, False)
+    assert act(shared, "go_back", game="../state").status_code == 400
 
 
-def test_a_game_that_cannot_be_kept_is_not_replaced(room, tmp_path):
+def test_a_game_that_cannot_be_kept_is_not_replaced(shared, tmp_path):
     (tmp_path / "state").write_text("in the folder's place")
-    act(room, "play", point="C3")
-    assert "cannot be kept" in act(room, "new").text
-    assert room.view["moves"] == [["b", "C3"]]
+    act(shared, "play", point="C3")
+    assert "cannot be kept" in act(shared, "new").text
+    assert shared.view["moves"] == [["b", "C3"]]
 
 
-def test_the_page_erases_no_move_that_was_made_in_a_terminal(room):
-    act(room, "play", point="C3")
-    terminal = resume_sitting(None, None)
+def test_the_page_erases_no_move_that_was_made_in_a_terminal(shared):
+    act(shared, "play", point="C3")
+    terminal = resume_game(None, None)
     terminal.record.game.play("w", (0, 0))
     terminal.save()
-    assert act(room, "go_to", number=1).json()["notice"] == ""
-    assert "changed elsewhere" in act(room, "resign").json()["notice"]
+    assert act(shared, "go_to", number=1).json()["notice"] == ""
+    assert "changed elsewhere" in act(shared, "resign").json()["notice"]
     assert b";B[cc];W[ae]" in terminal.path.read_bytes()
-    assert b"RE[W+R]" in room.table.sitting.path.read_bytes()
+    assert b"RE[W+R]" in shared.state.saved.path.read_bytes()
 
 
 def test_the_state_of_the_first_release_opens_with_its_komi(tmp_path):
@@ -171,17 +173,19 @@ STEPS = st.fixed_dictionaries(
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=st.lists(STEPS, min_size=5, max_size=12), colour=st.sampled_from("bw"))
-def test_whatever_is_done_a_restart_shows_the_same(room, tmp_path, steps, colour):
-    visitor = client(room)
+def test_whatever_is_done_a_restart_shows_the_same(shared, tmp_path, steps, colour):
+    visitor = client(shared)
     visitor.post("/api/act", json={"action": "new", "size": 3, "colour": colour})
     for step in steps:
-        answer = visitor.post("/api/act", json=step | {"edition": room.view["edition"]})
+        answer = visitor.post("/api/act", json=step | {"edition": shared.view["edition"]})
         assert answer.status_code in (200, 400)
-        if room.table.engine_to_move:
-            with room.changing() as table:
-                table.answer(None, resigns=False)
+        if shared.state.engine_to_move:
+            with shared.changing() as state:
+                state.answer(None, resigns=False)
         again = restarted(tmp_path).view
-        assert again | {key: room.view[key] for key in ("run", "serial", "edition")} == room.view
+        assert (
+            again | {key: shared.view[key] for key in ("run", "serial", "edition")} == shared.view
+        )
 
 
 ANY = st.sampled_from([None, True, -1, 0, 2, 19, 10**30, 0.5, 1e999, "", "b", "A1", "\ud800", []])
@@ -194,13 +198,13 @@ REQUESTS = st.tuples(st.just("sgf"), SGF) | st.tuples(st.just("act"), BYTES | da
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(requests=st.lists(REQUESTS, max_size=5))
-def test_any_request_is_done_or_changes_nothing(room, tmp_path, requests):
-    visitor = client(room)
+def test_any_request_is_done_or_changes_nothing(shared, tmp_path, requests):
+    visitor = client(shared)
     visitor.post("/api/sgf", content="(;SZ[3];B[bb])")
     for path, body in requests:
-        before = room.view
+        before = shared.view
         body = body.replace(b"EDITION", before["edition"].encode())
         answer = visitor.post(f"/api/{path}", content=body)
-        assert answer.status_code == 200 or (answer.status_code < 500 and room.view is before)
+        assert answer.status_code == 200 or (answer.status_code < 500 and shared.view is before)
     assert visitor.get("/api/sgf").status_code == 200
-    assert store.load(tmp_path / "state.json").game.moves == room.table.game.moves
+    assert store.load(tmp_path / "state.json").game.moves == shared.state.game.moves

@@ -1,13 +1,11 @@
-import gc
-
 import pytest
 from boards import SETTLED, diagram, play, where
 from programs import wait_until
 
-from optimistree.app.common.options import GoOptions
 from optimistree.engine import Budget, InlinePool
+from optimistree.games.go import PlayerOptions
 from optimistree.games.go.player.clock import Clock, Lag, TimeControl
-from optimistree.games.go.player.player import Player, Request, open_player
+from optimistree.games.go.player.player import Player, Request
 from optimistree.games.go.player.scoring import judge
 from optimistree.games.go.player.search import Techniques
 from optimistree.games.go.rules.game import Game
@@ -26,7 +24,7 @@ ONE_DAME = """
 
 
 def player_of(game, **options):
-    return Player(GoOptions(**{"playouts": 2000, "seed": 1, **options}), InlinePool(), game)
+    return Player(game, PlayerOptions(**{"playouts": 2000, "seed": 1, **options}))
 
 
 @pytest.mark.parametrize("side", ["b", "w"])
@@ -228,7 +226,7 @@ def test_does_not_resign_at_once_when_a_position_arrives_as_moves():
 
 def test_on_a_clock_a_clear_move_is_made_early_unless_the_time_would_be_lost():
     def seconds(control):
-        player = Player(GoOptions(seed=1), pool := SimulatedPool(1), diagram(ONE_DAME))
+        player = Player(diagram(ONE_DAME), PlayerOptions(seed=1), pool=(pool := SimulatedPool(1)))
         player.think("b", Request(clock=Clock(control, Lag())))
         return pool.now()
 
@@ -240,8 +238,8 @@ def test_dynamic_komi_does_not_make_a_search_wait_for_a_straggler():
     def rollouts(dynamic):
         costs = Costs(rollout=1e-3, stragglers=0.3, slowdown=1000)
         pool = SimulatedPool(16, threads=1, costs=costs, seed=1)
-        options, techniques = GoOptions(seconds=0.5, seed=1), Techniques(dynamic_komi=dynamic)
-        player = Player(options, pool, Game(9), techniques)
+        options, techniques = PlayerOptions(seconds=0.5, seed=1), Techniques(dynamic_komi=dynamic)
+        player = Player(Game(9), options, pool=pool, techniques=techniques)
         player._search.run(player._prepare("b", None, ()), InlinePool(), Budget(rollouts=2000))
         return player.think("b").rollouts
 
@@ -258,13 +256,6 @@ def test_workers_start_again_only_when_the_extra_komi_changes(komi, restarts):
             super().begin(problem, position)
 
     pool = Counting(4, seed=1)
-    player = Player(GoOptions(playouts=3000, seed=1), pool, Game(9, komi))
+    player = Player(Game(9, komi), PlayerOptions(playouts=3000, seed=1), pool=pool)
     assert player.think("b").rollouts == 3000
     assert (pool.rounds > 1) == restarts
-
-
-def test_no_garbage_collection_during_a_game_has_to_visit_what_start_up_made():
-    gc.unfreeze()
-    with open_player(GoOptions(playouts=100, workers=1), Game(9)) as player:
-        player.move("b")
-        assert len(gc.get_objects()) < gc.get_freeze_count() / 10

@@ -4,7 +4,7 @@ from damage import SGF
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optimistree.app.common.errors import UserError
+from optimistree.games.go import SgfError
 from optimistree.games.go.records.record import Record, read_record, record_of
 from optimistree.games.go.records.sgf_files import MAX_BYTES, parse_sgf
 from optimistree.games.go.rules.game import Game
@@ -78,7 +78,7 @@ def test_handicap_stones_may_follow_the_root(read):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(read, content, why):
-    with pytest.raises(UserError, match=why):
+    with pytest.raises(SgfError, match=why):
         read(content)
 
 
@@ -186,7 +186,7 @@ def test_a_record_brings_its_rules(read):
 def test_any_file_is_refused_or_survives_being_written(content):
     try:
         first = record_of(parse_sgf(content, "game"), "game")
-    except UserError as error:
+    except SgfError as error:
         assert str(error).startswith("game")
         return
     game = record_of(parse_sgf(first.to_sgf(), "copy"), "copy").game

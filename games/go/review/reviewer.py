@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Iterator
 
-from optimistree.app.review.mistakes import Evaluation, Evaluations, worst_mistakes
 from optimistree.engine import Budget
 from optimistree.games.go.player.analysis import FEWEST_IN_ALL
 from optimistree.games.go.player.player import Player, Watch
+from optimistree.games.go.review.mistakes import Evaluation, Evaluations, worst_mistakes
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Side
 

@@ -1,6 +1,6 @@
 """The game that the page shows, and all that a person can do to it.
 
-A method that fails raises ValueError or UserError, and has changed nothing.
+A method that fails raises ValueError, and has changed nothing.
 """
 
 import enum
@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from optimistree.app.common.errors import printable
 from optimistree.app.common.options import DEFAULT_MISTAKES
 from optimistree.app.common.plurals import counted
-from optimistree.app.common.saves import Sitting, new_path
-from optimistree.app.review.mistakes import Evaluations, worst_mistakes
-from optimistree.app.review.notes import annotate
+from optimistree.app.common.saves import SavedGame, new_path
 from optimistree.games.go.player.scoring import Verdict, recount
 from optimistree.games.go.records.record import BadMoveError, Record, move_nodes, record_of
 from optimistree.games.go.records.sgf_files import parse_sgf, text_of
+from optimistree.games.go.review.mistakes import Evaluations, worst_mistakes
+from optimistree.games.go.review.notes import annotate
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, Side, Vertex, format_score, other
 from optimistree.games.go.rules.rule_sets import Rules
@@ -29,8 +30,8 @@ class Phase(enum.StrEnum):
 
 
 @dataclass
-class Table:
-    sitting: Sitting
+class PageState:
+    saved: SavedGame
     source: bytes | None = None  # the file, for as long as the game is the one in it
     cursor: int = 0  # the moves that are on the board
     evaluations: Evaluations = field(default_factory=dict)
@@ -48,7 +49,7 @@ class Table:
         self.go_to(self.cursor)
 
     @classmethod
-    def opened(cls, content: bytes, name: str, level: int, rules: Rules) -> "Table":
+    def opened(cls, content: bytes, name: str, level: int, rules: Rules) -> "PageState":
         """A record that goes wrong is shown as far as it is sound."""
         file, notice = parse_sgf(content, name), ""
         try:
@@ -56,22 +57,22 @@ class Table:
         except BadMoveError as error:
             if not error.sound:
                 raise
-            record, notice = record_of(file, name, error.sound, rules), f"{error}."
+            record, notice = record_of(file, name, error.sound, rules), printable(f"{error}.")
         nodes = [file.game.get_root(), *move_nodes(file)]
         comments = {n: text for n, node in enumerate(nodes) if (text := text_of(node, "C"))}
-        sitting, end = Sitting(record, "b", level, new_path()), len(record.game.moves)
+        saved, end = SavedGame(record, "b", level, new_path()), len(record.game.moves)
         notice = f"{notice} {record.notice}".strip()
-        return cls(sitting, content, end, name=name, notice=notice, comments=comments)
+        return cls(saved, content, end, name=name, notice=notice, comments=comments)
 
     @property
     def game(self) -> Game:
-        return self.sitting.record.game
+        return self.saved.record.game
 
     @property
     def title(self) -> str:
         """What tells this game from the others that the page has shown."""
-        game, record = self.game, self.sitting.record
-        started = re.sub(r"(.{10})-(\d\d)(\d\d).*", r"\1 \2:\3", self.sitting.path.stem)
+        game, record = self.game, self.saved.record
+        started = re.sub(r"(.{10})-(\d\d)(\d\d).*", r"\1 \2:\3", self.saved.path.stem)
         name, moves = self.name or f"Your {game.size}x{game.size} game", len(game.moves)
         parts = name, counted(moves, "move"), record.result[:20], "reviewed" * self.reviewed
         return f"{', '.join(filter(None, parts))} ({started})"
@@ -82,13 +83,13 @@ class Table:
 
     @property
     def phase(self) -> Phase:
-        if self.source is not None or self.sitting.record.result:
+        if self.source is not None or self.saved.record.result:
             return Phase.OVER
         return Phase.SCORING if self.game.over else Phase.PLAYING
 
     @property
     def engine_to_move(self) -> bool:
-        return self.phase == Phase.PLAYING and self.game.to_move != self.sitting.human
+        return self.phase == Phase.PLAYING and self.game.to_move != self.saved.human
 
     @property
     def side_shown(self) -> Side:
@@ -110,21 +111,21 @@ class Table:
     def play(self, move: Move) -> None:
         if self.phase != Phase.PLAYING or self.engine_to_move or not self.at_end:
             raise ValueError("it is not your turn")
-        self.game.play(self.sitting.human, move)
+        self.game.play(self.saved.human, move)
         self.go_to(len(self.game.moves))
 
     def answer(self, move: Move, resigns: bool) -> None:
         """The engine's move. A person who is looking back is left where they are."""
-        human, watching = self.sitting.human, self.at_end
+        human, watching = self.saved.human, self.at_end
         if resigns:
-            self.sitting.record.result = f"{human.upper()}+R"
+            self.saved.record.result = f"{human.upper()}+R"
         else:
             self.game.play(other(human), move)
         self.go_to(len(self.game.moves) if watching else self.cursor)
 
     def undo(self) -> None:
         """Take back the person's last move, and the answer to it."""
-        ours = [n for n, (side, _) in enumerate(self.game.moves) if side == self.sitting.human]
+        ours = [n for n, (side, _) in enumerate(self.game.moves) if side == self.saved.human]
         if self.phase == Phase.OVER or not ours:
             raise ValueError("you have no move to undo")
         self._cut(ours[-1])
@@ -132,7 +133,7 @@ class Table:
     def resign(self) -> None:
         if self.phase == Phase.OVER:
             raise ValueError("the game is over")
-        self.sitting.record.result = f"{other(self.sitting.human).upper()}+R"
+        self.saved.record.result = f"{other(self.saved.human).upper()}+R"
         self.verdict = None
 
     def toggle(self, move: Move) -> None:
@@ -146,7 +147,7 @@ class Table:
     def accept(self) -> None:
         if self.phase != Phase.SCORING or (count := self.count()) is None:
             raise ValueError("there is no count to accept")
-        self.sitting.record.result = format_score(count.lead)
+        self.saved.record.result = format_score(count.lead)
 
     def resume(self) -> None:
         """After a dispute: both passes are taken back, but for the engine's if it came first."""
@@ -154,22 +155,22 @@ class Table:
             raise ValueError("the game is not being counted")
         self.undo()
 
-    def play_on(self) -> "Table":
+    def play_on(self) -> "PageState":
         """A new game from the position shown, with the person to move."""
-        side, level, game = self.side_shown, self.sitting.level, self.shown.copy()
+        side, level, game = self.side_shown, self.saved.level, self.shown.copy()
         while game.over:
             game.undo()
             side = game.to_move
         if game.to_move != side:
             game.edit({}, side)
-        sitting = Sitting(Record(game, date=self.sitting.record.date), side, level, new_path())
-        sitting.seat(level or 1)
-        table = Table(sitting, evaluations=self.evaluations, analysing=self.analysing)
-        table._cut(len(game.moves))
-        return table
+        saved = SavedGame(Record(game, date=self.saved.record.date), side, level, new_path())
+        saved.set_level(level or 1)
+        state = PageState(saved, evaluations=self.evaluations, analysing=self.analysing)
+        state._cut(len(game.moves))
+        return state
 
     def to_sgf(self) -> bytes:
-        content = self.sitting.record.to_sgf() if self.source is None else self.source
+        content = self.saved.record.to_sgf() if self.source is None else self.source
         if not self.reviewed:
             return content
         file = parse_sgf(content, "the game")
@@ -178,7 +179,7 @@ class Table:
         return file.to_bytes()
 
     def _cut(self, moves: int) -> None:
-        self.sitting.record.game = self.game.at(moves)
+        self.saved.record.game = self.game.at(moves)
         self.evaluations = {n: each for n, each in self.evaluations.items() if n <= moves}
         self.verdict, self.toggled, self.reviewed, self.reviewing = None, set(), False, False
         self.go_to(moves)

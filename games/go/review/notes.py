@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from optimistree.app.review.mistakes import Evaluation, Evaluations, Mistake
 from optimistree.games.go.records.record import move_nodes, set_move
 from optimistree.games.go.records.sgf_files import SgfFile, text_of
+from optimistree.games.go.review.mistakes import Evaluation, Evaluations, Mistake
 from optimistree.games.go.rules.notation import SIDE_NAMES, format_score, other, parse_move
 
 

@@ -5,15 +5,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from optimistree.app.review.evaluation import Reviewer
-from optimistree.app.review.mistakes import Evaluation
-from optimistree.app.web.room import Room
-from optimistree.app.web.table import Phase, Table
+from optimistree.app.web.shared_state import SharedState
+from optimistree.app.web.state import PageState, Phase
 from optimistree.app.web.view import describe_search
 from optimistree.engine import Budget
 from optimistree.games.go.player.analysis import Analysis
+from optimistree.games.go.player.levels import TOP_LEVEL
 from optimistree.games.go.player.player import Player, Request
 from optimistree.games.go.player.scoring import judge
+from optimistree.games.go.review.mistakes import Evaluation
+from optimistree.games.go.review.reviewer import Reviewer
 from optimistree.games.go.rules.game import Game
 
 REPORT_SECONDS, REVIEW_REPORT_SECONDS = 0.15, 0.5
@@ -23,75 +24,77 @@ CANDIDATES = 8
 _Task = tuple[Any, ...]  # a method, and whatever makes it the same piece of work
 
 
-class Thinker:
-    def __init__(self, room: Room, player: Player) -> None:
-        self._room, self._player = room, player
+class EngineThread:
+    def __init__(self, shared: SharedState, player: Player) -> None:
+        self._shared, self._player = shared, player
         self._task: _Task | None = None
 
     def run(self) -> None:
-        """Work until the room closes."""
-        room = self._room
+        """Work until the shared state closes."""
+        shared = self._shared
         while True:
-            with room.changed:
-                room.changed.wait_for(lambda: room.closed or self._next() != self._task)
-                if room.closed:
+            with shared.changed:
+                shared.changed.wait_for(lambda: shared.closed or self._next() != self._task)
+                if shared.closed:
                     return
-                self._task, table = self._next(), room.table
-                whole, shown = table.game.copy(), table.shown.copy()
-                level = table.sitting.level
+                self._task, state = self._next(), shared.state
+                whole, shown = state.game.copy(), state.shown.copy()
+                level = state.saved.level or TOP_LEVEL
             self._player.stop_pondering()
             self._player.options = dataclasses.replace(self._player.options, level=level)
             if self._task:
-                self._task[0](table, shown if self._task[0] == self._analyse else whole)
-            elif table.phase == Phase.PLAYING and whole.moves:
+                self._task[0](state, shown if self._task[0] == self._analyse else whole)
+            elif state.phase == Phase.PLAYING and whole.moves:
                 self._player.game = whole
                 self._player.ponder()
 
     def _next(self) -> _Task | None:
-        table, edition = self._room.table, self._room.view["edition"]
-        if table.engine_to_move:
+        state, edition = self._shared.state, self._shared.view["edition"]
+        if self._shared.compiling:
+            return None
+        if state.engine_to_move:
             return self._move, edition
-        counted = table.source is None and not table.sitting.record.result.endswith("R")
-        if table.game.over and counted and table.verdict is None:
+        counted = state.source is None and not state.saved.record.result.endswith("R")
+        if state.game.over and counted and state.verdict is None:
             return self._count, edition
-        if table.reviewing:
+        if state.reviewing:
             return self._review, edition
-        return (self._analyse, edition, table.cursor) if table.analysing else None
+        return (self._analyse, edition, state.cursor) if state.analysing else None
 
     def _is_obsolete(self) -> bool:
-        with self._room.changed:
-            return self._room.closed or self._next() != self._task
+        with self._shared.changed:
+            return self._shared.closed or self._next() != self._task
 
     def _finish(self, change: Callable[[], None]) -> None:
-        with self._room.changed:
+        with self._shared.changed:
             if not self._is_obsolete():
-                with self._room.changing():
+                with self._shared.changing():
                     change()
 
-    def _move(self, table: Table, game: Game) -> None:
+    def _move(self, state: PageState, game: Game) -> None:
         self._player.game = game
-        watch = _Broadcast(self._room, self._player, self._is_obsolete)
+        watch = _Publisher(self._shared, self._player, self._is_obsolete)
         decision = self._player.think(game.to_move, Request(hurried=True, watch=watch))
         evaluation = watch.conclude()
 
         def change() -> None:
-            table.evaluations[len(game.moves)] = evaluation
-            table.answer(decision.move, decision.resigns)
+            state.evaluations[len(game.moves)] = evaluation
+            state.answer(decision.move, decision.resigns)
 
         self._finish(change)
 
-    def _count(self, table: Table, game: Game) -> None:
+    def _count(self, state: PageState, game: Game) -> None:
         verdict = judge(game)
-        self._finish(lambda: setattr(table, "verdict", verdict))
+        self._finish(lambda: setattr(state, "verdict", verdict))
 
-    def _analyse(self, table: Table, game: Game) -> None:
-        self._player.game, side = game, table.side_shown
-        watch = _Broadcast(self._room, self._player, self._is_obsolete)
+    def _analyse(self, state: PageState, game: Game) -> None:
+        self._player.game, side = game, state.side_shown
+        watch = _Publisher(self._shared, self._player, self._is_obsolete)
         self._player.study(side, Budget(seconds=ANALYSIS_SECONDS, watch=watch))
         evaluation = watch.conclude()
-        self._finish(lambda: table.evaluations.update({len(game.moves): evaluation}))
+        self._finish(lambda: state.evaluations.update({len(game.moves): evaluation}))
 
-    def _review(self, table: Table, game: Game) -> None:
+    def _review(self, state: PageState, game: Game) -> None:
         # The time for a move in play is no guide to the time for each of a game's positions.
         options = self._player.options
         self._player.options = dataclasses.replace(options, seconds=None)
@@ -101,22 +104,24 @@ class Thinker:
         for _ in reviewer.run():
             if self._is_obsolete():
                 return
-            if time.perf_counter() >= due:  # each change saves the whole table
-                self._finish(lambda: table.evaluations.update(reviewer.evaluations))
+            if time.perf_counter() >= due:  # each change saves the whole state
+                self._finish(lambda: state.evaluations.update(reviewer.evaluations))
                 due = time.perf_counter() + REVIEW_REPORT_SECONDS
 
         def conclude() -> None:
-            table.evaluations.update(reviewer.evaluations)
-            table.reviewing, table.reviewed = False, True
+            state.evaluations.update(reviewer.evaluations)
+            state.reviewing, state.reviewed = False, True
 
         self._finish(conclude)
 
 
-class _Broadcast:
-    """A search's watch, which shows it to the room from time to time."""
+class _Publisher:
+    """A search's watch, which shows the search to the page from time to time."""
 
-    def __init__(self, room: Room, player: Player, is_obsolete: Callable[[], bool]) -> None:
-        self._room, self._player, self._is_obsolete = room, player, is_obsolete
+    def __init__(
+        self, shared: SharedState, player: Player, is_obsolete: Callable[[], bool]
+    ) -> None:
+        self._shared, self._player, self._is_obsolete = shared, player, is_obsolete
         self._start: tuple[float, int] | None = None
         self._due = 0.0
 
@@ -135,6 +140,6 @@ class _Broadcast:
         then, before = self._start = self._start or (now, analysis.visits)
         rate = (analysis.visits - before) / (now - then) if analysis.visits > before else None
         found = describe_search(analysis, len(player.game.moves), rate, player.pool().workers)
-        with self._room.changed:
+        with self._shared.changed:
             if not self._is_obsolete():
-                self._room.search = found | {"edition": self._room.view["edition"]}
+                self._shared.search = found | {"edition": self._shared.view["edition"]}

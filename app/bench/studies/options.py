@@ -1,0 +1,89 @@
+"""The options of `bench cluster` and `bench scaling`."""
+
+import enum
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import BadParameter, Option
+
+from optimistree.app.common.options import MAX_PLAYOUTS, MAX_WORKERS, SearchOptions
+from optimistree.app.common.parsing import fraction, positive
+
+
+class Subject(enum.StrEnum):
+    GO = "go"
+    OLOP = "olop"
+    TREE = "tree"
+
+
+class ScalingGame(enum.StrEnum):
+    TREE = "tree"
+    GO = "go"
+
+
+def _counts(text: str | None) -> str | None:
+    words = text.replace(",", " ").split() if text is not None else ["1"]
+    if not words or not all(w.isdecimal() and 1 <= float(w) <= MAX_WORKERS for w in words):
+        raise BadParameter(f"list numbers from 1 to {MAX_WORKERS}, like 1,4,16")
+    return text and ",".join(words)
+
+
+def _pin(what: str) -> Any:
+    return Option(min=1, max=MAX_PLAYOUTS, show_default="by measure", help=f"Pin {what}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepOptions(SearchOptions):
+    cores: Annotated[
+        str | None,
+        Option(
+            callback=_counts,
+            metavar="N,N,...",
+            show_default="powers of 2, up to --workers",
+            help="The worker counts to measure.",
+        ),
+    ] = None
+    threads: Annotated[
+        int | None, Option(min=1, max=1024, show_default="up to 32", help="Cores for each actor.")
+    ] = None
+    size: Annotated[int, Option(min=2, max=19, help="Go's board size.")] = 9
+    simulate: Annotated[bool, Option("--simulate", help="Use a cluster in virtual time.")] = False
+    rollout_ms: Annotated[
+        float | None,
+        Option(
+            callback=positive,
+            show_default="0.15 if simulated",
+            help="A rollout's virtual time, or on real workers the time that it sleeps.",
+        ),
+    ] = None
+    round_trip_ms: Annotated[float, Option(callback=positive, help="If simulated.")] = 1.0
+    call_ms: Annotated[
+        float, Option(callback=positive, help="If simulated: the root's time for a call.")
+    ] = 0.7
+    stragglers: Annotated[
+        float, Option(callback=fraction, help="If simulated: the share of batches 5x slower.")
+    ] = 0.0
+    batch: Annotated[int | None, _pin("the rollouts in a batch")] = None
+    in_flight: Annotated[int | None, _pin("the rollouts in flight")] = None
+    job: Annotated[int | None, _pin("a job's rollouts; 1 keeps the whole tree in the root")] = None
+    virtual_loss: Annotated[
+        float | None,
+        Option(
+            callback=fraction,
+            show_default="the game's own",
+            help="Pin the share of a move's value that a rollout in flight forfeits.",
+        ),
+    ] = None
+    output: Annotated[
+        Path | None,
+        Option(
+            file_okay=False,
+            show_default="a new folder among your data",
+            help="For JSON, CSV and HTML. A study that is already there resumes.",
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.simulate and self.on_ray:
+            raise BadParameter("a simulated cluster needs no Ray", param_hint="--simulate")

@@ -49,16 +49,13 @@ class Startup:
             self._thread.join()
 
     def abort(self) -> None:
-        """For a process that is about to end. Nothing gentler cuts a start short."""
+        """For a process that is about to end, and its compilers with it."""
         if self.pool.done():
             return self.close()
         self._leaving.set()
-        ours, *children = family(psutil.Process())
-        for child in children:
-            with contextlib.suppress(psutil.Error):
-                if self._options.on_ray or child.exe() == ours.exe():  # and so no web browser
-                    kill([child])
-        remove_homes()
+        if self._options.on_ray:  # nothing gentler cuts its start short
+            kill(family(psutil.Process())[1:])
+            remove_homes()
 
     def _hold_pool(self) -> None:
         """Ray's processes die with the thread that started them, so this one stays."""
@@ -92,7 +89,7 @@ def start_player(
     except ValueError as error:
         raise UserError(error) from None
     startup = Startup(options, game or Game(19, rules=options.rule_set), quiet)
-    startup.pool.add_done_callback(lambda started: started.exception() and failed())
+    startup.pool.add_done_callback(lambda started: failed() if started.exception() else None)
     try:
         try:
             yield startup

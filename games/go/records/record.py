@@ -9,7 +9,14 @@ from typing import Any
 from sgfmill import sgf
 
 from optimistree.engine.checks import whole
-from optimistree.games.go.records.sgf_files import SgfError, SgfFile, parse_sgf, read_bytes, text_of
+from optimistree.games.go.records.sgf_files import (
+    SgfError,
+    SgfFile,
+    describe_invalid,
+    parse_sgf,
+    read_bytes,
+    text_of,
+)
 from optimistree.games.go.rules.game import Edit, Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Side, Vertex, parse_move
 from optimistree.games.go.rules.rule_sets import CHINESE, Rules, rules_named
@@ -193,4 +200,4 @@ def _value(node: Any, name: str, default: Any) -> Any:
     try:
         return node.get(name)
     except ValueError:
-        raise ValueError(f"{name}[{text_of(node, name)[:20]}] is not a valid value") from None
+        raise ValueError(describe_invalid(name, text_of(node, name))) from None

@@ -58,7 +58,7 @@ def parse_sgf(content: bytes, name: str) -> SgfFile:
 
 def _size(text: str, name: str) -> int:
     if not (found := re.fullmatch(r"(\d{1,9})(?:\s*:\s*(\d{1,9}))?", text.strip() or "19")):
-        raise SgfError(f"{name}, SZ[{text[:20]}] is not a valid value")
+        raise SgfError(f"{name}, {describe_invalid('SZ', text)}")
     columns, rows = int(found[1]), int(found[2] or found[1])
     if columns != rows or not MIN_SIZE <= rows <= MAX_SIZE:
         raise SgfError(
@@ -66,6 +66,11 @@ def _size(text: str, name: str) -> int:
             f"a board must be square, and its size must be {MIN_SIZE} to {MAX_SIZE}"
         )
     return rows
+
+
+def describe_invalid(name: str, text: str) -> str:
+    """With control characters spelt out, which a terminal would obey."""
+    return f"{name}[{repr(text[:20])[1:-1]}] is not a valid value"
 
 
 def _fault_in(content: bytes) -> str | None:

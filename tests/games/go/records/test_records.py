@@ -165,9 +165,10 @@ def test_our_own_komi_reloads_as_it_was_saved(read, komi):
         ("AP[CGoban:3]KM[0]HA[0]", 0, False),
     ],
 )
-def test_the_fox_servers_komi_is_repaired_with_a_notice(read, caplog, root, komi, repaired):
-    assert read(f"(;{root};B[pd])".encode()).game.komi == komi
-    assert (f"Komi is taken as {komi}" in caplog.text) == repaired
+def test_the_fox_servers_komi_is_repaired_with_a_notice(read, root, komi, repaired):
+    record = read(f"(;{root};B[pd])".encode())
+    assert record.game.komi == komi
+    assert (f"Komi is taken as {komi}" in record.notice) == repaired
 
 
 def test_stones_set_up_in_mid_game_are_kept_written_and_undone(read):

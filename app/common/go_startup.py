@@ -19,7 +19,7 @@ from optimistree.games.go.priors.weights import SHIPPED, load_weights
 from optimistree.workers.ray.local import remove_homes
 
 LOAD_SECONDS = 1.0  # kernels that are not loaded by then are most likely being compiled
-COMPILING = "The engine is not ready yet: the first time, it has to be compiled. You can move now."
+COMPILING = "The engine is loading; the first time only, it is compiled. Its first reply will wait."
 
 
 class Startup:

@@ -15,7 +15,7 @@ function describeResult(result) {
 function status(state, atEnd) {
   const [side, move] = state.moves[state.cursor - 1] ?? [];
   const last = !side ? "" : `${SIDES[side]} ${move === "pass" ? "passed" : `played ${move}`}. `;
-  const thinking = state.compiling ? "Waiting for the engine…" : "Thinking…";
+  const thinking = state.compiling ? "Waiting…" : "Thinking…";
   if (atEnd && state.phase === "over" && state.result) return describeResult(state.result);
   if (!atEnd || state.phase === "over") return `${last}${SIDES[state.to_move]} to move.`;
   if (state.phase === "playing") return last + (state.thinking ? thinking : "Your move.");

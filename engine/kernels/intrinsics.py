@@ -5,7 +5,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+
+from optimistree.engine.kernels.internals import emit_copy, emit_data_pointer, emit_loop, emit_variable
+
+_TRUE = ir.Constant(ir.IntType(1), True)
 
 intrinsic: Callable[[Callable[..., Any]], Callable[..., int]] = extending.intrinsic
 
@@ -25,7 +28,7 @@ def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit in an integer that is not zero."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.true_bit)
+        return builder.cttz(arguments[0], _TRUE)
 
     return types.int64(types.uint64), emit
 
@@ -35,7 +38,7 @@ def copy_bytes(_: Any, target: Any, source: Any, count: Any) -> Any:
     """Copy the first `count` bytes of one record over another."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        cgutils.raw_memcpy(builder, *arguments, itemsize=1)
+        emit_copy(builder, *arguments)
 
     return types.void(target, source, types.int64), emit
 
@@ -47,8 +50,8 @@ def likely(_: Any, condition: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         bit = arguments[0].type
         kind = ir.FunctionType(bit, [bit, bit])
-        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
-        return builder.call(expect, [arguments[0], cgutils.true_bit])
+        expect = builder.module.declare_intrinsic("llvm.expect", [bit], kind)
+        return builder.call(expect, [arguments[0], _TRUE])
 
     return types.boolean(types.boolean), emit
 
@@ -63,14 +66,14 @@ def sum_rows(_: Any, total: Any, table: Any, rows: Any, count: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target, source, indices = (
-            context.make_array(kind)(context, builder, value).data
+            emit_data_pointer(context, builder, kind, value)
             for kind, value in zip(signature.args[:3], arguments, strict=False)
         )
         floats = ir.VectorType(ir.FloatType(), width)
         row_type = ir.VectorType(context.get_data_type(table.dtype), width)
         source = builder.bitcast(source, row_type.as_pointer())
-        running = cgutils.alloca_once_value(builder, ir.Constant(floats, None))
-        with cgutils.for_range(builder, arguments[3]) as loop:
+        running = emit_variable(builder, ir.Constant(floats, None))
+        with emit_loop(builder, arguments[3]) as loop:
             index = builder.load(builder.gep(indices, [loop.index]))
             row = builder.load(builder.gep(source, [index]), align=1)
             row = row if is_float else builder.sitofp(row, floats)

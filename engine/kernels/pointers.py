@@ -12,9 +12,9 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import cgutils
 
 from optimistree.engine.errors import ProblemError
+from optimistree.engine.kernels.internals import CompileError, address_of, emit_call
 from optimistree.engine.kernels.intrinsics import intrinsic
 
 
@@ -27,7 +27,8 @@ class Function:
     @classmethod
     def of(cls, function: Callable[..., Any] | None) -> "Function | None":
         if function is not None and not numba.extending.is_jitted(function):
-            raise ProblemError(f"{function!r} must be decorated with numba.njit")
+            advice = ", with NUMBA_DISABLE_JIT unset" if numba.config.DISABLE_JIT else ""
+            raise ProblemError(f"{function!r} must be decorated with numba.njit{advice}")
         return None if function is None else cls(function)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -46,20 +47,18 @@ def address(function: Function | None, signature: Any) -> int:
     """Where the function's code for this signature starts, or 0 for no function."""
     if function is None:
         return 0
-    compiled = _compile(function.dispatcher, signature)
-    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    return address_of(_compile(function.dispatcher, signature), signature.args)
 
 
 @functools.cache  # this also keeps the code alive
 def _compile(dispatcher: Any, signature: Any) -> Any:
     try:
         dispatcher.compile(signature.args)
-        compiled = dispatcher.overloads[signature.args]
-        if compiled.signature.return_type == signature.return_type:
-            return compiled
+        if signature in dispatcher.nopython_signatures:
+            return dispatcher
         # Such as an integer reward: compile a copy that converts what it returns.
-        return numba.njit(signature, nogil=True)(dispatcher.py_func).overloads[signature.args]
-    except (numba.core.errors.NumbaError, TypeError, RuntimeError) as error:
+        return numba.njit(signature, nogil=True)(dispatcher.py_func)
+    except (CompileError, TypeError, RuntimeError) as error:
         message = f"{dispatcher.__name__} does not compile as {signature}: {error}"
         raise ProblemError(message) from error
 
@@ -69,13 +68,7 @@ def caller(signature: Any) -> Callable[..., Any]:
 
     def call(_: Any, _address: Any, _arguments: Any) -> Any:
         def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            convention, kinds = context.call_conv, (signature.return_type, signature.args)
-            pointer = builder.inttoptr(values[0], convention.get_function_type(*kinds).as_pointer())
-            arguments = cgutils.unpack_tuple(builder, values[1], len(signature.args))
-            status, result = convention.call_function(builder, pointer, *kinds, arguments)
-            with cgutils.if_unlikely(builder, status.is_error):
-                convention.return_status_propagate(builder, status)
-            return result
+            return emit_call(context, builder, signature, *values)
 
         return signature.return_type(types.int64, types.BaseTuple.from_types(signature.args)), emit
 

@@ -1,0 +1,358 @@
+"""Every use of Numba's private parts. `test_internals.py` checks each against a new release.
+
+Numba makes machine code for every function, and optimises all of a function's callees again inside
+it. Here a kernel stays LLVM IR until it is inlined, while a routine or an entry becomes one object
+file, which is cached on disk and which its callers call by symbol.
+"""
+
+import contextlib
+import functools
+import gc
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from numba import extending, types
+from numba.core import cgutils, codegen, compiler, environment, event, serialize
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from optimistree.engine.kernels import cache
+
+SMALL = int(os.environ.get("X_SMALL", 150))  # LLVM instructions; a routine with fewer is offered to its callers for inlining
+X = os.environ.get("X_MODE", "")
+
+
+@dataclass(frozen=True, eq=False)
+class _Code:
+    """A compiled routine or entry. It holds its callees, so one file in the cache is whole."""
+
+    symbol: str
+    machine_code: bytes
+    bitcode: bytes
+    declaration: str | None  # None if it is small
+    callees: tuple["_Code", ...]
+    environments: tuple[Any, ...]  # Python objects that it refers to, as `print` does
+    has_addresses: bool  # of this process's objects, so that it cannot be cached
+
+    def with_callees(self) -> dict[str, "_Code"]:
+        return {code.symbol: code for code in (*self.callees, self)}
+
+
+_loaded: dict[str, _Code] = {}
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The IR of a function that runs only as a part of its callers."""
+
+    code: _Code | None = None
+    symbol = ""
+    codegen: Any = SimpleNamespace(set_env=lambda *_: None)  # there is no variable to set yet
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        passes, builder = self._codegen._function_pass_manager()
+        if "L" in X:
+            passes = llvm.create_new_function_pass_manager()
+            passes.add_sroa_pass()
+            passes.add_instruction_combine_pass()
+            passes.add_simplify_cfg_pass()
+        for function in _definitions(module):
+            self.symbol = self.symbol or function.name
+            passes.run(function, builder)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    def _get_module_for_linking(self) -> Any:
+        """For a caller that Numba compiles in its own way, such as a user's: all that it needs."""
+        if self._shared_module is None:
+            module = self._final_module.clone()
+            for code in self._link_kernels(module).values():
+                _link_copy(module, code)
+            self._shared_module = module
+            for function in _definitions(module):
+                if function.linkage == llvm.Linkage.external:
+                    function.linkage = "linkonce_odr"
+        return self._shared_module
+
+    def _link_kernels(self, module: Any) -> dict[str, _Code]:
+        """Add every kernel that is reached, once. Return the routines that are."""
+        reached, routines = list(dict.fromkeys(self._linking_libraries)), {}
+        for library in reached:
+            if isinstance(library, _KernelLibrary) and library.code:
+                routines |= library.code.with_callees()
+            elif isinstance(library, _KernelLibrary):
+                module.link_in(library._final_module, preserve=True)
+                reached += dict.fromkeys(x for x in library._linking_libraries if x not in reached)
+        for library in reached:  # last, as LLVM drops their functions unless it has seen a call
+            if not isinstance(library, _KernelLibrary):
+                module.link_in(library._get_module_for_linking(), preserve=True)
+        return self.code.with_callees() if self.code else routines
+
+
+class _RoutineLibrary(_KernelLibrary):
+    """A function that has machine code of its own."""
+
+    @property
+    def codegen(self) -> Any:
+        return self._codegen
+
+    def finalize(self) -> None:
+        exported = {function.name for function in _definitions(self._final_module)}
+        callees = self._link_kernels(self._final_module)
+        module = self._final_module = self._link_routines(callees)
+        for function in _definitions(module):
+            if function.name not in exported:
+                function.linkage = "internal"
+        for _ in range(1 + ("2" in X)):
+            passes, builder = self._codegen._module_pass_manager()
+            passes.run(module, builder)
+        module.verify()
+        self._finalize_dynamic_globals()
+        function = module.get_function(self.symbol)
+        size = sum(1 for block in function.blocks for _ in block.instructions)
+        found = (environment.lookup_environment(each.name) for each in module.global_variables)
+        bitcode = module.as_bitcode()  # before the code generator changes it
+        declaration = None if size < SMALL else _declaration_of(function)
+        self.load(
+            _Code(
+                self.symbol,
+                self._codegen._tm.emit_object(module),
+                bitcode,
+                declaration,
+                tuple(callees.values()),
+                tuple(each for each in found if each is not None and each.can_cache()),
+                bool(self._dynamic_globals) or any(c.has_addresses for c in callees.values()),
+            )
+        )
+
+    def _link_routines(self, callees: dict[str, _Code]) -> Any:
+        """Declare the large ones, and copy the small ones in."""
+        for code in reversed(callees.values()):  # callers come before their callees
+            if not code.declaration and code.symbol in _names_in(self._final_module):
+                _link_copy(self._final_module, code)
+        # Of two declarations, the linker keeps the one that is there first.
+        module = llvm.parse_assembly("\n".join(c.declaration or "" for c in callees.values()))
+        module.link_in(self._final_module)
+        return module
+
+    def load(self, code: _Code) -> None:
+        engine = self._codegen._engine._ee
+        for part in code.with_callees().values():
+            if _loaded.setdefault(part.symbol, part) is part:
+                engine.add_object_file(llvm.ObjectFileRef.from_data(part.machine_code))
+                engine.finalize_object()
+                for each in part.environments:
+                    self._codegen.set_env(each.env_name, each)
+        self.code, self._finalized = code, True
+        self._final_module, self._linking_libraries = llvm.parse_assembly(""), []
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return int(self._codegen._engine.get_function_address(name))
+
+
+def _definitions(module: Any) -> list[Any]:
+    return [function for function in module.functions if not function.is_declaration]
+
+
+def _names_in(module: Any) -> set[str]:
+    return {function.name for function in module.functions}
+
+
+def _link_copy(module: Any, code: _Code) -> None:
+    module.link_in(llvm.parse_bitcode(code.bitcode))
+
+
+def _declaration_of(function: Any) -> str:
+    """With what LLVM has found out about it, such as which memory it leaves alone."""
+    comment, header = re.split(r"(?m)^define ", str(function), maxsplit=1)
+    signature = header[: header.rindex(")", 0, header.index("\n")) + 1]
+    return f"declare {signature} {comment.partition('Function Attrs:')[2]}"
+
+
+class _Flags(compiler.Flags):  # type: ignore[misc]
+    """Typing compares flags at every call, and Numba's way to list them is slow."""
+
+    def values(self) -> dict[str, Any]:
+        return {**_DEFAULT_FLAGS, **self._values}
+
+
+_DEFAULT_FLAGS = compiler.Flags().values()
+
+
+class _Pipeline(compiler.Compiler):  # type: ignore[misc]
+    library: type[_KernelLibrary] = _KernelLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags = _Flags(self.state.flags)
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _RoutinePipeline(_Pipeline):
+    library = _RoutineLibrary
+
+
+@dataclass(frozen=True)
+class _Cache:
+    """In place of Numba's, which misses a change to a callee and lets two writers mix up files."""
+
+    dispatcher: Any
+    cache_path = None
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        if (kept := cache.load(self._path(signature))) is None:
+            return None
+        code, description, variables, signature = kept
+        library = _RoutineLibrary(context.codegen(), description.qualname)
+        library.load(code)
+        return compiler.compile_result(
+            typing_context=context.typing_context,
+            target_context=context,
+            entry_point=context.get_executable(library, description, variables),
+            library=library,
+            signature=signature,
+            objectmode=False,
+            lifted=(),
+            fndesc=description,
+            environment=variables,
+        )
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.code.has_addresses:
+            result.fndesc.typemap = result.fndesc.calltypes = None
+            kept = result.library.code, result.fndesc, result.environment, result.signature
+            cache.save(self._path(signature), serialize.dumps(kept))
+
+    def _path(self, signature: Any) -> Path:
+        processor = self.dispatcher.targetctx.codegen().magic_tuple()
+        options = str(numba.config.OPT), numba.config.BOUNDSCHECK
+        kinds = tuple(getattr(signature, "args", signature))
+        classes = tuple((each, *_methods.get(each, {}).values()) for each in _classes_in(kinds))
+        return cache.path_for(self.dispatcher, processor, options, str(signature), classes)
+
+
+def _classes_in(kinds: tuple[Any, ...]) -> Iterator[type]:
+    for kind in kinds:
+        if isinstance(kind, types.BaseNamedTuple):
+            yield kind.instance_class
+        if isinstance(kind, types.BaseTuple):
+            yield from _classes_in(kind.types)
+
+
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    def compile(self, signature: Any) -> Any:
+        """Kernels cannot run as Python, so NUMBA_DISABLE_JIT is for the user's functions alone."""
+        with global_compiler_lock:
+            disabled, collecting = numba.config.DISABLE_JIT, gc.isenabled()
+            numba.config.DISABLE_JIT = False
+            gc.disable()  # collecting would take a tenth of the time
+            try:
+                return super().compile(signature)
+            finally:
+                numba.config.DISABLE_JIT = disabled
+                if collecting:
+                    gc.enable()
+
+
+class _Inner(_Dispatcher):
+    def __call__(self, *_: Any) -> Any:
+        """It has no wrapper for Python, so the call would crash the process."""
+        raise TypeError(f"{self.__name__} can be called from compiled code only")
+
+
+INLINED = {"pipeline_class": _Pipeline}  # the options that make an overload a kernel
+
+
+def dispatcher(function: Callable[..., Any], *, inlined: bool, **options: Any) -> Any:
+    """What `numba.njit(**options)` gives. Unless it is `inlined`, its machine code is cached."""
+    kind = _Inner if options.get("no_cpython_wrapper") else _Dispatcher
+    pipeline = _Pipeline if inlined else _RoutinePipeline
+    made = kind(function, targetoptions=options | {"nopython": True}, pipeline_class=pipeline)
+    if not inlined:
+        made._cache = _Cache(made)
+    return made
+
+
+class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
+    """A type of our own, so that other named tuples get no methods."""
+
+
+extending.register_model(_TupleWithMethods)(extending.models.TupleModel)
+_methods: dict[type, dict[str, Any]] = {}
+
+
+def add_methods(cls: type, **options: Any) -> None:
+    """Compile the public methods of a named tuple as kernels."""
+    own = {k: v for k, v in vars(cls).items() if inspect.isfunction(v) and not k.startswith("_")}
+    _methods[cls] = own
+    extending.typeof_impl.register(cls)(
+        lambda value, _: _TupleWithMethods([numba.typeof(each) for each in value], cls)
+    )
+    for name, method in own.items():
+
+        @functools.wraps(method)
+        def choose(kind: Any, *_: Any, method: Any = method) -> Any:
+            return method if kind.instance_class is cls else None
+
+        extending.overload_method(_TupleWithMethods, name, jit_options=options | INLINED)(choose)
+
+
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self._notify = notify
+
+    def on_start(self, _: Any) -> None:
+        self._notify()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def before_compiling(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` whenever any thread is about to compile a function that is not in the cache."""
+    with event.install_listener("numba:compile", _Listener(notify)):
+        yield
+
+
+CompileError = numba.core.errors.NumbaError
+
+
+def address_of(function: Any, arguments: tuple[Any, ...]) -> int:
+    """Where the machine code of a compiled overload starts."""
+    compiled = function.overloads[arguments]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
+def emit_call(context: Any, builder: Any, signature: Any, address: Any, arguments: Any) -> Any:
+    """Call such an address with a tuple of arguments. An exception in the callee passes through."""
+    convention, kinds = context.call_conv, (signature.return_type, signature.args)
+    pointer = builder.inttoptr(address, convention.get_function_type(*kinds).as_pointer())
+    values = cgutils.unpack_tuple(builder, arguments, len(signature.args))
+    status, result = convention.call_function(builder, pointer, *kinds, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
+def emit_data_pointer(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """A pointer to an array's first element."""
+    return context.make_array(kind)(context, builder, array).data
+
+
+emit_loop, emit_variable = cgutils.for_range, cgutils.alloca_once_value
+emit_copy = functools.partial(cgutils.raw_memcpy, itemsize=1)

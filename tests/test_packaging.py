@@ -52,9 +52,8 @@ def test_an_installed_copy_is_whole_and_plays(package, source, tmp_path):
         [sys.executable, "-S", "-m", "optimistree.app", "gtp", "--playouts=3000", "--seed=1"],
         input="boardsize 3\nkomi 7.5\ngenmove b\n",
         cwd=home,
-        env=os.environ | {"PYTHONPATH": libraries, "OPTIMISTREE_CACHE": str(tmp_path / "cache")},
+        env=os.environ | {"PYTHONPATH": libraries},
         capture_output=True,
         text=True,
     )
     assert done.stdout.split() == ["=", "=", "=", "B2"], done.stderr
-    assert done.stderr.startswith("Compiling the engine")

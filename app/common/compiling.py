@@ -88,6 +88,8 @@ def _run_rollouts() -> None:
 def _run_tree() -> None:
     search = UCT(Go(2).shape, settings=SETTINGS, memory=2**16)
     if batch := search.ask(1):
+        search.cancel(batch)
+    if batch := search.ask(1):
         search.tell(batch, blank_results(search.shape, Jobs(*batch.jobs)))
 
 
@@ -131,7 +133,7 @@ def _must_compile() -> bool:
 def _compile_in_children(report: Callable[[], None]) -> None:
     report()
     with contextlib.ExitStack() as stack:
-        count = len(_STAGES[0]) if loky.cpu_count() > 1 else 1
+        count = min(loky.cpu_count(), len(_STAGES[0]))
         children = [stack.enter_context(_start_child()) for _ in range(count)]
         for stage in _STAGES:
             for i, (orders, _) in enumerate(children):

@@ -88,13 +88,13 @@ def _facts(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[Any]:
     """What a value means to the compiler, in code that uses these global and attribute names."""
     parts: list[Any] = []
     if isinstance(value, ModuleType | type):
-        yield value.__name__, getattr(value, "_fields", ())
-        if not _is_from_library(value) and (value, names) not in seen:
+        yield _module_of(value), value.__name__, getattr(value, "_fields", ())
+        if _module_of(value).split(".")[0] not in _LIBRARIES and (value, names) not in seen:
             seen.add((value, names))
             parts = [vars(value)[name] for name in names if name in vars(value)]
     elif isinstance(function := inspect.unwrap(value), FunctionType):
         yield function.__qualname__, type(value).__name__, getattr(value, "targetoptions", None)
-        if not _is_from_library(function) and function not in seen:
+        if _module_of(function).split(".")[0] not in _LIBRARIES and function not in seen:
             seen.add(function)
             names = tuple(_names_in(function.__code__))
             parts = [function.__code__, function.__defaults__]
@@ -114,9 +114,8 @@ def _facts(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[Any]:
         yield from _facts(part, names, seen)
 
 
-def _is_from_library(value: Any) -> bool:
-    module = value.__name__ if isinstance(value, ModuleType) else value.__module__
-    return module.partition(".")[0] in _LIBRARIES
+def _module_of(value: Any) -> str:
+    return str(value.__name__ if isinstance(value, ModuleType) else value.__module__)
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

@@ -11,6 +11,7 @@ import gc
 import inspect
 import os
 import re
+import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,9 @@ from numba.core.registry import CPUDispatcher
 
 from optimistree.engine.kernels import cache
 
-SMALL = int(os.environ.get("X_SMALL", 150))  # LLVM instructions; a routine with fewer is offered to its callers for inlining
+SMALL = int(
+    os.environ.get("X_SMALL", 150)
+)  # LLVM instructions; a routine with fewer is offered to its callers for inlining
 X = os.environ.get("X_MODE", "")
 
 
@@ -200,6 +203,11 @@ class _Pipeline(compiler.Compiler):  # type: ignore[misc]
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
+    def define_pipelines(self) -> Any:
+        # Numba numbers symbols from 1, so those in the cache could clash with this process's.
+        self.state.func_id.unique_id = secrets.randbits(64)
+        return super().define_pipelines()
+
 
 class _RoutinePipeline(_Pipeline):
     library = _RoutineLibrary
@@ -213,9 +221,9 @@ class _Cache:
     cache_path = None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         if (kept := cache.load(self._path(signature))) is None:
             return None
+        context.refresh()
         code, description, variables, signature = kept
         library = _RoutineLibrary(context.codegen(), description.qualname)
         library.load(code)
@@ -269,12 +277,13 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
 
 
 class _Inner(_Dispatcher):
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """One version serves all constant arguments, which LLVM folds in any case."""
+        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+
     def __call__(self, *_: Any) -> Any:
         """It has no wrapper for Python, so the call would crash the process."""
         raise TypeError(f"{self.__name__} can be called from compiled code only")
-
-
-INLINED = {"pipeline_class": _Pipeline}  # the options that make an overload a kernel
 
 
 def dispatcher(function: Callable[..., Any], *, inlined: bool, **options: Any) -> Any:
@@ -285,6 +294,16 @@ def dispatcher(function: Callable[..., Any], *, inlined: bool, **options: Any) -
     if not inlined:
         made._cache = _Cache(made)
     return made
+
+
+def with_compiled_twin(function: Any, twin: Any) -> Any:
+    """Have kernels take a plain function for a dispatcher of it.
+
+    `register_jitable` would compile it again for each set of options among its callers.
+    """
+    function._numba_type_, function.twin = twin._numba_type_, twin
+    function.py_func, function.targetoptions = function, twin.targetoptions  # for inlining
+    return function
 
 
 class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
@@ -298,17 +317,17 @@ _methods: dict[type, dict[str, Any]] = {}
 def add_methods(cls: type, **options: Any) -> None:
     """Compile the public methods of a named tuple as kernels."""
     own = {k: v for k, v in vars(cls).items() if inspect.isfunction(v) and not k.startswith("_")}
-    _methods[cls] = own
+    _methods[cls], options = own, options | {"pipeline_class": _Pipeline}
     extending.typeof_impl.register(cls)(
         lambda value, _: _TupleWithMethods([numba.typeof(each) for each in value], cls)
     )
     for name, method in own.items():
 
         @functools.wraps(method)
-        def choose(kind: Any, *_: Any, method: Any = method) -> Any:
-            return method if kind.instance_class is cls else None
+        def choose(kind: Any, *_: Any, name: str = name) -> Any:
+            return _methods[kind.instance_class].get(name)
 
-        extending.overload_method(_TupleWithMethods, name, jit_options=options | INLINED)(choose)
+        extending.overload_method(_TupleWithMethods, name, jit_options=options)(choose)
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
@@ -354,5 +373,5 @@ def emit_data_pointer(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     return context.make_array(kind)(context, builder, array).data
 
 
-emit_loop, emit_variable = cgutils.for_range, cgutils.alloca_once_value
-emit_copy = functools.partial(cgutils.raw_memcpy, itemsize=1)
+emit_copy, emit_loop = cgutils.raw_memcpy, cgutils.for_range
+emit_variable = cgutils.alloca_once_value

@@ -6,7 +6,12 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 
-from optimistree.engine.kernels.internals import emit_copy, emit_data_pointer, emit_loop, emit_variable
+from optimistree.engine.kernels.internals import (
+    emit_copy,
+    emit_data_pointer,
+    emit_loop,
+    emit_variable,
+)
 
 _TRUE = ir.Constant(ir.IntType(1), True)
 
@@ -38,7 +43,7 @@ def copy_bytes(_: Any, target: Any, source: Any, count: Any) -> Any:
     """Copy the first `count` bytes of one record over another."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        emit_copy(builder, *arguments)
+        emit_copy(builder, *arguments, itemsize=1)
 
     return types.void(target, source, types.int64), emit
 

@@ -6,11 +6,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba import extending
 
 from optimistree.engine.kernels.cache import CACHE_VARIABLE as CACHE_VARIABLE
 from optimistree.engine.kernels.cache import cache_root as cache_root
-from optimistree.engine.kernels.internals import INLINED, add_methods, dispatcher
+from optimistree.engine.kernels.internals import add_methods, dispatcher, with_compiled_twin
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -47,12 +46,12 @@ def portable(function: F) -> F:
 
     Code that calls a model is written this way once, for compiled and for plain Python models.
     """
-    return cast(F, extending.register_jitable(**_OPTIONS, **INLINED)(function))
+    return cast(F, with_compiled_twin(function, dispatcher(function, inlined=True, **_INNER)))
 
 
 def portable_generic(function: F) -> F:
     """A `portable` step that takes kernels as arguments."""
-    return cast(F, extending.register_jitable(inline="always", **_OPTIONS, **INLINED)(function))
+    return cast(F, with_compiled_twin(function, generic(function)))
 
 
 def kernel_methods(cls: type[T]) -> type[T]:

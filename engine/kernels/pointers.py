@@ -54,7 +54,8 @@ def address(function: Function | None, signature: Any) -> int:
 def _compile(dispatcher: Any, signature: Any) -> Any:
     try:
         dispatcher.compile(signature.args)
-        if signature in dispatcher.nopython_signatures:
+        [found] = (each for each in dispatcher.nopython_signatures if each.args == signature.args)
+        if types.unliteral(found.return_type) == signature.return_type:
             return dispatcher
         # Such as an integer reward: compile a copy that converts what it returns.
         return numba.njit(signature, nogil=True)(dispatcher.py_func)

@@ -1,4 +1,4 @@
-"""Every use of Numba's private parts. `test_internals.py` checks each against a new release.
+"""Every use of Numba's private parts. `test_internals.py` checks them after an upgrade.
 
 Numba makes machine code for every function, and optimises all of a function's callees again inside
 it. Here a kernel stays LLVM IR until it is inlined, while a routine or an entry becomes one object
@@ -9,7 +9,6 @@ import contextlib
 import functools
 import gc
 import inspect
-import os
 import re
 import secrets
 from collections.abc import Callable, Iterator
@@ -27,10 +26,7 @@ from numba.core.registry import CPUDispatcher
 
 from optimistree.engine.kernels import cache
 
-SMALL = int(
-    os.environ.get("X_SMALL", 150)
-)  # LLVM instructions; a routine with fewer is offered to its callers for inlining
-X = os.environ.get("X_MODE", "")
+SMALL = 150  # LLVM instructions; a routine with fewer is offered to its callers for inlining
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +42,7 @@ class _Code:
     has_addresses: bool  # of this process's objects, so that it cannot be cached
 
     def with_callees(self) -> dict[str, "_Code"]:
+        """By symbol, each after those that it calls."""
         return {code.symbol: code for code in (*self.callees, self)}
 
 
@@ -55,18 +52,16 @@ _loaded: dict[str, _Code] = {}
 class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """The IR of a function that runs only as a part of its callers."""
 
+    _final_module: Any
+    _shared_module: Any
+    _linking_libraries: list[Any]
     code: _Code | None = None
-    symbol = ""
+    symbol = ""  # of the function itself, which is lowered before any wrapper for Python
     codegen: Any = SimpleNamespace(set_env=lambda *_: None)  # there is no variable to set yet
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         passes, builder = self._codegen._function_pass_manager()
-        if "L" in X:
-            passes = llvm.create_new_function_pass_manager()
-            passes.add_sroa_pass()
-            passes.add_instruction_combine_pass()
-            passes.add_simplify_cfg_pass()
         for function in _definitions(module):
             self.symbol = self.symbol or function.name
             passes.run(function, builder)
@@ -82,16 +77,17 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         if self._shared_module is None:
             module = self._final_module.clone()
             for code in self._link_kernels(module).values():
-                _link_copy(module, code)
-            self._shared_module = module
+                module.link_in(llvm.parse_bitcode(code.bitcode))
             for function in _definitions(module):
                 if function.linkage == llvm.Linkage.external:
                     function.linkage = "linkonce_odr"
+            self._shared_module = module
         return self._shared_module
 
     def _link_kernels(self, module: Any) -> dict[str, _Code]:
         """Add every kernel that is reached, once. Return the routines that are."""
-        reached, routines = list(dict.fromkeys(self._linking_libraries)), {}
+        reached = list(dict.fromkeys(self._linking_libraries))
+        routines: dict[str, _Code] = {}
         for library in reached:
             if isinstance(library, _KernelLibrary) and library.code:
                 routines |= library.code.with_callees()
@@ -118,33 +114,32 @@ class _RoutineLibrary(_KernelLibrary):
         for function in _definitions(module):
             if function.name not in exported:
                 function.linkage = "internal"
-        for _ in range(1 + ("2" in X)):
-            passes, builder = self._codegen._module_pass_manager()
-            passes.run(module, builder)
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(module, builder)
         module.verify()
+        self.load(self._generate_code(module, tuple(callees.values())))
+
+    def _generate_code(self, module: Any, callees: tuple[_Code, ...]) -> _Code:
         self._finalize_dynamic_globals()
         function = module.get_function(self.symbol)
         size = sum(1 for block in function.blocks for _ in block.instructions)
         found = (environment.lookup_environment(each.name) for each in module.global_variables)
-        bitcode = module.as_bitcode()  # before the code generator changes it
-        declaration = None if size < SMALL else _declaration_of(function)
-        self.load(
-            _Code(
-                self.symbol,
-                self._codegen._tm.emit_object(module),
-                bitcode,
-                declaration,
-                tuple(callees.values()),
-                tuple(each for each in found if each is not None and each.can_cache()),
-                bool(self._dynamic_globals) or any(c.has_addresses for c in callees.values()),
-            )
+        return _Code(
+            symbol=self.symbol,
+            declaration=None if size < SMALL else _declaration_of(function),
+            bitcode=module.as_bitcode(),
+            callees=callees,
+            environments=tuple(each for each in found if each is not None and each.can_cache()),
+            has_addresses=bool(self._dynamic_globals) or any(c.has_addresses for c in callees),
+            machine_code=self._codegen._tm.emit_object(module),  # last, as it changes the module
         )
 
     def _link_routines(self, callees: dict[str, _Code]) -> Any:
         """Declare the large ones, and copy the small ones in."""
-        for code in reversed(callees.values()):  # callers come before their callees
-            if not code.declaration and code.symbol in _names_in(self._final_module):
-                _link_copy(self._final_module, code)
+        for code in reversed(callees.values()):
+            called = any(each.name == code.symbol for each in self._final_module.functions)
+            if called and not code.declaration:
+                self._final_module.link_in(llvm.parse_bitcode(code.bitcode))
         # Of two declarations, the linker keeps the one that is there first.
         module = llvm.parse_assembly("\n".join(c.declaration or "" for c in callees.values()))
         module.link_in(self._final_module)
@@ -168,14 +163,6 @@ class _RoutineLibrary(_KernelLibrary):
 
 def _definitions(module: Any) -> list[Any]:
     return [function for function in module.functions if not function.is_declaration]
-
-
-def _names_in(module: Any) -> set[str]:
-    return {function.name for function in module.functions}
-
-
-def _link_copy(module: Any, code: _Code) -> None:
-    module.link_in(llvm.parse_bitcode(code.bitcode))
 
 
 def _declaration_of(function: Any) -> str:
@@ -267,7 +254,7 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
         with global_compiler_lock:
             disabled, collecting = numba.config.DISABLE_JIT, gc.isenabled()
             numba.config.DISABLE_JIT = False
-            gc.disable()  # collecting would take a tenth of the time
+            gc.disable()  # compiling makes so many objects that collections slow it down
             try:
                 return super().compile(signature)
             finally:

@@ -36,7 +36,7 @@ def routine(function: F) -> F:
 def generic(function: F) -> F:
     """Compile a step that takes kernels as arguments, or that returns a view of an array.
 
-    It is inlined before typing, which allows both and still lets its callers be cached.
+    It is inlined before typing, which allows both.
     """
     return cast(F, dispatcher(function, inlined=True, inline="always", **_INNER))
 

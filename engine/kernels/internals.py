@@ -26,7 +26,9 @@ from numba.core.registry import CPUDispatcher
 
 from optimistree.engine.kernels import cache
 
-SMALL = 150  # LLVM instructions; a routine with fewer is offered to its callers for inlining
+# A routine with fewer LLVM instructions is offered to its callers for inlining. At 150, DIRECT was
+# a quarter slower.
+SMALL = 600
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,9 +26,7 @@ from numba.core.registry import CPUDispatcher
 
 from optimistree.engine.kernels import cache
 
-# A routine with fewer LLVM instructions is offered to its callers for inlining. At 150, DIRECT was
-# a quarter slower.
-SMALL = 600
+SMALL = 600  # LLVM instructions; no routine with more is inlined
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,11 +122,10 @@ class _RoutineLibrary(_KernelLibrary):
     def _generate_code(self, module: Any, callees: tuple[_Code, ...]) -> _Code:
         self._finalize_dynamic_globals()
         function = module.get_function(self.symbol)
-        size = sum(1 for block in function.blocks for _ in block.instructions)
         found = (environment.lookup_environment(each.name) for each in module.global_variables)
         return _Code(
             symbol=self.symbol,
-            declaration=None if size < SMALL else _declaration_of(function),
+            declaration=None if _is_small(function) else _declaration_of(function),
             bitcode=module.as_bitcode(),
             callees=callees,
             environments=tuple(each for each in found if each is not None and each.can_cache()),
@@ -165,6 +162,12 @@ class _RoutineLibrary(_KernelLibrary):
 
 def _definitions(module: Any) -> list[Any]:
     return [function for function in module.functions if not function.is_declaration]
+
+
+def _is_small(function: Any) -> bool:
+    """Whether to offer it for inlining. Passing every field of a tuple cost DIRECT a fifth."""
+    size = sum(1 for block in function.blocks for _ in block.instructions)
+    return size < min(SMALL, 150 + 6 * len(list(function.arguments)))
 
 
 def _declaration_of(function: Any) -> str:

@@ -101,7 +101,7 @@ def _facts(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[Any]:
             parts += [cell.cell_contents for cell in function.__closure__ or ()]
             parts += [function.__globals__[name] for name in names if name in function.__globals__]
     elif isinstance(value, CodeType):
-        yield value.co_code, value.co_exceptiontable, value.co_names, value.co_argcount
+        yield value.co_code, value.co_exceptiontable, value.co_names, value.co_varnames
         parts = list(value.co_consts)
     elif isinstance(value, tuple):
         yield len(value), getattr(value, "_fields", ())

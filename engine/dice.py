@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from optimistree.engine.kernels.jit import kernel
 
-Dice: TypeAlias = NDArray[np.uint64]
+Dice: TypeAlias = NDArray[np.uint64]  # the state of a generator, as `new_dice` makes it
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def new_dice(seed: int = 0) -> Dice:
+    """A generator for `roll` and `uniform`, as when you test your own compiled function."""
     return np.array([seed], np.uint64)
 
 

@@ -79,6 +79,7 @@ class CompiledEnvironment:
         return float(reward), bool(done)
 
     def clone(self) -> Self:
+        """A copy with its own state."""
         twin = copy.copy(self)
         twin.state, twin._dice = self.state.copy(), self._dice.copy()
         return twin

@@ -162,9 +162,7 @@ def test_a_move_that_kills_its_actors_is_named_with_the_result_so_far(actors, al
             self.place += action
             return os._exit(1) if self.place == 6 else action / 2, False
 
-    with pytest.raises(
-        WorkerError, match=r"after the actions \[.+\], 3 workers"
-    ) as caught:
+    with pytest.raises(WorkerError, match=r"after the actions \[.+\], 3 workers") as caught:
         if algorithm:
             plan(FatalSteps(), algorithm=algorithm, budget=100, pool=actors)
         else:

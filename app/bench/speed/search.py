@@ -59,7 +59,7 @@ def measure(size: int, options: SearchOptions, seconds: float, peer: str | None,
     count = max(search.finished, 1)
     row = {"simulations": count, "per_cpu_second": count / cpu}
     row["megabytes_per_million"] = search.memory_used / count
-    if not isinstance(pool, InlinePool):
+    if not pool.synchronous:
         pool_wall, root_cpu = timed(pool, Budget(rollouts=count))
         row |= {"pool_per_second": count / pool_wall, "speed_up": wall / pool_wall}
         row["tree_microseconds"] = 1e6 * search.seconds / count

@@ -61,9 +61,7 @@ class ClusterStudy(Study):
         watched = WatchedPool(pool)
         ideal = pool.workers * self._serial_rate(series)
         busy = pool.busy()
-        made, seconds = self._time(
-            series, pool if isinstance(pool, InlinePool) else watched, repeat
-        )
+        made, seconds = self._time(series, pool if pool.synchronous else watched, repeat)
         latencies = np.percentile(watched.latencies or [0], (50, 90, 99)) * 1000
         figures = {
             "rate": made / seconds,

@@ -22,7 +22,7 @@ from optimistree.games.go.player.analysis import (
 from optimistree.games.go.player.clock import Allowance, Clock
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import Position, Restriction
-from optimistree.games.go.player.search import GoSearch, Root, Techniques
+from optimistree.games.go.player.search import GoSearch, Root, Techniques, load_search_kernels
 from optimistree.games.go.player.timekeeper import Timekeeper
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, Side, parse_side
@@ -106,6 +106,7 @@ class Player:
     def think(self, side: Side | None = None, request: Request | None = None) -> Decision:
         """Choose a move, and do not play it."""
         side, request, game = self._side(side), request or Request(), self.game
+        load_search_kernels()
         pool = self.pool(wait=request.clock is None and not request.hurried)
         began = pool.now() if request.began is None or not request.clock else request.began
         self.stop_pondering()
@@ -151,6 +152,7 @@ class Player:
         `ends` says that the game went on with passes alone.
         """
         self.stop_pondering()
+        load_search_kernels()
         game, pool = self.game, self.pool(wait=budget.watch is None)
         ending = endgame.assess_ended(game, side) if ends or game.over else None
         if ending is None and game.rules.territory:

@@ -1,5 +1,6 @@
 """A search that follows a game of Go, and keeps its tree for as long as that still applies."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from optimistree.engine import UCT, Budget, Choice, InlinePool, Settings, drive
 from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go.player.dynamic_komi import DynamicKomi
-from optimistree.games.go.player.endgame import Endgame
+from optimistree.games.go.player.endgame import Endgame, assess
 from optimistree.games.go.player.evaluator import SETTINGS, Go
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import Position, Restriction, area_komi, position_of
@@ -77,7 +78,7 @@ class GoSearch:
 
     def run(self, position: Position, pool: Pool, budget: Budget, settled: bool = False) -> int:
         """Return the new rollouts. A `settled` game has no use for dynamic komi."""
-        dynamic, alone = self._techniques.dynamic_komi and not settled, isinstance(pool, InlinePool)
+        dynamic, alone = self._techniques.dynamic_komi and not settled, pool.synchronous
         began, start = pool.now(), self.tree.finished
         if not dynamic:
             self._komi.switch_off()
@@ -110,6 +111,16 @@ class GoSearch:
     def _drive(self, position: Position, pool: Pool, budget: Budget) -> int:
         shifted = position._replace(extra_komi=np.array([self._komi.extra]))
         return drive(self.tree, self._go, shifted, pool, budget)
+
+
+@functools.cache
+def load_search_kernels() -> None:
+    """Run them once, or a process's first search would spend its seconds on the compiler."""
+    go, game = Go(2), Game(2)
+    assess(game, "b")
+    for pool in (InlinePool(), InlinePool(batch=2)):
+        tree = UCT(go.shape, settings=SETTINGS, memory=2**16)
+        drive(tree, go, position_of(game, "b"), pool, Budget(rollouts=1))
 
 
 def _steps_between(old: Root, new: Root) -> list[Move] | None:

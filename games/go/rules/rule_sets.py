@@ -26,6 +26,7 @@ class Rules:
 
 
 CHINESE = Rules("Chinese", Ko.POSITIONAL, unpaid_stones=0)
+# The five rule sets, by their names in lower case.
 RULES = {
     "chinese": CHINESE,
     "japanese": Rules("Japanese", Ko.SIMPLE, territory=True),

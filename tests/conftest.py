@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from optimistree.engine.kernels.jit import CACHE_VARIABLE, cache_root
+from optimistree.engine.kernels.cache import CACHE_VARIABLE, cache_root
 
 # The first example of a property test may have to wait for the compiler.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

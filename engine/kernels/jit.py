@@ -7,8 +7,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from optimistree.engine.kernels.cache import CACHE_VARIABLE as CACHE_VARIABLE
-from optimistree.engine.kernels.cache import cache_root as cache_root
 from optimistree.engine.kernels.internals import add_methods, dispatcher, with_compiled_twin
 
 F = TypeVar("F", bound=Callable[..., Any])

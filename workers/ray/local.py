@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from optimistree.engine.kernels.jit import CACHE_VARIABLE, cache_root
+from optimistree.engine.kernels.cache import CACHE_VARIABLE, cache_root
 from optimistree.workers.ray import private
 from optimistree.workers.ray.connection import Connection
 

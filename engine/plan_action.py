@@ -40,6 +40,7 @@ ALGORITHMS = (*OPEN_LOOP, "opd", "op-mdp", "uct")
 BYTES_A_CALL = 128  # roughly, in any planner's tree
 # Shares of the budget, for `Recheck`. A Python model may draw in ways that cannot be watched.
 SHARE_IN_DOUBT, SHARE_AFTER_A_DRAW = 0.01, 0.25
+FEWEST_REPLAYED = 16  # calls, for a plan to be trusted after a draw
 WIDEST_RANGE = 1e12  # times the largest value; past that, rounding takes too many of its digits
 
 
@@ -168,7 +169,12 @@ def _plan_with_states(request: _Request, terms: dict[str, Any], seconds: float |
     if (planner.drawn or not watched) and (recheck := Recheck(planner)).room:
         left = seconds and max(seconds - result.seconds, SHARE_IN_DOUBT * seconds)
         elapsed = result.seconds + _run(recheck, *task, lambda: result, left).seconds
-        return replace(result, spent=result.spent + recheck.calls, seconds=elapsed)
+        result = replace(result, spent=result.spent + recheck.calls, seconds=elapsed)
+    if planner.drawn and seconds is None and result.spent - planner.calls < FEWEST_REPLAYED:
+        raise ProblemError(
+            "the model draws random numbers, and the budget left too few calls to see whether "
+            "they matter. Raise the budget, or plan with uct or kl-olop"
+        )
     return result
 
 

@@ -85,6 +85,12 @@ def test_opd_refuses_luck_that_is_not_listed(source, delay, ends):
             plan(Bet(source, 0.5, delay, ends), algorithm="opd", budget=10_000, seed=seed)
 
 
+@pytest.mark.parametrize("budget", [2, 10])
+def test_a_draw_that_the_budget_cannot_check_is_refused(budget):
+    with pytest.raises(ProblemError, match="too few calls"):
+        plan(Bet("own", 2, 0, True), algorithm="opd", budget=budget)
+
+
 def test_a_draw_with_no_effect_costs_only_the_bounds():
     result = plan(Bet("own", 2, 1, True), algorithm="opd", budget=400)
     assert (result.action, result.value) == ("bet", pytest.approx(0.9))

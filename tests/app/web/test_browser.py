@@ -193,6 +193,7 @@ def test_a_file_is_reviewed_stepped_through_and_played_on_and_its_text_stays_tex
 
 def test_a_double_click_does_not_reach_the_button_that_comes_next(visit, tmp_path):
     def click_twice(button, then):
+        page.wait_for_timeout(600)  # or this would be the second half of the click before it
         for count, each in enumerate((button, then), 1):
             expect(page.locator(each)).to_be_enabled()
             page.hover(each)
@@ -207,6 +208,7 @@ def test_a_double_click_does_not_reach_the_button_that_comes_next(visit, tmp_pat
         page = visit(url)
         page.set_input_files("#file", tmp_path / "game.sgf")
         page.click("#play_on")
+        expect(page.locator("#status")).to_contain_text("Your move")
         assert click_twice("#pass", then="#accept")["phase"] == "scoring"
         assert click_twice("#accept", then="#play_on")["phase"] == "over"
         page.click("#new")

@@ -80,12 +80,12 @@ class GameSearch:
         """The last action is not played, for it may be the one that killed a worker."""
         game, line = self._root.game(), list[Any]()
         with blaming(lambda: line):
-            for left, number in zip(range(len(numbers), 0, -1), numbers, strict=True):
+            for number in numbers:
                 if number not in (legal := self._root.listed(game)):
                     break  # the game has luck of its own
                 action = legal[number]
                 line.append(self._root.for_user(action) if line else self._root.actions[number])
-                if left > 1:
+                if len(line) < len(numbers):
                     game.play(action)
         return line
 

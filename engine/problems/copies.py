@@ -104,7 +104,7 @@ class Sharing:
     factory: _Factory | None
     token: str
     numbered: bool  # whether a state is the model with a list of its objects, or the model alone
-    outside: tuple[int, ...]  # in `objects`: actions that belong to a module or a class
+    outside: int  # how many of the first `objects` are actions that belong to a module or a class
     clones: bool = True  # whether to use the model's `clone`
 
     @property
@@ -164,8 +164,8 @@ def _snapshot(model: Any, numbered: bool, outside: list[Any]) -> Snapshot:
         raise ProblemError(
             f"{type(model).__name__} cannot be copied ({error}); {advice}"
         ) from error
-    parts, places = tuple(part for _, part in shared.values()), tuple(range(len(outside)))
-    sharing = Sharing(parts, factory, uuid.uuid4().hex, len(originals) > 1, places)
+    parts = tuple(part for _, part in shared.values())
+    sharing = Sharing(parts, factory, uuid.uuid4().hex, len(originals) > 1, len(outside))
     return Snapshot(sharing, state, originals)
 
 
@@ -206,14 +206,12 @@ class Copier:
     def watch(self) -> DrawWatch:
         return DrawWatch([*self._shared, type(self._simulator)])
 
-    def restore(self, action: Any, originals: list[Any]) -> Any:
-        """An action of the latest copy, with these originals in place of the copy's objects."""
-        if are_plain([action]):
-            return action
-        namer = Namer(numbers := self.numbers())
-        namer.names([action], DEEP)
-        theirs = {key: originals[numbers[key]] for key in namer.met if key in numbers}
-        return copy.deepcopy(action, theirs) if theirs else action
+    def restore(self, actions: list[Any], originals: list[Any]) -> list[Any]:
+        """Actions of the latest copy, with these originals in place of the copy's objects."""
+        if are_plain(actions):
+            return actions
+        numbers = self.numbers()
+        return [_with_originals(action, numbers, originals) for action in actions]
 
     def adopt(self, state: State, actions_of: Callable[[Any], Iterable[Any]]) -> None:
         """Another process may have imported its own versions of the `outside` objects."""
@@ -221,7 +219,7 @@ class Copier:
             return
         met, namer = _objects_in(list(actions_of(self.load(state)))), Namer({})
         here = dict(zip(namer.names(met.values(), DEEP), met.values(), strict=True))
-        for place in self._sharing.outside:
+        for place in range(self._sharing.outside):
             if id(sent := self._shared[place]) not in met:
                 self._shared[place] = here.get(namer.names([sent], DEEP)[0], sent)
                 self._names[id(self._shared[place])] = place
@@ -270,6 +268,13 @@ class Copier:
         if hasattr(model, "reseed"):
             model.reseed(self.dice.getrandbits(32))
         return model
+
+
+def _with_originals(action: Any, numbers: Mapping[int, int], originals: list[Any]) -> Any:
+    namer = Namer(numbers)
+    namer.names([action], DEEP)
+    theirs = {key: originals[numbers[key]] for key in namer.met if key in numbers}
+    return copy.deepcopy(action, theirs) if theirs else action
 
 
 def _generators_of(model: Any) -> list[Any]:

@@ -51,7 +51,7 @@ def examine(environment: Any) -> tuple[PythonRecipe, State, list[Any]]:
         names = None if ordered else names_of(actions, copier.numbers)
     scale = Scale.of("reward_range", getattr(copy, "reward_range", (0, 1)), with_zero=True)
     extras = getattr(copy, "horizon", None), hasattr(copy, "priors"), names
-    actions = [copier.restore(action, originals) for action in actions]
+    actions = copier.restore(actions, originals)
     return PythonRecipe(sharing, count, outcomes, scale, *extras), state, actions
 
 

@@ -47,7 +47,7 @@ class PythonRoot:
 
     def for_user(self, action: Any) -> Any:
         """An action of the latest copy, with the user's own objects in place of their copies."""
-        return self._copier.restore(action, self._originals)
+        return self._copier.restore([action], self._originals)[0]
 
     def advance(self, action: Any) -> int:
         """Play the action, and return its number."""
@@ -71,7 +71,7 @@ class PythonRoot:
 
     def _move_to(self, state: Any) -> None:
         actions, names = self._listing(self._copier.copy(state))
-        self.actions = dict(enumerate(map(self.for_user, actions)))
+        self.actions = dict(enumerate(self._copier.restore(actions, self._originals)))
         self.position: Arrays = state, np.frombuffer(json.dumps(names).encode(), np.uint8)
 
     def _listing(self, game: Any) -> tuple[list[Any], Names]:

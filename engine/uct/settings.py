@@ -51,9 +51,9 @@ class Settings(Constants):
         """Plain UCT but for these changes, whatever the game's own constants are."""
         return cls(*Constants(**changes))
 
-    def over(self, base: "Settings | None") -> "Settings":
+    def over(self, base: "Settings") -> "Settings":
         """These changes, on top of those."""
-        return self if base is None else base._replace(**self._changes())
+        return base._replace(**self._changes())
 
     def _replace(self, **changes: Any) -> Self:
         return type(self)(**self._changes() | changes)

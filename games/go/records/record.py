@@ -16,6 +16,7 @@ from optimistree.games.go.records.sgf_files import (
     parse_sgf,
     read_bytes,
     text_of,
+    with_notice,
 )
 from optimistree.games.go.rules.game import Edit, Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Side, Vertex, parse_move
@@ -109,15 +110,16 @@ def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules =
         komi = _fox_komi(written, handicap, rules) if _is_from_fox(root) else written
         game = Game(file.game.get_size(), komi, rules)
     except ValueError as error:
-        raise SgfError(f"{name}, {error}") from None
+        raise SgfError(with_notice(f"{name}, {error}", file.notice)) from None
     game.placed_handicap = handicap if 2 <= handicap < game.size**2 else 0
     try:
         _replay(file.game.main_sequence_iter(), game, until)
     except ValueError as error:
-        raise BadMoveError(f"{name}, {error}", len(game.moves)) from None
+        raise BadMoveError(with_notice(f"{name}, {error}", file.notice), len(game.moves)) from None
     names: dict[Side, str] = {"b": text_of(root, "PB"), "w": text_of(root, "PW")}
     result, date = text_of(root, "RE"), text_of(root, "DT")
-    return Record(game, names, result, date, notice=_komi_notice(game, written))
+    notice = f"{file.notice} {_komi_notice(game, written)}".strip()
+    return Record(game, names, result, date, notice=notice)
 
 
 def move_nodes(file: SgfFile) -> Iterator[Any]:

@@ -27,6 +27,7 @@ class SgfError(ValueError):
 class SgfFile:
     game: Any  # the first, as sgfmill's Sgf_game
     others: list[Any]  # the rest of a collection, as they were parsed
+    notice: str = ""  # of a guess that was made in reading it
 
     def to_bytes(self) -> bytes:
         rest = (sgf_grammar.serialise_game_tree(tree, wrap=None) for tree in self.others)
@@ -41,19 +42,26 @@ def read_bytes(path: Path) -> bytes:
 def parse_sgf(content: bytes, name: str) -> SgfFile:
     if len(content) > MAX_BYTES:
         raise SgfError(f"{name} is over {MAX_BYTES // 2**20} MB, the limit for an SGF file")
-    content = as_utf8(content, name)
+    text, notice = decode(content)
+    content = _from_first_game(text, name)
     if sum(map(content.count, (b"(", b";", b"["))) > MAX_PARTS:
         raise SgfError(f"{name} is over {MAX_PARTS:,} variations, nodes and values, the limit")
     try:
         first, *others = sgf_grammar.parse_sgf_collection(content)
     except ValueError as error:
-        raise SgfError(f"{name} cannot be read as SGF: {_fault_in(content) or error}") from None
+        fault = with_notice(_fault_in(content) or str(error), notice)
+        raise SgfError(f"{name} cannot be read as SGF: {fault}") from None
     for root in (tree.sequence[0] for tree in (first, *others)):
         root["CA"] = [b"UTF-8"]
     root = first.sequence[0]
     if "SZ" in root:
         root["SZ"] = [b"%d" % _size(root["SZ"][0].decode(), name)]
-    return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others)
+    return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others, notice)
+
+
+def with_notice(fault: str, notice: str) -> str:
+    """A guess in reading a file may be the cause of its fault."""
+    return f"{fault}. {notice}".rstrip(". ")
 
 
 def _size(text: str, name: str) -> int:
@@ -99,8 +107,11 @@ def _describe_fault(content: bytes, end: int, kinds: str) -> str:
 
 
 def as_utf8(content: bytes, name: str) -> bytes:
-    """From the first game on, with each line keeping its number."""
-    text = decode(content)
+    return _from_first_game(decode(content)[0], name)
+
+
+def _from_first_game(text: str, name: str) -> bytes:
+    """In UTF-8, with each line keeping its number."""
     if not (start := _START.search(text)):
         raise SgfError(f"{name} cannot be read as SGF: no game starts anywhere in it")
     return ("\n" * text.count("\n", 0, start.end()) + f"(;{text[start.end() :]}").encode()

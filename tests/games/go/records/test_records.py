@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 from boards import names, random_game
 from damage import SGF
@@ -98,6 +101,8 @@ def test_a_bad_file_gets_a_message_that_names_the_cause(read, content, why):
         ("cp932", "x-sjis", "表", "評[1\\]"),
         ("euc-jp", "EUC-JP", "張栩", ""),
         ("iso-2022-jp", "ISO-2022-JP", "本因坊", ""),
+        ("iso-2022-jp", "", "井山裕太", "（好手）"),
+        ("utf-16", "UTF-8", "河野臨", "白の手は好評です。"),
         ("big5", "Big5", "許皓", ""),
         # The second byte of the name's last character is a backslash.
         ("cp932", "", "山田能", "黒の三手目は、この定石では珍しい手です。白は隅を守りました。"),
@@ -134,6 +139,50 @@ def test_any_text_in_any_encoding_leaves_the_game_as_it_is(words, encoding, decl
     )
     game = record_of(parse_sgf(content, "game"), "game").game
     assert (game.komi, game.moves) == (6.5, [("b", (18, 0)), ("w", (17, 1))])
+
+
+def damaged_file(dice):
+    """Its texts have brackets and bits of SGF, may be cut off, and may not be in its CA."""
+    pieces = [*"能表評ゾ許也包乚柯é[]\\ ();", ";B[aa]", "KM[0]", "KGS[2k]", "(;W[cc])"]
+    encoding = dice.choice(["utf-8", "cp932", "gbk", "big5", "cp949", "cp1252", "euc-jp"])
+    values = [dice.choice([encoding, "", "UTF-8", "GBK", "Shift_JIS", "ISO-8859-1"]).encode()]
+    for _ in range(4):
+        text = re.sub(r"([\]\\])", r"\\\1", "".join(dice.choices(pieces, k=dice.randrange(7))))
+        text = text.encode(encoding, "ignore").decode(encoding)
+        is_cut = not text[-1:].isascii() and dice.random() < 0.3
+        values.append(text.encode(encoding)[: -1 if is_cut else None])
+    return b"(;CA[%s]GN[%s]SZ[9]C[%s]AB[cc]KM[6.5]PW[%s]RU[AGA](;W[aa]C[%s];B[])(;W[ee]))" % (
+        *values,
+    )
+
+
+def test_brackets_in_damaged_text_leave_the_game_as_it_is():
+    dice = random.Random(0)
+    for _ in range(1500):
+        game = record_of(parse_sgf(content := damaged_file(dice), "game"), "game").game
+        found = game.size, game.komi, game.rules.name, names(game.at(0).stones), game.moves
+        assert found == (9, 6.5, "AGA", {"C7"}, [("w", (8, 0)), ("b", None)]), content
+
+
+@pytest.mark.parametrize(
+    ("declared", "comment", "passes", "doubted"),
+    [
+        ("Shift_JIS", "評[1\\]と評KGS[2k\\]", 0, False),
+        ("Shift_JIS", "評;B[", 1, True),  # or a cut-off character, and then a pass
+        ("UTF-8", "評;C[1\\]", 0, True),
+        ("ISO-8859-1", "能", 0, True),
+    ],
+)
+def test_a_guess_at_the_end_of_a_text_gets_a_notice(read, declared, comment, passes, doubted):
+    record = read(f"(;CA[{declared}];W[aa]\nC[{comment}];W[bb])".encode("cp932"))
+    assert len(record.game.moves) == 2 + passes
+    assert ("text in line 2 had to be guessed" in record.notice) == doubted
+
+
+@pytest.mark.parametrize("comment", ["評(;C[", "評B[1"])
+def test_an_error_after_such_a_guess_names_it(read, comment):
+    with pytest.raises(SgfError, match="text in line 1 had to be guessed"):
+        read(f"(;CA[Shift_JIS]C[{comment}];W[bb])".encode("cp932"))
 
 
 def test_a_name_that_looks_like_sgf_stays_a_name(read):

@@ -14,6 +14,7 @@ from optimistree.app.web.shared_state import SharedState
 from optimistree.engine import Budget
 from optimistree.games.go import PlayerOptions
 from optimistree.games.go.player.player import Player
+from optimistree.games.go.review.last_moves import apply_count
 from optimistree.games.go.review.mistakes import Evaluation, worst_mistakes
 from optimistree.games.go.review.reviewer import Reviewer
 from optimistree.games.go.rules.game import Game
@@ -50,6 +51,50 @@ def reviewed(game, playouts=300):
 def test_the_final_passes_of_a_review_all_show_the_count(picture, points, passes, lead, win_rate):
     evaluations = reviewed(play(diagram(picture, points - lead, "japanese"), passes))
     assert [(each.win_rate, each.lead) for each in evaluations.values()] == [(win_rate, lead)] * 3
+
+
+# White must protect at D4, which costs a point.
+UNPROTECTED = """
+    . . O O X . . . .
+    O . O X X . . . .
+    . O O O X X . . .
+    O O X X X X . . .
+    X X X O X . . . .
+    X O O . O X . . .
+    X O . O O X . . .
+    O O . O X . X . .
+    . . O . X X . . .
+"""
+
+
+@pytest.mark.parametrize(("lead", "win_rate"), [(0.5, 1), (-0.5, 0)])
+def test_the_last_dame_and_protective_moves_show_the_count(lead, win_rate):
+    game = play(diagram(UNPROTECTED, 22 - lead, "japanese"), "b D1 w D4 b pass w pass")
+    evaluations = reviewed(game)
+    assert [(each.win_rate, each.lead) for each in evaluations.values()] == [(win_rate, lead)] * 5
+    assert not worst_mistakes(game, evaluations, None, 9)
+
+
+def test_filling_a_point_of_ones_own_that_loses_the_game_is_the_mistake():
+    game = play(diagram(SETTLED, 5.5, "japanese"), "b A7 w pass b pass")
+    [mistake] = worst_mistakes(game, reviewed(game), None, 9)
+    assert (mistake.number, mistake.better[0]) == (1, "pass")
+
+
+def test_a_pass_that_wins_by_the_count_is_not_overruled_by_rollouts():
+    game = play(diagram(DOUBTED, 25.5, "japanese"), "w pass b pass")
+    evaluations = {n: Evaluation(rate, 0.5, ["D5"]) for n, rate in enumerate([0.6, 0.1, 1])}
+    apply_count(game, evaluations)
+    assert [each.win_rate for each in evaluations.values()] == [1, 1, 1]
+
+
+def test_the_step_from_a_search_to_the_count_is_no_mistake():
+    game = play(diagram(SETTLED, 0.5), "w A7 b pass w pass")
+    evaluations = {n: Evaluation(0.5, -5, ["A6"], 0.01) for n in range(3)}
+    evaluations[3] = Evaluation(1, 0.5, ["pass"])
+    apply_count(game, evaluations)
+    assert [each.win_rate for each in evaluations.values()] == [0.5, 1, 1, 1]
+    assert not worst_mistakes(game, evaluations, None, 9)
 
 
 @pytest.mark.parametrize("side", ["b", "w"])

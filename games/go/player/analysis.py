@@ -15,7 +15,6 @@ from optimistree.games.go.rules.notation import Move, Side
 LONGEST_LINE = 15
 FEWEST_IN_ALL = 200  # rollouts, for any figure at all
 FEWEST_FOR_A_MOVE = 20  # and for a move to have figures of its own
-REFUTED = 0.75  # a search whose win rate is this far from the count's has found something
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def analyse(search: GoSearch, most: int, least: int = 1) -> Analysis:
     for choice in tree.choices(max(most, least)):
         if len(candidates) < least or found.rollouts[choice.action] >= FEWEST_FOR_A_MOVE:
             candidates.append(_candidate(search, choice, found))
-    if (passing := _final_pass(search, found, candidates[0])) is not None:
+    if (passing := _final_pass(search, found)) is not None:
         candidates = [passing, *(each for each in candidates if each.move)][: len(candidates)]
     return Analysis(root.side, candidates, found.ownership[root.game.points], tree.finished)
 
@@ -104,13 +103,13 @@ def _candidate(search: GoSearch, choice: Choice, found: Averages) -> CandidateMo
     )
 
 
-def _final_pass(search: GoSearch, found: Averages, best: CandidateMove) -> CandidateMove | None:
-    """A pass that ends the game, with the count's figures, which rollouts could only blur."""
+def _final_pass(search: GoSearch, found: Averages) -> CandidateMove | None:
+    """A pass in a game that is over, with the count's figures, which rollouts could only blur."""
     if search.root.ending is None or (lead := search.root.ending.result) is None:
         return None
     rate = float(1 + np.sign(lead)) / 2
     passing = next((choice for choice in search.tree.choices() if choice.action == PASS), None)
-    if passing is None or (abs(best.win_rate - rate) > REFUTED and not search.root.game.over):
+    if passing is None:
         return None
     candidate = _candidate(search, passing, found)
     return replace(

@@ -46,7 +46,7 @@ class Endgame:
     must_capture: bool  # the other side has dead stones, which might count as alive
     focus: NDArray[np.float32]  # for `Position.focus`
     komi: float | None  # under territory rules, makes a rollout's count of area the exact one
-    result: float | None = None  # the lead, if the game ends here
+    result: float | None = None  # the lead, if the game is over
 
     @property
     def finished(self) -> bool:
@@ -74,23 +74,29 @@ def assess(
     return Endgame(settled, sign * verdict.lead < 0, bool(doomed.any()), focus, komi)
 
 
-def assess_ended(game: Game, side: Side) -> Endgame | None:
+def agreed_count(game: Game) -> Verdict | None:
     """For a position in which both sides pass. None if they leave too much open for a count.
 
     The passes agree that the dead stones are dead, which rollouts that defend badly may doubt.
     """
+    if not game.rules.agreement:
+        return None
     verdict = judge(game)
-    if game.rules.agreement:
-        neutral = area(game.stones, verdict.dead) == 0
-        if neutral.mean() > NEAR or verdict.unsettled.mean() > DOUBTED:
-            return None
-    elif not game.over:
-        return None  # dead stones count as alive only once it is too late to capture them
+    neutral = area(game.stones, verdict.dead) == 0
+    return None if neutral.mean() > NEAR or verdict.unsettled.mean() > DOUBTED else verdict
+
+
+def assess_ended(game: Game, side: Side) -> Endgame | None:
+    """For a position in which both sides pass, if it can be counted."""
+    # With no agreement, dead stones count as alive only once it is too late to capture them.
+    verdict = judge(game) if game.over and not game.rules.agreement else agreed_count(game)
+    if verdict is None:
+        return None
     focus = focus_on(game, verdict.unsettled)
     focus[PASS] = PASS_FOCUS
     komi = _exact_komi(game, side, verdict) if game.rules.territory else None
     lead = verdict.lead if side == "b" else -verdict.lead
-    return Endgame(True, lead < 0, False, focus, komi, lead)
+    return Endgame(True, lead < 0, False, focus, komi, lead if game.over else None)
 
 
 def is_contested(game: Game, side: Side) -> bool:

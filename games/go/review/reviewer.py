@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from optimistree.engine import Budget
 from optimistree.games.go.player.analysis import FEWEST_IN_ALL
 from optimistree.games.go.player.player import Player, Watch
+from optimistree.games.go.review.last_moves import apply_count
 from optimistree.games.go.review.mistakes import Evaluation, Evaluations, worst_mistakes
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Side
@@ -34,6 +35,7 @@ class Reviewer:
             if number:
                 self._player.game.follow(game)
             yield self._evaluate(budget)
+        apply_count(game, self.evaluations)
         longer = dataclasses.replace(
             budget,
             rollouts=budget.rollouts and SECOND_LOOK * budget.rollouts,
@@ -43,6 +45,7 @@ class Reviewer:
         for number in sorted({m.number - before for m in suspects for before in (0, 1)}):
             self._player.game = game.at(number)
             yield self._evaluate(longer)
+        apply_count(game, self.evaluations)
 
     def _evaluate(self, budget: Budget) -> int:
         player, moves = self._player, self._game.moves

@@ -35,8 +35,10 @@ _NEXT_PROPERTY = re.compile(
 )
 _LAST_NODE = re.compile(rb"[\s;(]*+\)[^\]]*+\Z")
 _OF_THE_GAME = re.compile(rb"A?[BW]|AE|PL|KM|SZ|HA")
-_POINT_OR_NUMBER = re.compile(rb"(?i)\s*+(?:[a-z]{0,2}(?::[a-z]{2})?|pass|[a-z]?[-+\d.,]++)\s*+\]")
-_QUOTED_NODE = re.compile(rb"[\s()]*+;[\s;()]*+\w++\[[^\[\]]*\\\]")  # or a real one, with a lone ]
+_POINT_OR_NUMBER = re.compile(rb"(?i)\s*+(?:[a-z]{0,2}(?::[a-z]{2})?|pass|[a-z]?[-+\d.,:]++)\s*+\]")
+# As likely words as SGF: a pass with no node of its own, or a node that starts with an escaped ].
+_PASS = re.compile(rb"\s*+[BW]\[\]")
+_QUOTED_NODE = re.compile(rb"[\s()]*+;[\s;()]*+\w++\[[^\[\]]*\\\]")
 
 
 def decode(content: bytes) -> tuple[str, str]:
@@ -53,7 +55,7 @@ def decode(content: bytes) -> tuple[str, str]:
         if overruled := _ends_value(content, start) == (not closed):
             text = part[:-1].decode(encoding, "replace")
             text += "\\]" if closed != _ends_in_escape(text) else "]"
-        if overruled or _QUOTED_NODE.match(content, start):
+        if overruled or _PASS.match(content, start) or _QUOTED_NODE.match(content, start):
             notice = notice or _describe_doubt(content, start, encoding)
         parts.append(text)
     return "".join(parts) + content[start:].decode(encoding, "replace"), notice
@@ -61,6 +63,8 @@ def decode(content: bytes) -> tuple[str, str]:
 
 def _ends_value(content: bytes, after: int) -> bool | None:
     """Whether SGF goes on after a bracket. None if that could as well be words, like `Go[1\\]`."""
+    if _PASS.match(content, after):
+        return None
     following = _NEXT_PROPERTY.match(content, after)
     if not following or (following["nodes"] and not following["name"]):
         return bool(_LAST_NODE.match(content, after))

@@ -101,7 +101,7 @@ def test_a_bad_file_gets_a_message_that_names_the_cause(read, content, why):
         ("cp932", "x-sjis", "表", "評[1\\]"),
         ("euc-jp", "EUC-JP", "張栩", ""),
         ("iso-2022-jp", "ISO-2022-JP", "本因坊", ""),
-        ("iso-2022-jp", "", "井山裕太", "（好手）"),
+        ("iso-2022-jp", "", "井山裕太", "好手、です"),
         ("utf-16", "UTF-8", "河野臨", "白の手は好評です。"),
         ("big5", "Big5", "許皓", ""),
         # The second byte of the name's last character is a backslash.
@@ -169,6 +169,7 @@ def test_brackets_in_damaged_text_leave_the_game_as_it_is():
     [
         ("Shift_JIS", "評[1\\]と評KGS[2k\\]", 0, False),
         ("Shift_JIS", "評;B[", 1, True),  # or a cut-off character, and then a pass
+        ("Shift_JIS", "評B[", 0, True),
         ("UTF-8", "評;C[1\\]", 0, True),
         ("ISO-8859-1", "能", 0, True),
     ],

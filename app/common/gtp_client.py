@@ -7,10 +7,11 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 
 import psutil
 
-from optimistree.app.common.errors import printable
+from optimistree.app.common.errors import UserError, printable
 from optimistree.app.common.processes import cpu_seconds, family, kill, split_command
 
 MAX_REPLY = 2**20
@@ -61,6 +62,10 @@ class GtpClient:
                 words += self.send(command).partition("\n")[0].split()
         return " ".join(words)[:MAX_NAME]
 
+    def new_game(self, size: int, komi: float) -> None:
+        for command in (f"boardsize {size}", "clear_board", f"komi {komi:g}"):
+            self.send(command)
+
     def cpu_seconds(self) -> float:
         return cpu_seconds(self._process)
 
@@ -107,3 +112,13 @@ class GtpClient:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 200))
         lines = self._errors.read().decode(errors="replace").strip().splitlines()
         return f", saying {lines[-1]!r}" if lines else ""
+
+
+@contextlib.contextmanager
+def running(command: str, timeout: float, role: str) -> Iterator[GtpClient]:
+    """A program whose failure ends the command, with a message that names it by its `role`."""
+    with contextlib.closing(GtpClient(command, timeout)) as program:
+        try:
+            yield program
+        except ProgramError as error:
+            raise UserError(f"{role} {error}") from None

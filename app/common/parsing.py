@@ -28,28 +28,21 @@ def parse_memory(text: str | int) -> int:
     return size
 
 
-def positive(number: float | None) -> float | None:
-    if number is not None and not 0 < number < 10**6:
-        raise BadParameter("must be above 0 and below a million")
-    return number
+def _must_be(what: str, test: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """An option's callback. Typer's own `min` and `max` would let NaN through."""
+
+    def check(value: Any) -> Any:
+        if value is not None and not test(value):
+            raise BadParameter(f"must be {what}")
+        return value
+
+    return check
 
 
-def valid_komi(komi: float | None) -> float | None:
-    if komi is not None and not abs(komi) <= 1000:
-        raise BadParameter("must be between -1000 and 1000")
-    return komi
-
-
-def fraction(number: float | None) -> float | None:
-    if number is not None and not 0 <= number <= 1:
-        raise BadParameter("must be from 0 to 1")
-    return number
-
-
-def one_line(text: str | None) -> str | None:
-    if text is not None and not (text.strip() and text.isprintable()):
-        raise BadParameter("must be one line of text")
-    return text
+positive = _must_be("above 0 and below a million", lambda number: 0 < number < 10**6)
+valid_komi = _must_be("between -1000 and 1000", lambda komi: abs(komi) <= 1000)
+fraction = _must_be("from 0 to 1", lambda number: 0 <= number <= 1)
+one_line = _must_be("one line of text", lambda text: text.strip() and text.isprintable())
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:

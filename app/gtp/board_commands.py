@@ -10,7 +10,7 @@ from optimistree.app.common.files import write_own
 from optimistree.app.common.saves import read_game
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
 from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
-from optimistree.app.gtp.session import Session
+from optimistree.app.gtp.session import Session, side_named
 from optimistree.games.go.player.scoring import judge, vertices
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.handicap import fixed_handicap, free_handicap
@@ -20,7 +20,6 @@ from optimistree.games.go.rules.notation import (
     format_move,
     format_score,
     parse_move,
-    parse_side,
 )
 from optimistree.games.go.rules.rule_sets import RULES, rules_named
 
@@ -66,8 +65,7 @@ class BoardCommands:
         self._session.player.stop_pondering()
 
     def play(self, colour: str, vertex: str) -> None:
-        with refusing("syntax error"):
-            side = parse_side(colour)
+        side = side_named(colour)
         if vertex.lower() == "resign":  # some referees pass it on
             self._session.resignation = self._game.moves.copy(), f"{'W' if side == 'b' else 'B'}+R"
             return

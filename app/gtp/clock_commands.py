@@ -2,10 +2,9 @@
 
 import math
 
-from optimistree.app.gtp.arguments import GtpError, amount, count, number, refusing
-from optimistree.app.gtp.session import Session
+from optimistree.app.gtp.arguments import GtpError, amount, count, number
+from optimistree.app.gtp.session import Session, side_named
 from optimistree.games.go.player.clock import TimeControl
-from optimistree.games.go.rules.notation import parse_side
 
 
 class ClockCommands:
@@ -24,8 +23,7 @@ class ClockCommands:
     kata_time_settings = kgs_time_settings
 
     def time_left(self, colour: str, seconds: str, stones: str) -> None:
-        with refusing("syntax error"):
-            side = parse_side(colour)
+        side = side_named(colour)
         left, stones_left = amount(seconds.lstrip("-")) * (seconds[0] != "-"), count(stones)
         control = self._session.control
         if stones_left and not (control and control.period):

@@ -4,12 +4,12 @@ import time
 
 from optimistree.app.common.plurals import counted
 from optimistree.app.gtp.arguments import refusing
-from optimistree.app.gtp.session import Session
+from optimistree.app.gtp.session import Session, side_named
 from optimistree.app.gtp.streams import Reporter, SearchTerms, read_terms
 from optimistree.engine import Budget
 from optimistree.games.go.player.analysis import Analysis
 from optimistree.games.go.player.player import Decision, Request
-from optimistree.games.go.rules.notation import Side, format_move, format_score, other, parse_side
+from optimistree.games.go.rules.notation import format_move, format_score, other
 
 
 class SearchCommands:
@@ -17,13 +17,13 @@ class SearchCommands:
         self._session, self._player, self._channel = session, session.player, session.channel
 
     def genmove(self, colour: str) -> str:
-        return self._move(SearchTerms(_side(colour)))
+        return self._move(SearchTerms(side_named(colour)))
 
     def kgs_genmove_cleanup(self, colour: str) -> str:
-        return self._move(SearchTerms(_side(colour)), cleanup=True)
+        return self._move(SearchTerms(side_named(colour)), cleanup=True)
 
     def reg_genmove(self, colour: str) -> str:
-        side = _side(colour)
+        side = side_named(colour)
         return _reply(self._player.think(side, self._request(SearchTerms(side))))
 
     def lz_genmove_analyze(self, *arguments: str) -> str:
@@ -117,12 +117,7 @@ class SearchCommands:
             reporter.conclude()
 
     def _study(self, colour: str) -> Analysis:
-        return self._player.search(_side(colour), watch=lambda: self._channel.interrupted)
-
-
-def _side(colour: str) -> Side:
-    with refusing("syntax error"):
-        return parse_side(colour)
+        return self._player.search(side_named(colour), watch=lambda: self._channel.interrupted)
 
 
 def _reply(decision: Decision) -> str:

@@ -5,13 +5,19 @@ import logging
 
 from optimistree.app.common.files import unique_name, write_whole
 from optimistree.app.common.go_startup import Startup
+from optimistree.app.gtp.arguments import refusing
 from optimistree.app.gtp.channel import Channel
 from optimistree.app.gtp.options import GtpOptions
 from optimistree.games.go.player.clock import Clock, Lag, TimeControl
 from optimistree.games.go.player.scoring import judge
 from optimistree.games.go.records.record import Record
 from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import SIDE_NAMES, Side, format_score
+from optimistree.games.go.rules.notation import SIDE_NAMES, Side, format_score, parse_side
+
+
+def side_named(colour: str) -> Side:
+    with refusing("syntax error"):
+        return parse_side(colour)
 
 
 class Session:

@@ -78,9 +78,7 @@ class Referee:
         for side, program in self._programs.items():
             try:
                 self.names[side] = program.name()
-                program.send(f"boardsize {self.game.size}")
-                program.send("clear_board")
-                program.send(f"komi {self.game.komi:g}")
+                program.new_game(self.game.size, self.game.komi)
                 if self._clock:
                     program.send(f"time_settings {self._clock} 0 0")
             except ProgramError as error:

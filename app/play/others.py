@@ -10,7 +10,7 @@ from rich.text import Text
 from optimistree.app.common.compiling import compile_progress
 from optimistree.app.common.options import GoOptions
 from optimistree.app.play.dialogue import Dialogue
-from optimistree.app.play.view import LAST_MOVE, LINES, STONES, WOOD, has_colour
+from optimistree.app.play.view import LAST_MOVE, LINES, STONES, WOOD, bracket, has_colour
 from optimistree.engine import Candidate, GameSearch
 from optimistree.engine.loop.protocol import Pool
 from optimistree.games import ConnectFour, Hex
@@ -138,11 +138,7 @@ class OtherDialogue(Dialogue):
             for stone in stones:
                 symbol = "·●●"[stone] if coloured else ".XO"[stone]
                 cells += [Text(symbol, STONES.get(stone, "")), Text(" ")]
-            if last is not None and last[0] == row:
-                cells[2 * last[1]], cells[2 * last[1] + 2] = (
-                    Text("(", LAST_MOVE),
-                    Text(")", LAST_MOVE),
-                )
+            bracket(cells, row, last, LAST_MOVE)
             label = f"{' ' * row}{row + 1:2}" if layout.slant else "  "
             lines.append(Text.assemble(label, *cells))
         width = max(map(len, lines)) + 2

@@ -41,6 +41,12 @@ def win_rate_bar(win_rate: float, width: int = 20) -> Text:
     return Text.assemble(("━" * filled, "red"), ("━" * (width - filled), "green"))
 
 
+def bracket(cells: list[Text], row: int, point: Vertex | None, style: str) -> None:
+    """Mark the point if it is in this row, whose cells are gaps and points in turn."""
+    if point is not None and point[0] == row:
+        cells[2 * point[1]], cells[2 * point[1] + 2] = Text("(", style), Text(")", style)
+
+
 def _coloured_board(game: Game, verdict: Verdict | None, hint: Vertex | None) -> Text:
     size, stones, stars = game.size, game.stones, star_points(game.size)
     marks = {last_stone(game): LAST_MOVE, hint: HINT}
@@ -61,8 +67,7 @@ def _coloured_board(game: Game, verdict: Verdict | None, hint: Vertex | None) ->
             crowded = verdict or column == size - 1 or stone or stones[row, column + 1]
             cells.append(Text(" " if crowded else "─"))
         for marked, style in marks.items():
-            if marked is not None and marked[0] == row:
-                cells[2 * marked[1]], cells[2 * marked[1] + 2] = Text("(", style), Text(")", style)
+            bracket(cells, row, marked, style)
         lines.append(Text.assemble(f"{row + 1:3}", *cells, f"{row + 1:<3}"))
     board = Text("\n").join([*lines, letters])
     board.stylize_before(f"{LINES} {WOOD}")

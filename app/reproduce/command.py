@@ -6,13 +6,12 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
 from typer import BadParameter
 
 from optimistree.app.common.files import write_new
 from optimistree.app.common.progress import progress_bar
+from optimistree.app.common.tables import print_table
 
 if TYPE_CHECKING:
     from optimistree.app.reproduce.report import Report
@@ -62,16 +61,11 @@ def _save(report: "Report", path: Path) -> Path:
 
 
 def _print(report: "Report", plot: Path) -> None:
-    columns = [
-        Column(name, justify="left" if isinstance(value, str) else "right", overflow="fold")
-        for name, value in report.rows[0].items()
-    ]
-    table = Table(*columns, box=box.SIMPLE_HEAD)
-    for row in report.rows:
-        table.add_row(*map(_show, row.values()))
     console = Console(markup=False, highlight=False)
     console.print(report.title, style="bold")
-    console.print(table, report.note, f"Plot: {plot}", sep="\n", end="\n\n")
+    words = [head for head, value in report.rows[0].items() if isinstance(value, str)]
+    print_table(report.rows[0], (map(_show, row.values()) for row in report.rows), left=words)
+    console.print(report.note, f"Plot: {plot}", sep="\n", end="\n\n")
 
 
 def _show(value: Any) -> str:

@@ -1,6 +1,5 @@
 """`optimistree train`, from a folder of games to a file of weights."""
 
-import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ from rich.progress import Progress
 from optimistree.app.common.compiling import compile_progress
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.files import check_output, write_new
-from optimistree.app.common.gtp_client import GtpClient, ProgramError
+from optimistree.app.common.gtp_client import running
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.train import priors
 from optimistree.app.train.corpus import Played, read_games, shuffled
@@ -61,12 +60,9 @@ def run_train(
 
 
 def _taught(command: str, games: int, dice: np.random.Generator, bar: Progress) -> Iterator[Taught]:
-    with contextlib.closing(GtpClient(command, TEACHER_TIMEOUT)) as program:
-        try:
-            for _ in bar.track(range(games), description="The teacher plays"):
-                yield Teacher(program, TEACHER_SIZE).play_itself(dice)
-        except ProgramError as error:
-            raise UserError(f"the teacher {error}") from None
+    with running(command, TEACHER_TIMEOUT, "the teacher") as program:
+        for _ in bar.track(range(games), description="The teacher plays"):
+            yield Teacher(program, TEACHER_SIZE).play_itself(dice)
 
 
 def _learn(fit: priors.Fit, games: list[Played], bar: Progress) -> None:

@@ -25,8 +25,7 @@ class Teacher:
 
     def __init__(self, program: GtpClient, size: int) -> None:
         self._program, self._game = program, Game(size)
-        for command in (f"boardsize {size}", "clear_board", f"komi {self._game.komi}"):
-            program.send(command)
+        program.new_game(size, self._game.komi)
 
     def play_itself(self, dice: np.random.Generator) -> Taught:
         """By its policy, until it would sooner pass."""

@@ -8,9 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 import loky
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
 from optimistree.app.bench.measure import Row, environment
 from optimistree.app.bench.speed import bbob, in_flight, library, rollouts, search
@@ -19,6 +16,7 @@ from optimistree.app.common.errors import UserError
 from optimistree.app.common.options import DEFAULT_SECONDS, SearchOptions
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.startup import open_go_pool
+from optimistree.app.common.tables import print_table
 
 COLUMNS = {"rollouts": rollouts.COLUMNS, "search": search.COLUMNS}
 
@@ -89,20 +87,18 @@ def _setting(options: SearchOptions, repeats: int, peer: str | None) -> dict[str
 
 
 def _print_tables(report: dict[str, Any]) -> None:
-    console = Console(markup=False, highlight=False)
     for suite, columns in COLUMNS.items():
         if rows := report.get(suite):
-            sizes = [Column(f"{row['size']}x{row['size']}", justify="right") for row in rows]
-            table = Table(suite, *sizes, box=box.SIMPLE_HEAD)
-            for key, (label, style) in columns.items():
-                if key in rows[0]:
-                    table.add_row(label, *(format(row[key], style) for row in rows))
-            console.print(table)
+            cells = [
+                [label, *(format(row[key], style) for row in rows)]
+                for key, (label, style) in columns.items()
+                if key in rows[0]
+            ]
+            print_table([suite, *(f"{row['size']}x{row['size']}" for row in rows)], cells, [suite])
     if "library" in report:
-        console.print(library.table(report["library"]))
-    if "in_flight" in report:
-        console.print(in_flight.describe(report["in_flight"]), end="\n\n")
-    if "bbob" in report:
-        console.print(bbob.describe(report["bbob"]), end="\n\n")
+        print_table(library.HEADS, map(library.cells, report["library"]), ["library", "against"])
+    for name, describe in (("in_flight", in_flight.describe), ("bbob", bbob.describe)):
+        if name in report:
+            print(describe(report[name]), end="\n\n")
     setting = (f"{name} {value}" for name, value in report["setting"].items() if value is not None)
-    console.print(f"Medians; {', '.join(setting)}")
+    print(f"Medians; {', '.join(setting)}")

@@ -6,9 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rich import box
-from rich.table import Column, Table
-
 from optimistree.app.bench.speed import peers, tutorial
 from optimistree.app.bench.speed.subjects import Cart, SlowCart
 from optimistree.app.bench.speed.tutorial import Case, Work
@@ -25,6 +22,7 @@ from optimistree.games.go.rules.game import Game
 PLAIN = Settings.plain(expand_after=1, solve=True)  # as in OpenSpiel
 BUDGET, GAMMA = 10_000, 0.8
 USUAL = 100_000  # playouts; the other sizes follow from it
+HEADS = ("library", "a second", "against", "a second", "ratio")
 
 
 def run(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:
@@ -62,24 +60,11 @@ def _compare(rows: list[dict[str, Any]], cases: list[Case], repeats: int) -> Non
             )
 
 
-def table(rows: list[dict[str, Any]]) -> Table:
-    def show(figure: float | None, style: str) -> str:
-        return "not installed" if figure is None else format(figure, style)
-
-    rate, other, ratio = (
-        Column(name, justify="right") for name in ("a second", "a second", "ratio")
-    )
-    result = Table("library", rate, "against", other, ratio, box=box.SIMPLE_HEAD)
-    for row in rows:
-        rates = show(row["per_second"], ",.0f"), show(row["other_per_second"], ",.0f")
-        result.add_row(
-            row["case"],
-            rates[0],
-            row["other"],
-            rates[1],
-            f"{row['ratio']:.2f}" if row["ratio"] else "",
-        )
-    return result
+def cells(row: dict[str, Any]) -> tuple[str, ...]:
+    """For the columns of `HEADS`."""
+    rates = row["per_second"], row["other_per_second"]
+    ours, theirs = ("not installed" if rate is None else f"{rate:,.0f}" for rate in rates)
+    return row["case"], ours, row["other"], theirs, f"{row['ratio']:.2f}" if row["ratio"] else ""
 
 
 def _on_one_core(options: SearchOptions) -> Iterator[Case]:

@@ -1,11 +1,10 @@
 """The whole search with heavy rollouts, for the first move of a game."""
 
-import contextlib
 import time
 
 from optimistree.app.bench.measure import KOMI, PEER_TIMEOUT, Row, fill_in
 from optimistree.app.common.errors import UserError
-from optimistree.app.common.gtp_client import GtpClient, ProgramError
+from optimistree.app.common.gtp_client import running
 from optimistree.app.common.options import SearchOptions
 from optimistree.engine import UCT, Budget, InlinePool, drive
 from optimistree.engine.loop.protocol import Arrays, Batch, Pool
@@ -72,14 +71,10 @@ def measure(size: int, options: SearchOptions, seconds: float, peer: str | None,
 
 def _time_peer(command: str, size: int) -> float:
     """The CPU time of a GTP program's first `genmove`."""
-    with contextlib.closing(GtpClient(command, PEER_TIMEOUT)) as program:
-        try:
-            for line in (f"boardsize {size}", "clear_board", f"komi {KOMI}"):
-                program.send(line)
-            start = program.cpu_seconds()
-            program.send("genmove b")
-        except ProgramError as error:
-            raise UserError(f"the peer {error}") from None
+    with running(command, PEER_TIMEOUT, "the peer") as program:
+        program.new_game(size, KOMI)
+        start = program.cpu_seconds()
+        program.send("genmove b")
         if (seconds := program.cpu_seconds() - start) <= 0:
             raise UserError("the peer's move took no measurable time; ask for more --playouts")
         return seconds

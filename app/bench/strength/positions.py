@@ -9,15 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from optimistree.app.bench.measure import PEER_TIMEOUT
-from optimistree.app.common.errors import UserError, printable
-from optimistree.app.common.gtp_client import GtpClient, ProgramError, RefusalError
+from optimistree.app.common.errors import UserError
+from optimistree.app.common.gtp_client import GtpClient, RefusalError, running
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.saves import read_game
+from optimistree.app.common.tables import print_table
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import format_move, parse_move, parse_side
 
@@ -64,13 +62,14 @@ def read_questions(path: Path) -> Iterator[Question]:
             raise UserError(f"{path}, line {number}: {error}") from None
 
 
-def _set_up(game: Game) -> list[str]:
+def _set_up(program: GtpClient, game: Game) -> None:
     """By `play` alone, which every program has."""
     known = max(game.edits, default=0)
     stones = game.at(known).stones
     placed = [("b" if stones[r, c] > 0 else "w", (r, c)) for r, c in np.argwhere(stones).tolist()]
-    plays = [f"play {side} {format_move(move)}" for side, move in placed + game.moves[known:]]
-    return [f"boardsize {game.size}", "clear_board", f"komi {game.compensation:g}", *plays]
+    program.new_game(game.size, game.compensation)
+    for side, move in placed + game.moves[known:]:
+        program.send(f"play {side} {format_move(move)}")
 
 
 def _ask(program: GtpClient, question: Question) -> tuple[str, float]:
@@ -78,8 +77,7 @@ def _ask(program: GtpClient, question: Question) -> tuple[str, float]:
     with contextlib.suppress(RefusalError):
         program.send(f"kgs-rules {question.game.rules.name.lower()}")
     try:
-        for line in _set_up(question.game):
-            program.send(line)
+        _set_up(program, question.game)
         began = program.cpu_seconds()
         return program.send(question.command), program.cpu_seconds() - began
     except RefusalError as error:
@@ -93,7 +91,7 @@ def run_positions(command: str, files: list[Path], sizes: list[int] | None, as_j
         raise UserError("there is no test to run in those files")
     rows: dict[str, dict[str, Any]] = {}
     try:
-        with contextlib.closing(GtpClient(command, PEER_TIMEOUT)) as program, progress_bar() as bar:
+        with running(command, PEER_TIMEOUT, "the program") as program, progress_bar() as bar:
             _ask(program, questions[0][1])  # so that its start is not timed
             for file, question in bar.track(questions, description="positions"):
                 reply, seconds = _ask(program, question)
@@ -101,8 +99,6 @@ def run_positions(command: str, files: list[Path], sizes: list[int] | None, as_j
                 row["tests"], row["cpu_seconds"] = row["tests"] + 1, row["cpu_seconds"] + seconds
                 if not question.accepts(reply):
                     row["failed"].append({"test": question.number, "reply": reply})
-    except ProgramError as error:
-        raise UserError(f"the program {error}") from None
     finally:
         if rows:
             print(json.dumps(rows, indent=2)) if as_json else _print_table(rows)
@@ -110,8 +106,8 @@ def run_positions(command: str, files: list[Path], sizes: list[int] | None, as_j
 
 def _print_table(rows: dict[str, dict[str, Any]]) -> None:
     sums = np.array([(r["tests"], len(r["failed"]), r["cpu_seconds"]) for r in rows.values()])
-    table = Table("file", "passed", "CPU s a test", box=box.SIMPLE_HEAD)
-    for name, (tests, failed, seconds) in zip([*rows, "all"], [*sums, sums.sum(0)], strict=True):
-        passed = f"{tests - failed:.0f} of {tests:.0f}"
-        table.add_row(printable(name), passed, f"{seconds / tests:.3f}")
-    Console(markup=False, highlight=False).print(table)
+    cells = [
+        (name, f"{tests - failed:.0f} of {tests:.0f}", f"{seconds / tests:.3f}")
+        for name, (tests, failed, seconds) in zip([*rows, "all"], [*sums, sums.sum(0)], strict=True)
+    ]
+    print_table(("file", "passed", "CPU s a test"), cells, left=["file"])

@@ -4,15 +4,12 @@ import json
 import secrets
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from optimistree.app.bench.strength.duels import Contestant, first_wins
 from optimistree.app.bench.strength.options import SelfPlayOptions, Technique
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.intervals import describe_elo
 from optimistree.app.common.progress import progress_bar
+from optimistree.app.common.tables import print_table
 from optimistree.engine.uct.jobs import MAX_ACTIONS
 from optimistree.games.go.player.evaluator import SETTINGS
 from optimistree.games.go.player.search import Techniques
@@ -49,9 +46,9 @@ def run_techniques(options: SelfPlayOptions, chosen: list[Technique], as_json: b
 
 
 def _print_table(rows: dict[str, dict[str, Any]]) -> None:
-    table = Table("technique", "wins with it", "Elo (95%)", box=box.SIMPLE_HEAD)
+    cells = []
     for name, row in rows.items():
         wins, games = row["wins"], row["games"]
         gain, low, high = map(describe_elo, (wins / games, *wilson_interval(wins, games)))
-        table.add_row(name, f"{wins} of {games}", f"{gain} ({low} to {high})")
-    Console(highlight=False).print(table)
+        cells.append((name, f"{wins} of {games}", f"{gain} ({low} to {high})"))
+    print_table(("technique", "wins with it", "Elo (95%)"), cells, left=["technique"])

@@ -1,0 +1,18 @@
+"""Tables, on standard output."""
+
+from collections.abc import Collection, Iterable
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from optimistree.app.common.errors import printable
+
+
+def print_table(heads: Iterable[str], rows: Iterable[Iterable[str]], left: Collection[str]) -> None:
+    """The columns whose heads are in `left` hold words. The others are aligned as numbers."""
+    columns = (Column(h, justify="left" if h in left else "right", overflow="fold") for h in heads)
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    Console(markup=False, highlight=False).print(table)

@@ -1,9 +1,8 @@
 """The options that every searching command shares. Importing them must stay quick."""
 
-import enum
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import loky
 from typer import Option
@@ -21,29 +20,10 @@ DEFAULT_MISTAKES = 8
 MAX_PLAYOUTS = 10**9
 MAX_WORKERS = 65_536
 
-
-class Backend(enum.StrEnum):
-    THREADS = "threads"
-    RAY = "ray"
-
-
-class Policy(enum.StrEnum):
-    HEAVY = "heavy"
-    LIGHT = "light"
-
-
-class Colour(enum.StrEnum):
-    BLACK = "black"
-    WHITE = "white"
-
-
-class RulesName(enum.StrEnum):
-    CHINESE = "chinese"
-    JAPANESE = "japanese"
-    AGA = "aga"
-    NEW_ZEALAND = "new-zealand"
-    TROMP_TAYLOR = "tromp-taylor"
-
+Backend = Literal["threads", "ray"]
+Policy = Literal["heavy", "light"]
+Colour = Literal["black", "white"]
+RulesName = Literal["chinese", "japanese", "aga", "new-zealand", "tromp-taylor"]
 
 _default_memory = min(1024, usable_memory() // 4 // MEGABYTE)
 
@@ -71,7 +51,7 @@ class PoolOptions:
         str | None,
         Option(help="A running Ray cluster, as HOST:PORT or auto. It implies --backend ray."),
     ] = None
-    backend: Annotated[Backend, Option(help="Where rollouts run.")] = Backend.THREADS
+    backend: Annotated[Backend, Option(help="Where rollouts run.")] = "threads"
     seed: Annotated[
         int | None,
         Option(min=0, show_default="random", help="With one worker and no clock, runs repeat."),
@@ -88,7 +68,7 @@ class PoolOptions:
 
     @property
     def on_ray(self) -> bool:
-        return self.backend == Backend.RAY or self.address is not None
+        return self.backend == "ray" or self.address is not None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +98,7 @@ class GoOptions(SearchOptions):
             help="For counting, ko and handicap points.",
         ),
     ] = None
-    rollouts: Annotated[Policy, Option(help="The rollout policy.")] = Policy.HEAVY
+    rollouts: Annotated[Policy, Option(help="The rollout policy.")] = "heavy"
     weights: Annotated[
         Path | None,
         Option(
@@ -136,7 +116,7 @@ class GoOptions(SearchOptions):
     def rule_set(self) -> "Rules":
         from optimistree.games.go import RULES
 
-        return RULES[self.rules or RulesName.CHINESE]
+        return RULES[self.rules or "chinese"]
 
     def for_player(self) -> "PlayerOptions":
         from optimistree.games.go import PlayerOptions
@@ -148,7 +128,7 @@ class GoOptions(SearchOptions):
             seed=self.seed,
             memory=self.memory,
             weights=self.weights,
-            heavy=self.rollouts == Policy.HEAVY,
+            heavy=self.rollouts == "heavy",
             ponder=self.ponder,
             resign=self.resign,
         )

@@ -1,6 +1,7 @@
 """The commands that search: for a move, for a stream of analysis, or for GoGui's menu."""
 
 import time
+from functools import partialmethod
 
 from optimistree.app.common.plurals import counted
 from optimistree.app.gtp.arguments import refusing
@@ -25,18 +26,6 @@ class SearchCommands:
     def reg_genmove(self, colour: str) -> str:
         side = side_named(colour)
         return _reply(self._player.think(side, self._request(SearchTerms(side))))
-
-    def lz_genmove_analyze(self, *arguments: str) -> str:
-        return self._move_with_analysis(arguments, kata=False)
-
-    def kata_genmove_analyze(self, *arguments: str) -> str:
-        return self._move_with_analysis(arguments, kata=True)
-
-    def lz_analyze(self, *arguments: str) -> None:
-        self._analyse(arguments, kata=False)
-
-    def kata_analyze(self, *arguments: str) -> None:
-        self._analyse(arguments, kata=True)
 
     def optimistree_moves(self, colour: str) -> str:
         analysis = self._study(colour)
@@ -97,13 +86,13 @@ class SearchCommands:
             )
         return _reply(decision)
 
-    def _move_with_analysis(self, arguments: tuple[str, ...], kata: bool) -> str:
+    def _move_with_analysis(self, *arguments: str, kata: bool) -> str:
         terms = read_terms(arguments, self._session.game)
         return (
             f"play {self._move(terms, reporter=Reporter(self._player, self._channel, terms, kata))}"
         )
 
-    def _analyse(self, arguments: tuple[str, ...], kata: bool) -> None:
+    def _analyse(self, *arguments: str, kata: bool) -> None:
         terms = read_terms(arguments, self._session.game)
         terms.interval = terms.interval if terms.interval < float("inf") else 1.0
         reporter = Reporter(self._player, self._channel, terms, kata)
@@ -115,6 +104,11 @@ class SearchCommands:
         self._player.study(terms.side, Budget(watch=watch), terms.restrictions)
         if not reporter.has_reported:
             reporter.conclude()
+
+    lz_genmove_analyze = partialmethod(_move_with_analysis, kata=False)
+    kata_genmove_analyze = partialmethod(_move_with_analysis, kata=True)
+    lz_analyze = partialmethod(_analyse, kata=False)
+    kata_analyze = partialmethod(_analyse, kata=True)
 
     def _study(self, colour: str) -> Analysis:
         return self._player.search(side_named(colour), watch=lambda: self._channel.interrupted)

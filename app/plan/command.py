@@ -41,7 +41,7 @@ def run_episodes(
 ) -> None:
     seed = secrets.randbits(32) if options.seed is None else options.seed
     budget = options.budget or (None if options.seconds else DEFAULT_BUDGET)
-    terms: dict[str, Any] = {"algorithm": options.algorithm.value, "gamma": options.gamma}
+    terms: dict[str, Any] = {"algorithm": options.algorithm, "gamma": options.gamma}
     terms |= {"budget": budget, "seconds": options.seconds, "merge": options.merge}
     played: list[dict[str, float]] = []
     try:

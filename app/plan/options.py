@@ -1,8 +1,7 @@
 """The options of `optimistree plan`."""
 
-import enum
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -11,15 +10,7 @@ from optimistree.app.common.parsing import positive
 
 DEFAULT_BUDGET = 10_000
 
-
-class Algorithm(enum.StrEnum):
-    OLOP = "olop"
-    KL_OLOP = "kl-olop"
-    OPD = "opd"
-    HOO = "hoo"
-    OP_MDP = "op-mdp"
-    UCT = "uct"
-    UNIFORM = "uniform"
+Algorithm = Literal["olop", "kl-olop", "opd", "hoo", "op-mdp", "uct", "uniform"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +36,6 @@ class PlanOptions(PoolOptions):
             help="More pay off only where a step is costly.",
         ),
     ] = None
-    algorithm: Annotated[Algorithm, Option(help="The planner.")] = Algorithm.UCT
+    algorithm: Annotated[Algorithm, Option(help="The planner.")] = "uct"
     gamma: Annotated[float, Option(min=0.001, max=0.9999, help="The discount.")] = 0.9
     merge: Annotated[bool, Option("--merge", help="opd: expand a repeated state once.")] = False

@@ -1,19 +1,14 @@
 """The options of `optimistree play`."""
 
-import enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
 from optimistree.app.common.options import Colour, GoOptions
 from optimistree.app.common.parsing import valid_komi, with_options
 
-
-class GameName(enum.StrEnum):
-    GO = "go"
-    CONNECT_FOUR = "connect-four"
-    HEX = "hex"
+GameName = Literal["go", "connect-four", "hex"]
 
 
 @with_options
@@ -22,7 +17,7 @@ def play(
     file: Annotated[
         Path | None, Argument(exists=True, dir_okay=False, help="An SGF game to go on with.")
     ] = None,
-    game: Annotated[GameName, Option(help="What to play.")] = GameName.GO,
+    game: Annotated[GameName, Option(help="What to play.")] = "go",
     resume: Annotated[bool, Option("--resume", help="Go on with your unfinished game.")] = False,
     size: Annotated[int | None, Option(min=2, max=19, show_default="9", help="Board size.")] = None,
     colour: Annotated[
@@ -40,14 +35,14 @@ def play(
     ] = None,
 ) -> None:
     """Play Go, Connect Four or Hex in the terminal. Black moves first."""
-    if game != GameName.GO:
-        if file or resume or handicap or komi is not None or (size and game != GameName.HEX):
+    if game != "go":
+        if file or resume or handicap or komi is not None or (size and game != "hex"):
             raise BadParameter(f"{game} has no saved games, handicap or komi; only hex has a size")
         from optimistree.app.play.command import run_other
         from optimistree.app.play.others import ConnectFourLayout, HexLayout
 
-        layout = HexLayout(size or 9) if game == GameName.HEX else ConnectFourLayout()
-        return run_other(options, layout, human=int(colour == Colour.WHITE))
+        layout = HexLayout(size or 9) if game == "hex" else ConnectFourLayout()
+        return run_other(options, layout, human=int(colour == "white"))
     if (file or resume) and (size or handicap or komi is not None):
         raise BadParameter("a saved game has its own size, handicap and komi")
     if handicap >= (size or 9) ** 2:

@@ -3,11 +3,11 @@
 import importlib
 import io
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
-from typer import BadParameter
 
 from optimistree.app.common.files import write_new
 from optimistree.app.common.progress import progress_bar
@@ -16,24 +16,11 @@ from optimistree.app.common.tables import print_table
 if TYPE_CHECKING:
     from optimistree.app.reproduce.report import Report
 
-# In the tutorial's order. Each names a module, whose `run(seed)` returns a `Report`.
-NAMES = (
-    "regret",
-    "many-arms",
-    "collapse",
-    "trees",
-    "losses",
-    "envelopes",
-    "smoothness",
-    "planning",
-)
 
-
-def run_reproduce(name: str | None, *, output: Path, seed: int, as_json: bool) -> None:
-    if name is not None and name not in NAMES:
-        raise BadParameter(f"{name!r} is not one of {', '.join(NAMES)}", param_hint="NAME")
+def run_reproduce(names: Sequence[str], *, output: Path, seed: int, as_json: bool) -> None:
+    """Each name is a module's, whose `run(seed)` returns a `Report`."""
     output.mkdir(parents=True, exist_ok=True)
-    names, finished = [name] if name else NAMES, {}
+    finished = {}
     try:
         for done, each in enumerate(names):
             with progress_bar() as bar:

@@ -13,7 +13,7 @@ from optimistree.app.common.files import check_output, write_new
 from optimistree.app.common.gtp_client import running
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.train import priors
-from optimistree.app.train.corpus import Played, read_games, shuffled
+from optimistree.app.train.corpus import Played, read_games
 from optimistree.app.train.teacher import Taught, Teacher, labelled
 from optimistree.games.go.priors.weights import weights_to_bytes
 
@@ -36,7 +36,8 @@ def run_train(
     check_output(output)
     dice = np.random.default_rng(seed)
     with progress_bar() as bar:
-        games = shuffled(list(bar.track(read_games(folder), description="Reading")), dice)
+        games = list(bar.track(read_games(folder), description="Reading"))
+        dice.shuffle(games)
         taught = list(_taught(teacher, teacher_games, dice, bar)) if teacher else []
     held = min(int(np.ceil(HELD_OUT_SHARE * len(games))), MOST_HELD_OUT)
     held_out, games = games[:held], games[held:]
@@ -49,8 +50,9 @@ def run_train(
     lessons = games[:most] + [labelled(game, dice) for game in taught * TEACHER_ROUNDS]
     with progress_bar() as bar:
         fit = priors.new_fit(priors.choose_keys(bar.track(key_games, description="Choosing")), seed)
+        dice.shuffle(lessons)
         try:
-            _learn(fit, shuffled(lessons, dice), bar)
+            _learn(fit, lessons, bar)
         finally:
             output = write_new(output, weights_to_bytes(model := priors.rounded(fit.model)))
         hits, moves = priors.count_hits(model, bar.track(held_out, description="Testing"))

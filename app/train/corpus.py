@@ -3,7 +3,7 @@
 import itertools
 import logging
 import lzma
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -90,10 +90,6 @@ def _played(values: Values) -> Played | None:
         point = row * (size + 1) + column if 0 < row <= size >= column > 0 else 0
         turns.append((point, point * (len(name) == 1), _PLACING[name]))
     return Played(size, np.array(turns, TURN))
-
-
-def shuffled(games: Sequence[Played], dice: np.random.Generator) -> list[Played]:
-    return [games[i] for i in dice.permutation(len(games))]
 
 
 @kernel

@@ -13,10 +13,10 @@ import uvicorn
 
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.go_startup import COMPILING, Startup, start_player
-from optimistree.app.common.options import GoOptions, RulesName
+from optimistree.app.common.options import GoOptions
 from optimistree.app.web import store
 from optimistree.app.web.engine_thread import EngineThread
-from optimistree.app.web.guard import LOOPBACK_NAMES, Guard
+from optimistree.app.web.guard import HEADERS, LOOPBACK_NAMES, Guard
 from optimistree.app.web.server import NewGame, make_app, new_state
 from optimistree.app.web.shared_state import SharedState
 from optimistree.games.go.player.levels import TOP_LEVEL
@@ -25,7 +25,7 @@ from optimistree.games.go.player.levels import TOP_LEVEL
 def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
     stop = threading.Event()
     with _listen(host, port) as listener, store.own_file() as path, contextlib.ExitStack() as stack:
-        level, rules = options.level or TOP_LEVEL, options.rules or RulesName.CHINESE
+        level, rules = options.level or TOP_LEVEL, options.rules or "chinese"
         first = NewGame(action="new", level=level, rules=rules)
         shared = SharedState(store.load(path) if path.exists() else new_state(first), path)
         startup = stack.enter_context(start_player(options, quiet=True, failed=stop.set))
@@ -34,7 +34,9 @@ def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
         address, port = listener.getsockname()[:2]
         token = None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(24)
         app = Guard(make_app(shared, options, stop.is_set), token, LOOPBACK_NAMES | {address})
-        config = uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=1)
+        config = uvicorn.Config(
+            app, headers=HEADERS, lifespan="off", log_level="error", timeout_graceful_shutdown=1
+        )
         server = uvicorn.Server(config)
         engine = EngineThread(shared, startup.player)
         running = threads.submit(engine.run), threads.submit(server.run, [listener])

@@ -33,7 +33,7 @@ class NewGame(BaseModel):
     handicap: int = Field(default=0, ge=0)
     komi: float | None = None
     level: int = Field(default=TOP_LEVEL, ge=1, le=TOP_LEVEL)
-    rules: RulesName = RulesName.CHINESE
+    rules: RulesName = "chinese"
 
     def apply(self, shared: SharedState) -> None:
         shared.replace(new_state(self))

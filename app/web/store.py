@@ -29,14 +29,11 @@ def own_file() -> Iterator[Path]:
     folder = data_folder("web")
     folder.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
-        lock = filelock.FileLock(folder / f"{number}.lock")
         with contextlib.suppress(filelock.Timeout):
-            lock.acquire(blocking=False)
+            held = filelock.FileLock(folder / f"{number}.lock").acquire(blocking=False)
             break
-    try:
+    with held:
         yield folder / f"{number}.json"
-    finally:
-        lock.release()
 
 
 def save(state: PageState, path: Path) -> None:

@@ -7,23 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from optimistree.app.bench.speed.peers import Bounds, Function, scipy_direct
+from optimistree.app.bench.speed.peers import Function, scipy_direct
 from optimistree.app.common.progress import progress_bar
 from optimistree.engine import minimize
 
 DIMENSIONS, FUNCTIONS, BUDGET_A_DIMENSION = (2, 5, 10), range(1, 25), 1000
 TARGETS = np.logspace(2, -8, 51)  # distances from the optimal value
 
-Solver = Callable[[Function, Bounds, int], Any]
-
-
-def _ours(function: Function, bounds: Bounds, budget: int, **options: Any) -> None:
-    minimize(function, bounds, budget=budget, **options)
-
+Solver = Callable[..., Any]  # called as `minimize` is, with a function, bounds and `budget=`
 
 SOLVERS: dict[str, Solver] = {
-    "soo, the default": _ours,
-    "direct": partial(_ours, method="direct"),
+    "soo, the default": minimize,
+    "direct": partial(minimize, method="direct"),
     "SciPy's direct": scipy_direct,
     "SciPy's direct, eps=0": partial(scipy_direct, eps=0),
 }
@@ -55,7 +50,7 @@ def least_value(solver: Solver, function: Function, dimension: int) -> float:
         values.append(function(x))
         return values[-1]
 
-    solver(noted, [(-5.0, 5.0)] * dimension, budget)
+    solver(noted, [(-5.0, 5.0)] * dimension, budget=budget)
     return min(values[:budget])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from optimistree.app.bench.measure import KOMI, Row, fill_in
 from optimistree.app.common.errors import UserError
-from optimistree.app.common.options import Policy, SearchOptions
+from optimistree.app.common.options import SearchOptions
 from optimistree.app.common.processes import split_command
 from optimistree.games.go.rollouts.survey import survey
 from optimistree.games.go.rules.board import new_board
@@ -26,8 +26,7 @@ COLUMNS = {
 
 def measure(size: int, options: SearchOptions, seconds: float, peer: str | None) -> Row:
     row: dict[str, Any] = {}
-    for policy in Policy:
-        heavy = policy == Policy.HEAVY
+    for policy, heavy in (("heavy", True), ("light", False)):
         count = options.playouts or max(
             100, int(seconds * _time(size, heavy, 100, 0)["per_second"])
         )

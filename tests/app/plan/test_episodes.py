@@ -1,4 +1,5 @@
 import json
+from typing import get_args
 
 import pytest
 from typer.testing import CliRunner
@@ -15,7 +16,7 @@ def plan(line):
 
 
 def test_the_command_offers_every_planner():
-    assert set(Algorithm) == set(ALGORITHMS)
+    assert set(get_args(Algorithm)) == set(ALGORITHMS)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -38,7 +38,7 @@ def test_nine_cells_of_the_table_match_and_three_are_said_to_differ(tmp_path):
 def test_a_wrong_name_is_a_usage_error_that_lists_the_names(tmp_path):
     done = run("reproduce", "table", cwd=tmp_path)
     assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (2, "", [])
-    assert "regret, many-arms" in done.stderr
+    assert "'regret', 'many-arms'" in done.stderr
 
 
 def test_regrets_stay_under_their_bounds():

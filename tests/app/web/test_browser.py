@@ -43,7 +43,7 @@ def visit(browser):
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith(url) or faults.append(request))
         page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(url)
+        assert "frame-ancestors 'none'" in page.goto(url).headers["content-security-policy"]
         expect(page.locator("#status")).not_to_be_empty()
         return page
 

@@ -132,16 +132,10 @@ class _TaxiSnapshot(_Snapshot):
 
 
 def _snapshot_class(core: Any) -> type[_Snapshot]:
-    kinds = {
-        kind.__name__ for kind in type(core).__mro__ if kind.__module__.startswith("gymnasium.")
-    }
-    if "BlackjackEnv" in kinds:
-        return _BlackjackSnapshot
-    return (
-        _TaxiSnapshot
-        if "TaxiEnv" in kinds and getattr(core, "fickle_passenger", False)
-        else _Snapshot
-    )
+    kinds = {cls.__name__ for cls in type(core).__mro__ if cls.__module__.startswith("gymnasium.")}
+    if "TaxiEnv" in kinds and getattr(core, "fickle_passenger", False):
+        return _TaxiSnapshot
+    return _BlackjackSnapshot if "BlackjackEnv" in kinds else _Snapshot
 
 
 def _layers(env: Any) -> list[Any]:

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from importlib import metadata
 from typing import Any
 
+import psutil
+
+from optimistree.app.common.processes import cpu_seconds
 from optimistree.app.gtp.arguments import GtpError
 from optimistree.app.gtp.channel import Channel
 from optimistree.app.gtp.options import GtpOptions
@@ -94,10 +97,6 @@ class Commands:
         self.quitting = True
 
     def cputime(self) -> str:
-        import psutil
-
-        from optimistree.app.common.processes import cpu_seconds
-
         return f"{cpu_seconds(psutil.Process()):.3f}"
 
     def gogui_interrupt(self) -> None:

@@ -34,8 +34,8 @@ def run_match(
         try:
             _play(folder, games, parallel, timeout, sprt)
         finally:
-            summary = summarise(folder, sprt)
-            if summary["games"] and not _failure_to_play(folder.outcomes):
+            if folder.outcomes and not _failure_to_play(folder.outcomes):
+                summary = summarise(folder, sprt)
                 print(json.dumps(summary, indent=2) if as_json else describe(summary))
 
 

@@ -43,7 +43,11 @@ class MatchFolder:
         self._index = path / "match.json"
         self.outcomes: list[Outcome] = []
         if self._index.exists():
-            self._load()
+            games = read_stored(self._index, FORMAT, asdict(terms), "games")
+            try:
+                self.outcomes = [Outcome(**game) for game in games]
+            except TypeError as error:
+                raise UserError(f"{self._index} is not a record of games: {error}") from None
         elif any(path.glob("game-*.sgf")):
             raise UserError(f"{path} holds games but no match.json; choose another --output")
         else:
@@ -61,10 +65,3 @@ class MatchFolder:
         games = [vars(outcome) for outcome in self.outcomes]
         index = {"format": FORMAT, "terms": asdict(self.terms), "games": games}
         write_whole(self._index, json.dumps(index).encode())
-
-    def _load(self) -> None:
-        games = read_stored(self._index, FORMAT, asdict(self.terms), "games")
-        try:
-            self.outcomes = [Outcome(**game) for game in games]
-        except TypeError as error:
-            raise UserError(f"{self._index} is not a record of games: {error}") from None

@@ -29,14 +29,6 @@ class Ending:
     note: str = ""
 
 
-class StartError(Exception):
-    """A program that fails before the game begins has lost nothing: its command is wrong."""
-
-    def __init__(self, side: Side, reason: str) -> None:
-        super().__init__(reason)
-        self.side = side
-
-
 class _ForfeitError(Exception):
     def __init__(self, side: Side, reason: str, mark: str = "F") -> None:
         self.ending = Ending(other(side), f"{other(side).upper()}+{mark}", "forfeit", reason)
@@ -46,18 +38,25 @@ class Referee:
     def __init__(self, game: Game, programs: dict[Side, GtpClient], clock: int | None) -> None:
         self.game, self._programs, self._clock = game, programs, clock
         self.thinking: dict[Side, float] = {"b": 0.0, "w": 0.0}
-        self.names: dict[Side, str] = {}
-        self._started: dict[Side, float] = {}
         self.cpu: dict[Side, float] = {"b": 0.0, "w": 0.0}  # from the first move to the last
 
+    def prepare(self, side: Side) -> str:
+        """Set up one program, and return its name."""
+        program = self._programs[side]
+        name = program.name()
+        program.new_game(self.game.size, self.game.komi)
+        if self._clock:
+            program.send(f"time_settings {self._clock} 0 0")
+        return name
+
     def run(self) -> Ending:
+        started = {side: program.cpu_seconds() for side, program in self._programs.items()}
         try:
-            self._prepare()
             try:
                 resigned = self._play()
             finally:
                 for side, program in self._programs.items():
-                    self.cpu[side] = max(0.0, program.cpu_seconds() - self._started[side])
+                    self.cpu[side] = max(0.0, program.cpu_seconds() - started[side])
             if resigned:
                 return Ending(other(resigned), f"{other(resigned).upper()}+R", "resignation")
             return self._count()
@@ -73,17 +72,6 @@ class Referee:
         except ValueError as error:
             move = len(self.game.moves) + 1
             raise _ForfeitError(side, f"made an illegal move {move}: {str(error)[:200]}") from None
-
-    def _prepare(self) -> None:
-        for side, program in self._programs.items():
-            try:
-                self.names[side] = program.name()
-                program.new_game(self.game.size, self.game.komi)
-                if self._clock:
-                    program.send(f"time_settings {self._clock} 0 0")
-            except ProgramError as error:
-                raise StartError(side, str(error)) from None
-        self._started = {side: program.cpu_seconds() for side, program in self._programs.items()}
 
     def _play(self) -> Side | None:
         """Play to the end, and return the side that resigned, if one did."""

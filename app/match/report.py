@@ -29,7 +29,7 @@ def sequential_test(outcomes: list[Outcome], elo0: float, elo1: float) -> dict[s
 def summarise(folder: MatchFolder, sprt: tuple[float, float] | None) -> dict[str, Any]:
     outcomes = sorted(folder.outcomes, key=lambda outcome: outcome.number)
     games, points = len(outcomes), sum(outcome.points for outcome in outcomes)
-    interval = wilson_interval(points, games) if games else (0.0, 1.0)
+    interval = wilson_interval(points, games)
     played = [outcome.digest for outcome in outcomes if outcome.how != "forfeit"]
     return {
         "a": _side(folder.terms.a, outcomes, "a"),
@@ -38,9 +38,9 @@ def summarise(folder: MatchFolder, sprt: tuple[float, float] | None) -> dict[str
         "komi": folder.terms.komi,
         "games": games,
         "draws": sum(outcome.points == 0.5 for outcome in outcomes),
-        "win_rate": points / games if games else None,
+        "win_rate": points / games,
         "win_rate_interval": interval,
-        "elo": elo(points / games) if games else None,
+        "elo": elo(points / games),
         "elo_interval": [elo(bound) for bound in interval],
         "sprt": sequential_test(outcomes, *sprt) if sprt else None,
         "repeated_games": len(played) - len(set(played)),
@@ -56,12 +56,12 @@ def _side(command: str, outcomes: list[Outcome], name: str) -> dict[str, Any]:
     seconds = sum(outcome.cpu_seconds[name] for outcome in outcomes)
     thinking = sum(outcome.thinking_seconds[name] for outcome in outcomes)
     return {
-        "name": outcomes[-1].names.get(name, "") if outcomes else "",
+        "name": outcomes[-1].names.get(name, ""),
         "command": command,
         "wins": len(wins),
         "wins_as_black": sum(outcome.number % 2 == (name == "a") for outcome in wins),
         "cpu_seconds": seconds,
-        "thinking_seconds_per_game": thinking / max(1, len(outcomes)),
+        "thinking_seconds_per_game": thinking / len(outcomes),
         "cpu_seconds_per_move": seconds / max(1, sum(outcome.moves[name] for outcome in outcomes)),
     }
 
@@ -76,8 +76,7 @@ def describe(summary: dict[str, Any]) -> str:
             f"CPU {side['cpu_seconds']:.1f} s, {side['cpu_seconds_per_move']:.3f} s a move; "
             f"thought {side['thinking_seconds_per_game']:.1f} s a game",
         ]
-    if summary["games"]:
-        lines += _strength(summary)
+    lines += _strength(summary)
     if test := summary["sprt"]:
         verdict = "undecided" if test["accepted"] is None else f"accepts {test['accepted']:+g} Elo"
         lines.append(

@@ -8,9 +8,9 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from optimistree.app.common.errors import UserError
-from optimistree.app.common.gtp_client import GtpClient
+from optimistree.app.common.gtp_client import GtpClient, ProgramError
 from optimistree.app.match.folder import MatchFolder, Outcome
-from optimistree.app.match.referee import Referee, StartError
+from optimistree.app.match.referee import Referee
 from optimistree.games.go.records.record import Record
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Side
@@ -61,14 +61,16 @@ class Series:
             side: getattr(terms, name).replace("{game}", str(number))
             for name, side in sides.items()
         }
-        game = Game(terms.size, terms.komi)
+        game, names = Game(terms.size, terms.komi), {}
         with self._program(commands["b"]) as black, self._program(commands["w"]) as white:
             referee = Referee(game, {"b": black, "w": white}, terms.clock)
             try:
-                ending = referee.run()
-            except StartError as error:
-                culprit = "A" if error.side == sides["a"] else "B"
-                raise UserError(f"{culprit} did not start: it {error}; check its command") from None
+                for name, side in sides.items():
+                    names[name] = referee.prepare(side)
+            except ProgramError as error:  # it has lost nothing: its command is wrong
+                message = f"{name.upper()} did not start: it {error}; check its command"
+                raise UserError(message) from None
+            ending = referee.run()
         points = 0.5 if ending.winner is None else float(ending.winner == sides["a"])
         loser = "B" if points else "A"
         note = f"{loser} {ending.note}" if ending.how == "forfeit" else ending.note
@@ -82,9 +84,9 @@ class Series:
             cpu_seconds={name: round(referee.cpu[side], 3) for name, side in sides.items()},
             thinking_seconds={name: round(referee.thinking[s], 3) for name, s in sides.items()},
             digest=hashlib.sha256(repr((number % 2, game.moves)).encode()).hexdigest()[:16],
-            names={name: referee.names[side] for name, side in sides.items()},
+            names=names,
         )
         # Not the commands, which may hold a password, or a private path or host.
-        names = {s: f"{referee.names[s]} ({name.upper()})".strip() for name, s in sides.items()}
-        record = Record(game, names, ending.result, datetime.date.today().isoformat(), note)
+        players = {s: f"{names[name]} ({name.upper()})".strip() for name, s in sides.items()}
+        record = Record(game, players, ending.result, datetime.date.today().isoformat(), note)
         return outcome, record.to_sgf()

@@ -1,6 +1,5 @@
 """`optimistree plan`: act in an environment, planning afresh at each step."""
 
-import contextlib
 import functools
 import json
 import secrets
@@ -79,9 +78,8 @@ def _play(
         show(step)
         result = decide(world.model, seed=(seed << 32) + step)
         reward, done = world.step(result.action)
-        for key, value in zip(
-            sums, (reward, gamma**step * reward, 1, result.spent, result.seconds), strict=True
-        ):
+        figures = reward, gamma**step * reward, 1, result.spent, result.seconds
+        for key, value in zip(sums, figures, strict=True):
             sums[key] += value
         if done:
             break
@@ -113,7 +111,7 @@ def _open(name: str, gamma: float, seed: int) -> _World:
 def _summarise(terms: dict[str, Any], played: list[dict[str, float]]) -> dict[str, Any]:
     means = {f"mean_{key}": statistics.fmean(each[key] for each in played) for key in played[0]}
     interval = None
-    with contextlib.suppress(statistics.StatisticsError):  # one episode has no interval
+    if len(played) > 1:
         margin = mean_error([each["return"] for each in played])
         interval = [means["mean_return"] - margin, means["mean_return"] + margin]
     return {**terms, **means, "return_interval": interval, "episodes": played}

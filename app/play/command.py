@@ -3,8 +3,6 @@
 import dataclasses
 import sys
 
-from rich.console import Console
-
 from optimistree.app.common.go_startup import start_player
 from optimistree.app.common.options import GoOptions
 from optimistree.app.common.saves import SavedGame
@@ -22,11 +20,11 @@ def run_go(options: GoOptions, saved: SavedGame) -> None:
     with start_player(options, saved.record.game, quiet=not options.on_ray) as startup:
         if options.on_ray:  # a private Ray borrows HOME while it starts, and `save ~/...` needs it
             startup.pool.result()
-        GoDialogue(saved, startup, Console()).run()
+        GoDialogue(saved, startup).run()
         if not startup.wait_briefly():
             print("Finishing the compiling, for next time. Ctrl-C skips it.", file=sys.stderr)
 
 
 def run_other(options: GoOptions, layout: Layout, human: int) -> None:
     with open_pool(options) as pool:
-        OtherDialogue(layout, human, options, pool, Console()).run()
+        OtherDialogue(layout, human, options, pool).run()

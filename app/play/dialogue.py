@@ -17,8 +17,8 @@ from optimistree.app.common.errors import printable
 class Dialogue(abc.ABC):
     """A move or a command that cannot be obeyed raises a ValueError, which the person is shown."""
 
-    def __init__(self, console: Console, name: str, example: str) -> None:
-        self._console, self._name, self._example = console, name, example
+    def __init__(self, name: str, example: str) -> None:
+        self._console, self._name, self._example = Console(), name, example
         self._done = False
         self._commands: dict[str, tuple[Callable[..., None], str]] = {
             "undo": (self._undo, "take back your last move"),

@@ -4,7 +4,6 @@ import re
 from concurrent import futures
 from pathlib import Path
 
-from rich.console import Console
 from rich.text import Text
 
 from optimistree.app.common.files import write_own
@@ -25,9 +24,9 @@ from optimistree.games.go.rules.notation import (
 
 
 class GoDialogue(Dialogue):
-    def __init__(self, saved: SavedGame, startup: Startup, console: Console) -> None:
+    def __init__(self, saved: SavedGame, startup: Startup) -> None:
         example = format_move((saved.record.game.size // 2, saved.record.game.size // 2))
-        super().__init__(console, SIDE_NAMES[saved.human], example)
+        super().__init__(SIDE_NAMES[saved.human], example)
         self._commands |= {
             "pass": (lambda: self._play(None), "make no move; two passes end the game"),
             "save": (self._save, "say where the game is kept; `save FILE` writes a copy"),

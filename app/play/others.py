@@ -4,7 +4,6 @@ import re
 import string
 from typing import TypeAlias
 
-from rich.console import Console
 from rich.text import Text
 
 from optimistree.app.common.compiling import compile_progress
@@ -57,10 +56,8 @@ Layout: TypeAlias = ConnectFourLayout | HexLayout
 
 
 class OtherDialogue(Dialogue):
-    def __init__(
-        self, layout: Layout, human: int, options: GoOptions, pool: Pool, console: Console
-    ) -> None:
-        super().__init__(console, NAMES[human], layout.example)
+    def __init__(self, layout: Layout, human: int, options: GoOptions, pool: Pool) -> None:
+        super().__init__(NAMES[human], layout.example)
         self._layout, self._human, self._options, self._pool = layout, human, options, pool
         with compile_progress():
             self._set_up([])

@@ -13,8 +13,8 @@ from optimistree.app.common.files import check_output, write_new
 from optimistree.app.common.gtp_client import running
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.train import priors
-from optimistree.app.train.corpus import Played, read_games
-from optimistree.app.train.teacher import Taught, Teacher, labelled
+from optimistree.app.train.corpus import read_games
+from optimistree.app.train.teacher import Taught, labelled, self_play
 from optimistree.games.go.priors.weights import weights_to_bytes
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 1000
@@ -52,32 +52,20 @@ def run_train(
         fit = priors.new_fit(priors.choose_keys(bar.track(key_games, description="Choosing")), seed)
         dice.shuffle(lessons)
         try:
-            _learn(fit, lessons, bar)
+            for done, game in enumerate(bar.track(lessons, description="Learning")):
+                priors.learn(fit, game, 1 - done / len(lessons))
         finally:
             output = write_new(output, weights_to_bytes(model := priors.rounded(fit.model)))
         hits, moves = priors.count_hits(model, bar.track(held_out, description="Testing"))
-    _report(
-        {"games": len(lessons), "held_out": held, "moves": moves, "hits": hits}, output, as_json
+    report = {"games": len(lessons), "held_out": held, "moves": moves, "hits": hits}
+    text = (
+        f"It names {hits / max(moves, 1):.1%} of {moves:,} moves in {held:,} games "
+        f"that it did not learn from.\nTo play with it, add: --weights {output}"
     )
+    print(json.dumps(report | {"weights": str(output)}, indent=2) if as_json else text)
 
 
 def _taught(command: str, games: int, dice: np.random.Generator, bar: Progress) -> Iterator[Taught]:
     with running(command, TEACHER_TIMEOUT, "the teacher") as program:
         for _ in bar.track(range(games), description="The teacher plays"):
-            yield Teacher(program, TEACHER_SIZE).play_itself(dice)
-
-
-def _learn(fit: priors.Fit, games: list[Played], bar: Progress) -> None:
-    for done, game in enumerate(bar.track(games, description="Learning")):
-        priors.learn(fit, game, 1 - done / len(games))
-
-
-def _report(counts: dict[str, int], output: Path, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(counts | {"weights": str(output)}, indent=2))
-        return
-    print(
-        f"It names {counts['hits'] / max(counts['moves'], 1):.1%} of {counts['moves']:,} moves in "
-        f"{counts['held_out']:,} games that it did not learn from.\n"
-        f"To play with it, add: --weights {output}"
-    )
+            yield self_play(program, TEACHER_SIZE, dice)

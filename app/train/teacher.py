@@ -20,39 +20,34 @@ class Taught(NamedTuple):
     policies: list[NDArray[np.float64]]  # [point], before each move
 
 
-class Teacher:
-    """For one game."""
-
-    def __init__(self, program: GtpClient, size: int) -> None:
-        self._program, self._game = program, Game(size)
-        program.new_game(size, self._game.komi)
-
-    def play_itself(self, dice: np.random.Generator) -> Taught:
-        """By its policy, until it would sooner pass."""
-        game, taught = self._game, Taught(self._game, [])
-        while len(game.moves) < 2 * game.size**2:
-            policy, side = self._policy(int(dice.integers(8))), game.to_move
-            if policy.sum() < 0.5:
-                break
-            move = game.move_at(_draw(policy ** (SLIP_POWER if dice.random() < SLIPS else 1), dice))
-            try:
-                game.play(side, move, recorded=True)
-            except IllegalMoveError:  # its rules may allow suicide
-                break
-            self._program.send(f"play {side} {format_move(move)}")
-            taught.policies.append(policy)
-        return taught
-
-    def _policy(self, symmetry: int) -> NDArray[np.float64]:
-        words, game = self._program.send(f"kata-raw-nn {symmetry}").split(), self._game
-        policy = np.zeros(count_points(game.size))
+def self_play(program: GtpClient, size: int, dice: np.random.Generator) -> Taught:
+    """One game by the program's policy, until it would sooner pass."""
+    game, policies = Game(size), []
+    program.new_game(size, game.komi)
+    while len(game.moves) < 2 * size**2:
+        policy, side = _policy(program, game, int(dice.integers(8))), game.to_move
+        if policy.sum() < 0.5:
+            break
+        move = game.move_at(_draw(policy ** (SLIP_POWER if dice.random() < SLIPS else 1), dice))
         try:
-            start = words.index("policy") + 1
-            grid = np.array(words[start : start + game.size**2], float)
-            policy[game.points[::-1].ravel()] = np.nan_to_num(grid)  # NaN marks an illegal move
-        except ValueError:
-            raise ProgramError("gave no policy for kata-raw-nn") from None
-        return policy
+            game.play(side, move, recorded=True)
+        except IllegalMoveError:  # its rules may allow suicide
+            break
+        program.send(f"play {side} {format_move(move)}")
+        policies.append(policy)
+    return Taught(game, policies)
+
+
+def _policy(program: GtpClient, game: Game, symmetry: int) -> NDArray[np.float64]:
+    words = program.send(f"kata-raw-nn {symmetry}").split()
+    policy = np.zeros(count_points(game.size))
+    try:
+        start = words.index("policy") + 1
+        grid = np.array(words[start : start + game.size**2], float)
+        policy[game.points[::-1].ravel()] = np.nan_to_num(grid)  # NaN marks an illegal move
+    except ValueError:
+        raise ProgramError("gave no policy for kata-raw-nn") from None
+    return policy
 
 
 def labelled(taught: Taught, dice: np.random.Generator) -> Played:

@@ -21,6 +21,8 @@ from optimistree.app.web.server import NewGame, make_app, new_state
 from optimistree.app.web.shared_state import SharedState
 from optimistree.games.go.player.levels import TOP_LEVEL
 
+WELCOME = "Open that address to play. Ctrl-C stops the server, and keeps the game."
+
 
 def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
     stop = threading.Event()
@@ -43,7 +45,8 @@ def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
         try:
             for future in running:
                 future.add_done_callback(lambda _: stop.set())
-            _announce(url := _url(address, port, token))
+            print(url := _url(address, port, token), flush=True)
+            print(WELCOME, file=sys.stderr)
             if not startup.wait_briefly():
                 print(COMPILING, file=sys.stderr)
             if browser and sys.stdout.isatty():
@@ -75,13 +78,6 @@ def _url(address: str, port: int, token: str | None) -> str:
         address = socket.gethostname()
     name = f"[{address}]" if ":" in address else address
     return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
-
-
-def _announce(url: str) -> None:
-    print(url, flush=True)
-    print(
-        "Open that address to play. Ctrl-C stops the server, and keeps the game.", file=sys.stderr
-    )
 
 
 def _open_page(url: str, startup: Startup, on_ray: bool) -> None:

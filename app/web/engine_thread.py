@@ -28,6 +28,8 @@ class EngineThread:
     def __init__(self, shared: SharedState, player: Player) -> None:
         self._shared, self._player = shared, player
         self._task: _Task | None = None
+        self._start: tuple[float, int] | None = None  # the time and visits of its first report
+        self._due = 0.0  # the time for its next report
 
     def run(self) -> None:
         """Work until the shared state closes."""
@@ -40,6 +42,7 @@ class EngineThread:
                 self._task, state = self._next(), shared.state
                 whole, shown = state.game.copy(), state.shown.copy()
                 level = state.saved.level or TOP_LEVEL
+            self._start, self._due = None, 0.0
             self._player.stop_pondering()
             self._player.options = dataclasses.replace(self._player.options, level=level)
             if self._task:
@@ -73,9 +76,8 @@ class EngineThread:
 
     def _move(self, state: PageState, game: Game) -> None:
         self._player.game = game
-        watch = _Publisher(self._shared, self._player, self._is_obsolete)
-        decision = self._player.think(game.to_move, Request(hurried=True, watch=watch))
-        evaluation = watch.conclude()
+        decision = self._player.think(game.to_move, Request(hurried=True, watch=self._watch))
+        evaluation = self._conclude()
 
         def change() -> None:
             state.evaluations[len(game.moves)] = evaluation
@@ -89,9 +91,8 @@ class EngineThread:
 
     def _analyse(self, state: PageState, game: Game) -> None:
         self._player.game, side = game, state.side_shown
-        watch = _Publisher(self._shared, self._player, self._is_obsolete)
-        self._player.study(side, Budget(seconds=ANALYSIS_SECONDS, watch=watch))
-        evaluation = watch.conclude()
+        self._player.study(side, Budget(seconds=ANALYSIS_SECONDS, watch=self._watch))
+        evaluation = self._conclude()
         self._finish(lambda: state.evaluations.update({len(game.moves): evaluation}))
 
     def _review(self, state: PageState, game: Game) -> None:
@@ -100,13 +101,12 @@ class EngineThread:
         self._player.options = dataclasses.replace(options, seconds=None)
         reviewer = Reviewer(self._player, game, self._is_obsolete)
         self._player.options = options
-        due = 0.0
         for _ in reviewer.run():
             if self._is_obsolete():
                 return
-            if time.perf_counter() >= due:  # each change saves the whole state
+            if time.perf_counter() >= self._due:  # each change saves the whole state
                 self._finish(lambda: state.evaluations.update(reviewer.evaluations))
-                due = time.perf_counter() + REVIEW_REPORT_SECONDS
+                self._due = time.perf_counter() + REVIEW_REPORT_SECONDS
 
         def conclude() -> None:
             state.evaluations.update(reviewer.evaluations)
@@ -114,23 +114,13 @@ class EngineThread:
 
         self._finish(conclude)
 
-
-class _Publisher:
-    """A search's watch, which shows the search to the page from time to time."""
-
-    def __init__(
-        self, shared: SharedState, player: Player, is_obsolete: Callable[[], bool]
-    ) -> None:
-        self._shared, self._player, self._is_obsolete = shared, player, is_obsolete
-        self._start: tuple[float, int] | None = None
-        self._due = 0.0
-
-    def __call__(self) -> bool:
+    def _watch(self) -> bool:
+        """Show the search to the page from time to time, and stop it once it is obsolete."""
         if time.perf_counter() >= self._due and (analysis := self._player.analysis(CANDIDATES)):
             self._show(analysis)
         return self._is_obsolete()
 
-    def conclude(self) -> Evaluation:
+    def _conclude(self) -> Evaluation:
         self._show(analysis := self._player.full_analysis(CANDIDATES))
         return Evaluation.of(analysis)
 

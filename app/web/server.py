@@ -35,63 +35,35 @@ class NewGame(BaseModel):
     level: int = Field(default=TOP_LEVEL, ge=1, le=TOP_LEVEL)
     rules: RulesName = "chinese"
 
-    def apply(self, shared: SharedState) -> None:
-        shared.replace(new_state(self))
-
 
 class AtPoint(BaseModel):
     action: Literal["play", "toggle"]
     edition: str
     point: str
 
-    def apply(self, shared: SharedState) -> None:
-        getattr(shared.state, self.action)(parse_move(self.point, shared.state.game.size))
-
 
 class Plain(BaseModel):
-    action: Literal["undo", "resign", "accept", "resume"]
+    action: Literal["undo", "resign", "accept", "resume", "play_on"]
     edition: str
-
-    def apply(self, shared: SharedState) -> None:
-        getattr(shared.state, self.action)()
-
-
-class PlayOn(BaseModel):
-    action: Literal["play_on"]
-    edition: str
-
-    def apply(self, shared: SharedState) -> None:
-        shared.replace(shared.state.play_on())
 
 
 class GoBack(BaseModel):
     action: Literal["go_back"]
     game: str
 
-    def apply(self, shared: SharedState) -> None:
-        shared.go_back(self.game)
-
 
 class GoTo(BaseModel):
     action: Literal["go_to"]
     number: int
-
-    def apply(self, shared: SharedState) -> None:
-        shared.state.go_to(self.number)
 
 
 class Switch(BaseModel):
     action: Literal["analysing", "reviewing"]
     on: bool
 
-    def apply(self, shared: SharedState) -> None:
-        setattr(shared.state, self.action, self.on)
-
 
 _ACTION: TypeAdapter[Any] = TypeAdapter(
-    Annotated[
-        NewGame | AtPoint | Plain | PlayOn | GoBack | GoTo | Switch, Field(discriminator="action")
-    ]
+    Annotated[NewGame | AtPoint | Plain | GoBack | GoTo | Switch, Field(discriminator="action")]
 )
 
 
@@ -134,10 +106,23 @@ def make_app(shared: SharedState, options: GoOptions, is_closing: Callable[[], b
 
 
 def _act(shared: SharedState, body: bytes) -> None:
-    action = _ACTION.validate_json(body)
-    with shared.changing(getattr(action, "edition", None)):
-        state = shared.state
-        action.apply(shared)
+    asked = _ACTION.validate_json(body)
+    with shared.changing(getattr(asked, "edition", None)) as state:
+        match asked:
+            case NewGame():
+                shared.replace(new_state(asked))
+            case GoBack():
+                shared.go_back(asked.game)
+            case Plain(action="play_on"):
+                shared.replace(state.play_on())
+            case Plain():
+                getattr(state, asked.action)()
+            case AtPoint():
+                getattr(state, asked.action)(parse_move(asked.point, state.game.size))
+            case GoTo():
+                state.go_to(asked.number)
+            case Switch():
+                setattr(state, asked.action, asked.on)
         state.notice = ""
 
 

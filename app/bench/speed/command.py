@@ -34,7 +34,7 @@ def run_bench(
     try:
         for suite in suites:
             if suite in ("library", "tutorial"):
-                _time_library(report, suite, options, repeats)
+                library.run(report, suite, options, repeats)
                 continue
             load_kernels()
             with contextlib.ExitStack() as stack:
@@ -63,17 +63,6 @@ def run_in_flight(problems: int, as_json: bool) -> None:
     with compile_progress():
         report = in_flight.measure(problems)
     print(json.dumps(report, indent=2) if as_json else in_flight.describe(report))
-
-
-def _time_library(report: dict[str, Any], suite: str, options: SearchOptions, repeats: int) -> None:
-    rows = report.setdefault("library", [])
-    if suite == "library":
-        library.run(rows, options, repeats)
-        if options.on_ray:
-            return
-        report["in_flight"] = in_flight.measure(50 * repeats)
-    library.run_tutorial(rows, options, repeats)
-    report["bbob"] = bbob.measure(repeats)
 
 
 def _setting(options: SearchOptions, repeats: int, peer: str | None) -> dict[str, Any]:

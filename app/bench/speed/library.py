@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from optimistree.app.bench.speed import peers, tutorial
+from optimistree.app.bench.speed import bbob, in_flight, peers, tutorial
 from optimistree.app.bench.speed.subjects import Cart, SlowCart
 from optimistree.app.bench.speed.tutorial import Case, Work
 from optimistree.app.common.compiling import compile_progress
@@ -25,19 +25,18 @@ USUAL = 100_000  # playouts; the other sizes follow from it
 HEADS = ("library", "a second", "against", "a second", "ratio")
 
 
-def run(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:
-    """Add a row for each case. On Ray, the cases are those of a costly model instead."""
-    with open_pool(options, compiled=False) as pool:
-        if options.on_ray:
-            _compare(rows, list(_on_ray(pool)), repeats)
-        else:
+def run(report: dict[str, Any], suite: str, options: SearchOptions, repeats: int) -> None:
+    """Add to the report case by case. On Ray, `library` has only the cases of a costly model."""
+    rows = report.setdefault("library", [])
+    if suite == "library":
+        with open_pool(options, compiled=False) as pool:
+            if options.on_ray:
+                return _compare(rows, list(_on_ray(pool)), repeats)
             _compare(rows, _warmed(_on_one_core(options)), repeats)
-
-
-def run_tutorial(rows: list[dict[str, Any]], options: SearchOptions, repeats: int) -> None:
-    """The rows for the optimisers and the bandits alone."""
+        report["in_flight"] = in_flight.measure(50 * repeats)
     tutorial.load_peers()
     _compare(rows, _warmed(tutorial.cases(options.playouts or USUAL)), repeats)
+    report["bbob"] = bbob.measure(repeats)
 
 
 def _warmed(cases: Iterator[Case]) -> list[Case]:

@@ -123,7 +123,11 @@ class Game:
 
     def board(self, side: Side) -> NDArray[Any]:
         """A copy of the compiled board, with `side` to move."""
-        board = _copy_for(self._board, side)
+        # As bytes, because NumPy copies a record field by field.
+        board = self._board.view(np.uint8).copy().view(self._board.dtype)
+        if board[0]["turn"] != COLOURS[side]:
+            board[0]["turn"], board[0]["passes"] = COLOURS[side], 0
+            forget_moves(board[0])
         board[0]["territory"] = self.rules.territory
         return board
 
@@ -218,15 +222,6 @@ class Game:
             return retaken and self.to_move != after[1]
         mirrored = after[0], other(after[1])
         return after in self.history or (ko == Ko.POSITIONAL and mirrored in self.history)
-
-
-def _copy_for(board: NDArray[Any], side: Side) -> NDArray[Any]:
-    # As bytes, because NumPy copies a record field by field.
-    twin = board.view(np.uint8).copy().view(board.dtype)
-    if twin[0]["turn"] != COLOURS[side]:
-        twin[0]["turn"], twin[0]["passes"] = COLOURS[side], 0
-        forget_moves(twin[0])
-    return twin
 
 
 @entry

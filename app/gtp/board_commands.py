@@ -11,17 +11,11 @@ from optimistree.app.common.saves import read_game
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
 from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
 from optimistree.app.gtp.session import Session, side_named
-from optimistree.games.go.player.scoring import judge, vertices
-from optimistree.games.go.rules.game import Game
+from optimistree.games.go import RULES, Game, format_move, judge, parse_move
+from optimistree.games.go.player.scoring import vertices
 from optimistree.games.go.rules.handicap import fixed_handicap, free_handicap
-from optimistree.games.go.rules.notation import (
-    SIDE_NAMES,
-    Vertex,
-    format_move,
-    format_score,
-    parse_move,
-)
-from optimistree.games.go.rules.rule_sets import RULES, rules_named
+from optimistree.games.go.rules.notation import SIDE_NAMES, Vertex, format_score
+from optimistree.games.go.rules.rule_sets import rules_named
 
 
 class BoardCommands:

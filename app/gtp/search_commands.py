@@ -8,9 +8,8 @@ from optimistree.app.gtp.arguments import refusing
 from optimistree.app.gtp.session import Session, side_named
 from optimistree.app.gtp.streams import Reporter, SearchTerms, read_terms
 from optimistree.engine import Budget
-from optimistree.games.go.player.analysis import Analysis
-from optimistree.games.go.player.player import Decision, Request
-from optimistree.games.go.rules.notation import format_move, format_score, other
+from optimistree.games.go import Analysis, Decision, Request, format_move
+from optimistree.games.go.rules.notation import format_score, other
 
 
 class SearchCommands:

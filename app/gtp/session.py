@@ -8,10 +8,8 @@ from optimistree.app.common.go_startup import Startup
 from optimistree.app.gtp.arguments import refusing
 from optimistree.app.gtp.channel import Channel
 from optimistree.app.gtp.options import GtpOptions
-from optimistree.games.go.player.clock import Clock, Lag, TimeControl
-from optimistree.games.go.player.scoring import judge
-from optimistree.games.go.records.record import Record
-from optimistree.games.go.rules.game import Game
+from optimistree.games.go import Clock, Game, Record, TimeControl, judge
+from optimistree.games.go.player.clock import Lag
 from optimistree.games.go.rules.notation import SIDE_NAMES, Side, format_score, parse_side
 
 

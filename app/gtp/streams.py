@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 
 from optimistree.app.gtp.arguments import GtpError, count, refusing
 from optimistree.app.gtp.channel import Channel
-from optimistree.games.go.player.analysis import Analysis, CandidateMove
-from optimistree.games.go.player.player import Player
+from optimistree.games.go import Analysis, CandidateMove, Game, Player, format_move, parse_move
 from optimistree.games.go.player.position import Restriction
-from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import Side, format_move, parse_move, parse_side
+from optimistree.games.go.rules.notation import Side, parse_side
 
 USUAL_MOVES = 30
 FIRST_REPORT = 0.1  # seconds, at most: a client that restarts analysis wants to see something

@@ -9,16 +9,9 @@ import numpy as np
 
 from optimistree.app.common.gtp_client import GtpClient, ProgramError, RefusalError
 from optimistree.app.common.options import MOVES_PER_POINT
-from optimistree.games.go.player.scoring import Verdict, judge, recount
-from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import (
-    SIDE_NAMES,
-    Side,
-    format_move,
-    format_score,
-    other,
-    parse_move,
-)
+from optimistree.games.go import Game, Verdict, format_move, judge, parse_move
+from optimistree.games.go.player.scoring import recount
+from optimistree.games.go.rules.notation import SIDE_NAMES, Side, format_score, other
 
 
 @dataclass(frozen=True)

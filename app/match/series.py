@@ -11,8 +11,7 @@ from optimistree.app.common.errors import UserError
 from optimistree.app.common.gtp_client import GtpClient, ProgramError
 from optimistree.app.match.folder import MatchFolder, Outcome
 from optimistree.app.match.referee import Referee
-from optimistree.games.go.records.record import Record
-from optimistree.games.go.rules.game import Game
+from optimistree.games.go import Game, Record
 from optimistree.games.go.rules.notation import Side
 
 

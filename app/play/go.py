@@ -11,16 +11,8 @@ from optimistree.app.common.go_startup import COMPILING, Startup
 from optimistree.app.common.saves import SavedGame
 from optimistree.app.play.dialogue import Dialogue
 from optimistree.app.play.view import board_with_panel, has_colour, win_rate_bar
-from optimistree.games.go.player.scoring import Verdict, judge
-from optimistree.games.go.rules.notation import (
-    SIDE_NAMES,
-    Move,
-    Vertex,
-    format_move,
-    format_score,
-    other,
-    parse_move,
-)
+from optimistree.games.go import Verdict, format_move, judge, parse_move
+from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Vertex, format_score, other
 
 
 class GoDialogue(Dialogue):

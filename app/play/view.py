@@ -5,8 +5,7 @@ from rich.table import Table
 from rich.text import Text
 
 from optimistree.app.common.diagram import diagram, last_stone
-from optimistree.games.go.player.scoring import Verdict
-from optimistree.games.go.rules.game import Game
+from optimistree.games.go import Game, Verdict
 from optimistree.games.go.rules.handicap import star_points
 from optimistree.games.go.rules.notation import COLUMNS, Vertex
 

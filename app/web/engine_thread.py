@@ -9,13 +9,10 @@ from optimistree.app.web.shared_state import SharedState
 from optimistree.app.web.state import PageState, Phase
 from optimistree.app.web.view import describe_search
 from optimistree.engine import Budget
-from optimistree.games.go.player.analysis import Analysis
+from optimistree.games.go import Analysis, Game, Player, Request, judge
 from optimistree.games.go.player.levels import TOP_LEVEL
-from optimistree.games.go.player.player import Player, Request
-from optimistree.games.go.player.scoring import judge
 from optimistree.games.go.review.mistakes import Evaluation
 from optimistree.games.go.review.reviewer import Reviewer
-from optimistree.games.go.rules.game import Game
 
 REPORT_SECONDS, REVIEW_REPORT_SECONDS = 0.15, 0.5
 ANALYSIS_SECONDS = 60.0  # for one position; a tab that was left open should not keep the cores busy

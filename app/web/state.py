@@ -13,14 +13,13 @@ from optimistree.app.common.errors import printable
 from optimistree.app.common.options import DEFAULT_MISTAKES
 from optimistree.app.common.plurals import counted
 from optimistree.app.common.saves import SavedGame, new_path
-from optimistree.games.go.player.scoring import Verdict, recount
-from optimistree.games.go.records.record import BadMoveError, Record, move_nodes, record_of
+from optimistree.games.go import Game, Record, Rules, Verdict
+from optimistree.games.go.player.scoring import recount
+from optimistree.games.go.records.record import BadMoveError, move_nodes, record_of
 from optimistree.games.go.records.sgf_files import parse_sgf, text_of
 from optimistree.games.go.review.mistakes import Evaluations, worst_mistakes
 from optimistree.games.go.review.notes import annotate
-from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, Side, Vertex, format_score, other
-from optimistree.games.go.rules.rule_sets import Rules
 
 
 class Phase(enum.StrEnum):

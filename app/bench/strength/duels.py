@@ -6,11 +6,8 @@ from typing import Self
 from optimistree.app.bench.strength.options import SelfPlayOptions
 from optimistree.app.common.options import MOVES_PER_POINT, GoOptions
 from optimistree.engine import InlinePool
-from optimistree.games.go.player.options import PlayerOptions
-from optimistree.games.go.player.player import Decision, Player
-from optimistree.games.go.player.scoring import judge
+from optimistree.games.go import Decision, Game, Player, PlayerOptions, judge
 from optimistree.games.go.player.search import Techniques
-from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, Side, other
 
 SETTLED = 0.85  # a game ends when three searches running give one side this win rate

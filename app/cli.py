@@ -19,6 +19,7 @@ from optimistree.app.plan.cli import plan
 from optimistree.app.play.cli import play
 from optimistree.app.reproduce.cli import reproduce
 from optimistree.app.review.cli import review
+from optimistree.app.status.cli import status
 from optimistree.app.train.cli import train
 from optimistree.app.web.cli import web
 
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in play, web, gtp, review, plan, match, train, reproduce:
+for command in play, web, gtp, review, plan, match, train, reproduce, status:
     app.command()(command)
 
 bench = typer.Typer(rich_markup_mode=None, callback=speed.both, invoke_without_command=True)

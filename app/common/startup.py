@@ -1,6 +1,8 @@
 """Opening the pool that the options ask for."""
 
 import contextlib
+import logging
+import os
 from collections.abc import Iterator
 
 import loky
@@ -15,6 +17,7 @@ from optimistree.workers.ray.cluster import cluster_address
 # A root can make only about a thousand calls to Ray a second, so actors should be few.
 ACTOR_THREADS, LOCAL_ACTORS = 32, 4
 MOST_THREADS = 1024
+LOG_VARIABLE, LOG_LEVELS = "OPTIMISTREE_LOG", ("warning", "info", "debug")
 
 
 @contextlib.contextmanager
@@ -26,6 +29,7 @@ def open_pool(
     pins: Pins | None = None,
 ) -> Iterator[Pool]:
     """Threads gain nothing unless the problem is known to be compiled."""
+    _start_logging()
     try:
         with contextlib.closing(_new_pool(options, compiled, threads, pins or Pins())) as pool:
             yield pool
@@ -39,6 +43,14 @@ def open_go_pool(options: PoolOptions) -> Iterator[Pool]:
     with open_pool(options) as pool:
         exercise(pool)
         yield pool
+
+
+def _start_logging() -> None:
+    if level := os.environ.get(LOG_VARIABLE):
+        if level.lower() not in LOG_LEVELS:
+            raise UserError(f"{LOG_VARIABLE} is {level}; make it one of {', '.join(LOG_LEVELS)}")
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        logging.getLogger("optimistree").setLevel(level.upper())
 
 
 def _new_pool(options: PoolOptions, compiled: bool, threads: int | None, pins: Pins) -> Pool:

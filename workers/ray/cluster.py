@@ -1,6 +1,7 @@
 """Joining a Ray cluster that is already running."""
 
 import contextlib
+import importlib.util
 import logging
 import os
 import socket
@@ -10,6 +11,7 @@ from concurrent.futures import Future
 from urllib.parse import urlsplit
 
 from optimistree.engine.loop.protocol import WorkerError
+from optimistree.workers.ray import private
 from optimistree.workers.ray.connection import Connection
 
 REACH_SECONDS, JOIN_SECONDS = 3, 10  # Ray itself would keep trying for minutes
@@ -22,6 +24,11 @@ def cluster_address(given: str | None) -> str | None:
     if given in (None, "auto"):
         given = os.environ.get(ADDRESS_VARIABLE) or given
     return None if given == "local" else given
+
+
+def require_ray() -> None:
+    if importlib.util.find_spec("ray") is None:
+        raise WorkerError("Ray is not installed on this system; use threads instead")
 
 
 @contextlib.contextmanager
@@ -43,12 +50,18 @@ def joined(address: str) -> Iterator[None]:
         ) from None
     except Exception as error:
         why = _reasons(error) or f"no answer in {JOIN_SECONDS} s"
+        if "Could not find any running Ray" in why:
+            raise WorkerError(
+                "no Ray cluster is running on this machine. Start one with `ray up cluster.yaml` "
+                "or `ray start`, and run this on one of its nodes"
+            ) from None
         mismatch = "Version mismatch" in why
         advice = "Install the same here" if mismatch else "Run this on one of the cluster's nodes"
         raise WorkerError(f"cannot join a Ray cluster at {name}: {why}. {advice}") from None
     connection = Connection()
     try:
-        yield
+        with private.notices_logged():
+            yield
     finally:
         if connection.alive:
             ray.shutdown()

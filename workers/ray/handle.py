@@ -9,13 +9,14 @@ it likes. Its actor counts as busy until Ray reports its death, or its process i
 
 import contextlib
 import functools
+import logging
 import math
 from dataclasses import dataclass
 from typing import Any
 
 import psutil
 
-from optimistree.workers.ray.starter import PlacedActor
+from optimistree.workers.ray.starter import PlacedActor, on_node
 
 QUIET_SECONDS = 0.1  # before a ping
 PING_SECONDS = 0.2  # the first timeout for its answer; each false alarm doubles it
@@ -23,6 +24,8 @@ MAX_PING_SECONDS = 3.2
 LOADING_SECONDS = 10.0  # the timeout while the actor may be importing a new problem
 GIVE_UP_SECONDS = 15.0  # without an answer, before the actor is replaced
 PROBE_SECONDS = 5.0  # between checks on the process of an actor that answers no ping
+
+_log = logging.getLogger("optimistree")
 
 
 @dataclass(eq=False)
@@ -45,6 +48,7 @@ class ActorHandle:
 
     def note_answer(self, now: float) -> None:
         if self.unresponsive:
+            _log.info("The worker on %s answers again.", self.placed.host)
             self.unresponsive, self.timeout = False, min(2 * self.timeout, MAX_PING_SECONDS)
         self.waiting_since = now if self.batches else math.inf
         self.ping, self.pinged, self.probe = None, math.inf, None
@@ -73,18 +77,18 @@ class ActorHandle:
         elif now > self.pinged + GIVE_UP_SECONDS:
             return f"no answer in {GIVE_UP_SECONDS:.0f} s"
         elif now > self.pinged + (self.timeout if self.has_problem else LOADING_SECONDS):
+            if not self.unresponsive:
+                _log.info("A worker on %s has stalled; others get its jobs.", self.placed.host)
             self.unresponsive = True
         return ""
 
     def _is_suspended(self, now: float) -> bool:
         """Only a task on its node can tell that from a held GIL. Ray itself reports a dead node."""
         import ray
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         if self.probe is None:
             if now > self.pinged + PROBE_SECONDS:
-                there = NodeAffinitySchedulingStrategy(self.placed.node, soft=False)
-                task = _probe().options(num_cpus=0, scheduling_strategy=there)
+                task = _probe().options(num_cpus=0, **on_node(self.placed.node))
                 self.probe = task.remote(self.placed.pid)
         elif ray.wait([self.probe], timeout=0)[0]:
             probe, self.probe, self.pinged = self.probe, None, now

@@ -18,21 +18,24 @@ from optimistree.workers.ray.connection import Connection
 OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: our messages are too small to go through it
 HOME_VARIABLES = ("HOME", "USERPROFILE")
 
-_homes = weakref.WeakSet[tempfile.TemporaryDirectory[str]]()
+_folders = weakref.WeakSet[tempfile.TemporaryDirectory[str]]()
 
 
 @contextlib.contextmanager
 def local_ray(cores: int) -> Iterator[None]:
-    """Start Ray on this machine, and stop it on leaving."""
-    _homes.add(folder := tempfile.TemporaryDirectory(prefix="optimistree-"))
-    with folder as home:
+    """Start Ray on this machine, and on leaving stop it and remove its logs."""
+    with (
+        _temporary_folder("optimistree-") as home,
+        _temporary_folder("ray", private.temporary_root()) as logs,
+        private.notices_logged(),
+    ):
         # Unless it finds this file, Ray asks the cloud metadata addresses where it is running.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
         with contextlib.ExitStack() as running:
             with mock.patch.dict(os.environ, _private_environment(home)):
                 private.forget_token()
                 try:
-                    _start(cores)
+                    _start(cores, logs)
                 finally:
                     running.callback(_stop, Connection())
             yield
@@ -40,11 +43,18 @@ def local_ray(cores: int) -> Iterator[None]:
 
 def remove_homes() -> None:
     """For a process that is about to end while another of its threads still starts Ray."""
-    for folder in _homes:
+    for folder in _folders:
         folder.cleanup()
 
 
-def _start(cores: int) -> None:
+def _temporary_folder(prefix: str, parent: str | None = None) -> tempfile.TemporaryDirectory[str]:
+    # A process that is being killed may still write there.
+    folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
+    _folders.add(folder)
+    return folder
+
+
+def _start(cores: int, logs: str) -> None:
     import ray
 
     with private.loopback_only():
@@ -56,6 +66,7 @@ def _start(cores: int) -> None:
             include_dashboard=False,
             log_to_driver=False,
             logging_level=logging.ERROR,
+            _temp_dir=logs,
         )
 
 

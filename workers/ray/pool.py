@@ -1,8 +1,6 @@
 """Rollouts on Ray actors."""
 
 import contextlib
-import importlib.util
-import logging
 import os
 import queue
 import sys
@@ -27,15 +25,14 @@ from optimistree.engine.loop.protocol import (
     WorkerError,
 )
 from optimistree.workers.ray import wire
-from optimistree.workers.ray.cluster import cluster_address, joined
+from optimistree.workers.ray.cluster import cluster_address, joined, require_ray
 from optimistree.workers.ray.connection import no_automatic_start
 from optimistree.workers.ray.handle import ActorHandle, cause_of_death
 from optimistree.workers.ray.local import HOME_VARIABLES, local_ray
+from optimistree.workers.ray.metrics import Metrics
 from optimistree.workers.ray.starter import ActorStarter
 
 CHECK_SECONDS = 0.02  # between checks that the actors still answer
-
-_log = logging.getLogger("optimistree")
 
 
 class RayPool(Pool):
@@ -43,6 +40,7 @@ class RayPool(Pool):
 
     `workers` is the most cores to use; by default, all that are free now or become so. An actor has
     up to `threads` of them. Plain Python problems need the default, a process for each core.
+    While fewer than `workers` are free, Ray's autoscaler is asked for the rest.
     """
 
     remote = True
@@ -57,8 +55,7 @@ class RayPool(Pool):
     ) -> None:
         if threads < 1 or (workers is not None and workers < 1):
             raise ValueError("a pool needs at least one worker, and an actor one thread")
-        if importlib.util.find_spec("ray") is None:
-            raise WorkerError("Ray is not installed on this system; use threads instead")
+        require_ray()
         super().__init__({}, pins)  # the groups are the actors that answer
         self._handles: list[ActorHandle] = []
         self._calls: dict[Any, tuple[ActorHandle, Batch]] = {}
@@ -81,7 +78,8 @@ class RayPool(Pool):
                 except Exception as error:  # Ray raises that very class
                     raise WorkerError(f"Ray did not start: {error}") from error
             stack.enter_context(no_automatic_start())
-            self._starter = ActorStarter(workers, threads, environment)
+            self._metrics, self._busy = Metrics(), self.busy()
+            self._starter = ActorStarter(workers, threads, environment, self._publish)
             stack.callback(self._starter.close)
             self._starter.start()
             self._stack = stack.pop_all()
@@ -101,6 +99,7 @@ class RayPool(Pool):
             self._problem, self._packed_problem = problem, cloudpickle.dumps(problem)
         self._generation += 1
         self._packed_position = wire.pack(position)
+        self._busy = self.busy()  # what this thread did until now was no search
         self._check_actors()
         for handle in self._handles:
             handle.has_problem &= not changed
@@ -171,11 +170,14 @@ class RayPool(Pool):
         handle.note_answer(time.monotonic())
         handle.has_problem = handle.has_position = answer is not None
         results, seconds = (wire.unpack(answer[0]), answer[1]) if answer else (None, 0.0)
+        self._metrics.rollouts += batch.rollouts if answer else 0
         self._replies.append(Reply(batch, results, seconds))
 
     def _check_actors(self) -> None:
         """Add the actors that have started, and take batches back from those that do not answer."""
         self._checked = now = time.monotonic()
+        before, self._busy = self._busy, self.busy()
+        self._metrics.busy_seconds += max(0.0, self._busy - before)
         while not self._starter.ready.empty():
             self._handles.append(ActorHandle(self._starter.ready.get()))
         for handle in self._handles:
@@ -191,16 +193,18 @@ class RayPool(Pool):
         handle.batches = 0
 
     def _drop(self, handle: ActorHandle, death: str) -> None:
-        _log.warning("Lost a worker on %s; looking for another.", handle.placed.host)
         self._take_back(handle, f"on {handle.placed.host}: {death}")
         self._handles = [other for other in self._handles if other is not handle]
-        self._starter.replace(handle.placed)
+        self._starter.replace(handle.placed, death)
         if not isinstance(self._problem, Trusted):
             # Idle actors may have died with it, and the next job there would get the blame.
             for other in self._handles:
                 if not other.batches:
                     other.suspect(time.monotonic())
         self._count_workers()
+
+    def _publish(self) -> None:
+        self._metrics.publish(self.workers)
 
     def _count_workers(self) -> None:
         groups = {each: each.placed.threads for each in self._handles if not each.unresponsive}

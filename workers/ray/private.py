@@ -7,6 +7,7 @@ Any release of Ray may change them, so `pyproject.toml` allows only the tested o
 import contextlib
 import functools
 import itertools
+import logging
 from collections.abc import Callable
 from typing import Any
 from unittest import mock
@@ -26,6 +27,80 @@ def free_cores() -> dict[str, int]:
     from ray._private.state import available_resources_per_node
 
     return {node: int(free.get("CPU", 0)) for node, free in available_resources_per_node().items()}
+
+
+def actor_nodes() -> list[str]:
+    """The node of each live actor of ours. Ray's public call needs its dashboard."""
+    from ray._private.state import actors
+
+    alive = actors(actor_state_name="ALIVE").values()
+    return [each["Address"]["NodeID"] for each in alive if each["ActorClassName"] == "Actor"]
+
+
+def deaths_since(when: float) -> dict[str, str]:
+    """The cause, by address, for nodes that nobody stopped. `ray.nodes` gives no times."""
+    from ray._private.worker import global_worker
+
+    return {
+        node.node_manager_address: node.death_info.reason_message
+        for node in global_worker.gcs_client.get_all_node_info().values()
+        if node.death_info.reason == node.death_info.UNEXPECTED_TERMINATION
+        and node.end_time_ms > 1000 * when
+    }
+
+
+def autoscaler_error() -> str:
+    from ray._private.ray_constants import DEBUG_AUTOSCALING_ERROR
+    from ray.experimental.internal_kv import _internal_kv_get
+
+    return bytes(_internal_kv_get(DEBUG_AUTOSCALING_ERROR) or b"").decode()
+
+
+def uses_token() -> bool:
+    """Whether this process does. It can only join a cluster that does the same."""
+    from ray._raylet import AuthenticationMode, get_authentication_mode
+
+    return bool(get_authentication_mode() == AuthenticationMode.TOKEN)
+
+
+def notices_logged() -> contextlib.AbstractContextManager[Any]:
+    """Ray prints a paragraph for each dead node or actor, whatever `log_to_driver` says."""
+
+    def log(notice: dict[str, Any], **_: Any) -> None:
+        logging.getLogger("optimistree").debug("Ray says: %s", " ".join(notice["lines"]))
+
+    return mock.patch("ray._private.worker.print_to_stdstream", log)
+
+
+def temporary_root() -> str:
+    """Where Ray makes its folder. On macOS the system's has too long a name for sockets."""
+    from ray._common.utils import get_default_system_temp_dir
+
+    return str(get_default_system_temp_dir())
+
+
+def local_provider() -> Any:
+    """The class behind `type: local` in a cluster's YAML."""
+    from ray.autoscaler._private.local.node_provider import LocalNodeProvider
+
+    return LocalNodeProvider
+
+
+def record_head(provider: Any) -> None:
+    """Have a local provider list its head as ready, even if the last `ray up` failed."""
+    from ray.autoscaler import tags
+    from ray.autoscaler._private.local.node_provider import record_local_head_state_if_needed
+
+    record_local_head_state_if_needed(provider)
+    ready = {tags.TAG_RAY_NODE_STATUS: tags.STATUS_UP_TO_DATE}
+    provider.set_node_tags(provider.provider_config["head_ip"], ready)
+
+
+def with_defaults(config: dict[str, Any]) -> dict[str, Any]:
+    """A cluster's YAML, with all that Ray assumes for its type of provider."""
+    from ray.autoscaler._private.util import prepare_config
+
+    return dict(prepare_config(config))
 
 
 def allow_automatic_start(allowed: bool) -> None:

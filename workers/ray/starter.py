@@ -10,6 +10,7 @@ import queue
 import sys
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ CORE_SECONDS = 5  # how long a new pool waits for cores to come free
 STRAGGLER_SECONDS = 10  # and for the last actors, once it has one
 START_SECONDS = 60  # how long an actor may take to start
 RETRY_SECONDS = 30  # before trying again on a node where one did not
+REPORT_SECONDS = 5  # between reports to Ray's autoscaler and metrics
 
 _log = logging.getLogger("optimistree")
 
@@ -41,8 +43,23 @@ class PlacedActor:
     started: float = field(default_factory=time.monotonic)
 
 
+def on_node(node: str) -> dict[str, Any]:
+    """The options for a task or an actor that must run there."""
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    return {"scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=False)}
+
+
 class ActorStarter:
-    def __init__(self, wanted: int | None, threads: int, environment: dict[str, str]) -> None:
+    """Its thread also calls `publish` every few seconds."""
+
+    def __init__(
+        self,
+        wanted: int | None,
+        threads: int,
+        environment: dict[str, str],
+        publish: Callable[[], None],
+    ) -> None:
         import ray
 
         self.connection = Connection()
@@ -56,6 +73,8 @@ class ActorStarter:
         self._actors: set[PlacedActor] = set()
         self._starting: dict[Any, PlacedActor] = {}
         self._skip_until: dict[str, float] = {}  # by node
+        self._warned: set[str] = set()  # the nodes where no actor has started since a fault
+        self._publish, self._requested = publish, False
         self._to_kill: queue.SimpleQueue[PlacedActor] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._keep_starting, name="starter", daemon=True)
@@ -74,43 +93,71 @@ class ActorStarter:
                 break
             else:
                 time.sleep(POLL_SECONDS)
-        if not self._actors:
+        if not self._actors and (self._wanted == sys.maxsize or self._skip_until):
             raise WorkerError("the Ray cluster has no free core that works")
         if self._cores() < least:
-            _log.warning("Ray has %d free cores, of the %d asked for.", self._cores(), least)
+            short = "Ray has %d free cores, of the %d asked for; the rest are taken as they come."
+            _log.warning(short, self._cores(), least)
+            self._request_cores()
         self._thread.start()
 
-    def replace(self, placed: PlacedActor) -> None:
+    def replace(self, placed: PlacedActor, death: str) -> None:
         """Have the thread kill this actor, and start another wherever cores are free."""
+        self._warn_once(placed, f"Lost a worker on {placed.host}; looking for another.")
+        _log.debug("Its cause: %s", death)
         self._to_kill.put(placed)
 
     def close(self) -> None:
         self._closed.set()
         if self._thread.is_alive():
             self._thread.join(10 * POLL_SECONDS)
-        for placed in list(self._actors) if self.connection.alive else ():
-            self._kill(placed)
+        if self.connection.alive:
+            for placed in list(self._actors):
+                self._kill(placed)
+            self._request_cores()
 
     def _cores(self) -> int:
         return sum(placed.threads for placed in self._actors)
 
     def _keep_starting(self) -> None:
+        reported = time.monotonic()
         while not self._closed.wait(POLL_SECONDS) and self.connection.alive:
             try:
                 while not self._to_kill.empty():
                     self._kill(self._to_kill.get())
                 self._check_starting()
                 self._start_actors()
+                if time.monotonic() > reported + REPORT_SECONDS:
+                    reported = time.monotonic()
+                    self._publish()
+                    self._request_cores()
             except Exception as error:
                 if self.connection.alive:
                     _log.warning("Could not add a worker: %s", error)
                     self._closed.wait(CORE_SECONDS)
 
+    def _request_cores(self) -> None:
+        """Ask the autoscaler for the cores that are missing, or withdraw the request.
+
+        A cluster keeps one request, for its whole size, and it outlives the process that made it.
+        So ours includes the cores that others use, and stands only while some are missing.
+        """
+        import ray
+        from ray.autoscaler.sdk import request_resources
+
+        missing = self._wanted - self._cores()
+        short = missing > 0 and self._wanted != sys.maxsize and not self._closed.is_set()
+        if short:
+            used = ray.cluster_resources().get("CPU", 0) - sum(private.free_cores().values())
+            request_resources(num_cpus=max(int(used) + missing, self._wanted))
+        elif self._requested:
+            request_resources(num_cpus=0)
+        self._requested = short
+
     def _start_actors(self) -> None:
         if self._cores() >= self._wanted:
             return
         import ray
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         # Ray's count of a node's free cores lags while actors are starting there.
         skipped = {placed.node for placed in self._starting.values()}
@@ -121,9 +168,8 @@ class ActorStarter:
         for node, cores in private.free_cores().items():
             free = cores if node in hosts and node not in skipped else 0
             while (threads := min(free, self._threads, self._wanted - self._cores())) > 0:
-                there = NodeAffinitySchedulingStrategy(node, soft=False)
-                on_node = self._class.options(num_cpus=threads, scheduling_strategy=there)
-                actor = on_node.remote(threads, *self._arguments)
+                there = self._class.options(num_cpus=threads, **on_node(node))
+                actor = there.remote(threads, *self._arguments)
                 placed = PlacedActor(actor, threads, node, hosts[node], actor.ping.remote())
                 self._actors.add(placed)
                 self._starting[placed.actor.build.remote()] = placed
@@ -145,7 +191,7 @@ class ActorStarter:
             theirs = ray.get(call, timeout=0.05)
         except ray.exceptions.RayError as error:
             why = str(error).strip().splitlines()[-1]
-            _log.warning("A worker on %s did not start: %s", placed.host, why)
+            self._warn_once(placed, f"A worker on {placed.host} did not start: {why}")
             self._skip_node(placed, RETRY_SECONDS)
             return
         if theirs != build():
@@ -154,7 +200,14 @@ class ActorStarter:
                 f"a worker on {placed.host} has optimistree {theirs}, and this is {build()}; "
                 "install the same on every node"
             )
+        _log.info("A worker on %s has joined; threads: %d.", placed.host, placed.threads)
+        self._warned.discard(placed.node)
         self.ready.put(placed)
+
+    def _warn_once(self, placed: PlacedActor, fault: str) -> None:
+        """A dead node is one line, however many actors it had."""
+        _log.log(logging.DEBUG if placed.node in self._warned else logging.WARNING, fault)
+        self._warned.add(placed.node)
 
     def _skip_node(self, placed: PlacedActor, seconds: float) -> None:
         self._skip_until[placed.node] = time.monotonic() + seconds

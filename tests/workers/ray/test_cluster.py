@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -74,3 +75,14 @@ def test_a_node_with_other_code_is_refused(hosts, tmp_path):
     hosts.start_ray(WORKERS[0], 1, prefix=f"PYTHONPATH={tmp_path}")
     done = run(hosts, "gtp", "--address", ADDRESS, text="boardsize 9\n")
     assert f"error: a worker on {WORKERS[0]} has optimistree" in done.stderr
+    done = run(hosts, "status", "--address", ADDRESS, "--json")
+    assert done.returncode == 1
+    assert f"{WORKERS[0]} has optimistree" in " ".join(json.loads(done.stdout)["faults"])
+
+
+@needs_namespaces
+def test_status_says_when_there_is_no_cluster(tmp_path):
+    alone = ["unshare", "--net", "--pid", "--fork", "--mount-proc", "env", f"RAY_TMPDIR={tmp_path}"]
+    done = subprocess.run([*alone, *OPTIMISTREE, "status"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("error: no Ray cluster is running on this machine.")

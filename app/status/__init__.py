@@ -1,0 +1,1 @@
+"""`optimistree status`: the health of a cluster."""

@@ -1,2 +1,2 @@
-# It takes minutes and needs a folder of wheels, so only `make test-cluster` runs it, by name.
-collect_ignore = ["test_launcher.py"]
+# These take minutes, so only `make test-cluster` and `make test-slurm` run them, by name.
+collect_ignore = ["test_launcher.py", "test_slurm.py"]

@@ -5,7 +5,7 @@ PYTHON := python
 BIN := .venv/Scripts
 endif
 
-.PHONY: play setup test test-cluster lint reference
+.PHONY: play setup test test-cluster test-slurm lint reference
 
 play: .venv/installed
 	@$(BIN)/python -m optimistree.app play $(ARGS)
@@ -29,10 +29,14 @@ test: setup
 # Needs root on Linux. The test's machines reach no index, so their pip gets a folder of wheels.
 # Their homes, 3 GB of small files, are in memory: on a disk they can take minutes to delete.
 test-cluster: setup
-	$(BIN)/python -m pip --python /usr/bin/python3 download --quiet --dest build/wheels . setuptools
+	$(BIN)/python -m pip --python /usr/bin/python3 download --quiet --dest build/wheels ".[cluster]" setuptools
 	mkdir -p build/homes
 	unshare --mount sh -c 'mount -t tmpfs homes build/homes && TMPDIR="$$PWD/build/homes" "$$@"' sh \
 		$(BIN)/python -m pytest --exitfirst tests/cluster/test_launcher.py $(ARGS)
+
+# Needs root on Linux, and Debian's slurmctld, slurmd and slurm-client. It starts its own daemons.
+test-slurm: setup
+	$(BIN)/python -m pytest tests/cluster/test_slurm.py $(ARGS)
 
 reference: .venv/installed
 	$(BIN)/python docs/make_reference.py

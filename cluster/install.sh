@@ -20,7 +20,7 @@ build_wheel() {
 # pip would take another build of the same version for the one that it has.
 install_wheel() {
     "$bin/pip" install --quiet --no-deps --force-reinstall "./$(<wheel-name)"
-    "$bin/pip" install --quiet "$@" "./$(<wheel-name)"
+    "$bin/pip" install --quiet "$@" "./$(<wheel-name)[cluster]"
 }
 
 checksum() {

@@ -17,7 +17,9 @@ from machines import CHECKOUT, USER, Machine
 from namespaces import ADDRESS, HEAD, OUTSIDER, WORKERS, network
 from programs import wait_until
 
-# Each machine installs the package and compiles it, which takes longer than any other test may.
+from optimistree.engine.kernels import cache
+
+# Each machine installs the package and the head compiles it, which takes longer than any other test may.
 pytestmark = pytest.mark.timeout(3600)
 
 EDITS = {
@@ -26,14 +28,19 @@ EDITS = {
     "ssh_user": USER,
     "ssh_private_key": "~/key",
 }
-AWAIT_NODES = """
-import ray, sys, time
-ray.init(address="auto")
-deadline = time.monotonic() + 900
-while sum(node["Alive"] for node in ray.nodes()) < 3:
-    if time.monotonic() > deadline:
-        sys.exit("a worker did not join")
-    time.sleep(1)
+RAY_STATUS = "optimistree-env/bin/ray status"
+SCRAPE = """python3 -c '
+from urllib.request import Request, urlopen
+token = {"Authorization": "Bearer " + open(".ray/auth_token").read().strip()}
+print(urlopen(Request("http://192.0.2.10:19906/metrics", headers=token)).read().decode())'
+"""
+JOB = """
+import mine, ray
+from optimistree.engine import maximize
+from optimistree.workers import RayPool
+with RayPool(1) as pool:
+    best = maximize(mine.peak, [(0, 1)], budget=100, pool=pool).x[0]
+    print(f"best {best:.2f} among {len(ray.nodes())} nodes")
 """
 KNOCK = """
 import socket, sys
@@ -65,7 +72,7 @@ class Cluster:
 
     def await_workers(self):
         logs = "tail -n 60 /tmp/ray/session_latest/logs/monitor.*"
-        self.ray("exec", f"python -c {shlex.quote(AWAIT_NODES)} || ! {logs}")
+        self.ray("exec", f"optimistree status --nodes 3 || ! {logs}")
 
 
 def clone(laptop):
@@ -102,10 +109,12 @@ def cluster():
         clone(cluster.laptop)
         for worker in cluster.workers:
             offer_newer_ray(worker)
+            if (kernels := cache._folder()).exists():  # the head alone must show that it compiles
+                shutil.copytree(kernels, worker.home / ".cache/optimistree" / kernels.name)
         for machine in machines:
             machine.boot()
             stack.callback(machine.halt)
-        cluster.laptop.run("cd clone; python3 -m venv .venv; .venv/bin/pip install ray")
+        cluster.laptop.run("cd clone; python3 -m venv .venv; .venv/bin/pip install --no-compile .")
         cluster.up()
         yield cluster
 
@@ -146,16 +155,41 @@ def test_an_attached_shell_has_both_programs(cluster):
     assert re.findall(r"optimistree-env/bin/(\w+)", output) == ["ray", "optimistree"]
 
 
-def test_only_ssh_is_open_to_outsiders_while_an_engine_runs(cluster):
-    ssh = f"ssh -i key -o StrictHostKeyChecking=no {HEAD}"
-    command = cluster.laptop.command(f"{ssh} optimistree-env/bin/optimistree gtp --address auto")
+@contextlib.contextmanager
+def pondering_engine(cluster, options=""):
+    """Its standard error goes to the file `errors` on the laptop."""
+    ssh = f"ssh -i key -o StrictHostKeyChecking=no -o LogLevel=ERROR {HEAD}"
+    gtp = f"optimistree-env/bin/optimistree gtp --address auto --seconds 0.1 --ponder {options}"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **pipes) as engine:
-        print("boardsize 9", file=engine.stdin, flush=True)
-        assert engine.stdout.readline().strip() == "="
-        wait_until(lambda: all(node.hosts.actors(node.address) for node in cluster.nodes))
+    with subprocess.Popen(cluster.laptop.command(f"{ssh} {gtp} 2>errors"), **pipes) as engine:
+        print("genmove b", file=engine.stdin, flush=True)
+        assert engine.stdout.readline().startswith("= ")
+        wait_until(lambda: all(node.hosts.actors(node.address) for node in cluster.nodes), 120)
+        yield
+        assert engine.communicate()[0].strip() == ""
+
+
+def test_an_engine_asks_for_cores_and_publishes_metrics_behind_the_firewall(cluster):
+    def requests():
+        return re.findall(r"(\d+) from request_resources", cluster.head.run(RAY_STATUS))
+
+    def is_published():
+        figures = re.findall(r"^ray_optimistree_(\w+){.*} (.*)", cluster.head.run(SCRAPE), re.M)
+        above_zero = {name for name, value in figures if float(value) > 0}
+        return above_zero == {"rollouts_per_second", "root_load", "workers"}
+
+    with pondering_engine(cluster, "--workers 999"):
         assert_only_ssh_is_open(cluster)
-        engine.communicate()
+        wait_until(lambda: requests() == ["999"])
+        wait_until(is_published)
+    wait_until(lambda: not requests())
+
+
+def test_a_job_takes_its_own_module_to_the_workers(cluster):
+    cluster.head.write("job/mine.py", "def peak(x):\n    return -((x[0] - 0.25) ** 2)\n")
+    cluster.head.write("job/main.py", JOB)
+    submit = "ray job submit --address http://127.0.0.1:8265 --working-dir job -- python main.py"
+    assert "best 0.25 among 3 nodes" in cluster.ray("exec", submit)
 
 
 def test_a_second_up_installs_new_files_and_removes_deleted_ones(cluster):
@@ -166,14 +200,21 @@ def test_a_second_up_installs_new_files_and_removes_deleted_ones(cluster):
 
     assert installed() == [{"obsolete.py"}] * 3
     cluster.laptop.run("mv clone/app/obsolete.py clone/app/new.py")
+    for node in cluster.nodes:
+        node.run("mkdir /tmp/ray/session_2001")
     cluster.up()
     assert installed() == [{"new.py"}] * 3
+    for node in cluster.nodes:  # the logs of this start and the last
+        assert len(node.run("ls -d /tmp/ray/session_2*").split()) == 2
     assert (cluster.head.home / ".bashrc").read_text().count("source ~/optimistree") == 1
 
 
-def test_a_worker_that_reboots_comes_back_behind_the_firewall(cluster):
-    worker = cluster.workers[0]
-    worker.reboot()
+def test_a_worker_that_reboots_is_one_line_and_comes_back_behind_the_firewall(cluster):
+    worker, errors = cluster.workers[0], cluster.laptop.home / "errors"
+    with pondering_engine(cluster):
+        worker.reboot()
+        wait_until(errors.read_text, 120)
+    assert errors.read_text() == f"Lost a worker on {worker.address}; looking for another.\n"
     wait_until(lambda: ":19901 " in worker.run("ss -ltnH"), 300)
     assert_only_ssh_is_open(cluster)
 
@@ -191,7 +232,9 @@ def test_ray_starts_behind_the_firewall_or_not_at_all_after_a_power_cut(cluster)
     assert_only_ssh_is_open(cluster)
 
 
-def test_down_stops_ray_on_every_node(cluster):
+def test_down_stops_ray_on_every_node_from_a_machine_with_no_record_of_them(cluster):
+    cluster.laptop.reboot()
+    cluster.laptop.run("rm -r .ray")
     assert all("raylet" in node.programs() for node in cluster.nodes)
     cluster.ray("down", "--yes")
     # Well under the minute after which a raylet that has lost its head exits by itself.

@@ -19,7 +19,7 @@ from programs import wait_until
 
 from optimistree.engine.kernels import cache
 
-# Each machine installs the package and the head compiles it, which takes longer than any other test may.
+# Each machine installs the package, which takes longer than any other test may.
 pytestmark = pytest.mark.timeout(3600)
 
 EDITS = {

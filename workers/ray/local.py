@@ -24,16 +24,14 @@ _folders = weakref.WeakSet[tempfile.TemporaryDirectory[str]]()
 @contextlib.contextmanager
 def local_ray(cores: int) -> Iterator[None]:
     """Start Ray on this machine, and on leaving stop it and remove its logs."""
-    with (
-        _temporary_folder("optimistree-") as home,
-        _temporary_folder("ray", private.temporary_root()) as logs,
-        private.notices_logged(),
-    ):
+    with _temporary_folder("optimistree-") as home:
         # Unless it finds this file, Ray asks the cloud metadata addresses where it is running.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
         with contextlib.ExitStack() as running:
             with mock.patch.dict(os.environ, _private_environment(home)):
                 private.forget_token()
+                logs = running.enter_context(_temporary_folder("ray", private.temporary_root()))
+                running.enter_context(private.notices_logged())
                 try:
                     _start(cores, logs)
                 finally:

@@ -42,21 +42,25 @@ class Frontier(NamedTuple):
 
 
 @kernel
+def bits_of(number: float) -> np.uint64:
+    return np.float64(number).view(np.uint64)
+
+
+@kernel
 def is_twin(tree: Tree, a: Any, b: Any) -> bool:
     same = a.discount == b.discount and a.words == b.words
-    bits = tree.words.view(np.uint64)
     for word in range(a.words if same else 0):
-        same &= bits[a.start + word] == bits[b.start + word]
+        same &= bits_of(tree.words[a.start + word]) == bits_of(tree.words[b.start + word])
     return bool(same)
 
 
 @routine
 def is_redundant(tree: Tree, seen: NDArray[np.int32], leaf: int) -> bool:
     """Whether the same state was expanded at the same depth, with no more loss. If not, note it."""
-    node, bits = tree.nodes[leaf], tree.words.view(np.uint64)
-    digest = np.float64(node.discount).view(np.uint64)
+    node = tree.nodes[leaf]
+    digest = bits_of(node.discount)
     for word in range(node.words):
-        digest = scramble(digest ^ bits[node.start + word])
+        digest = scramble(digest ^ bits_of(tree.words[node.start + word]))
     slot = as_int(digest % np.uint64(len(seen)))
     while seen[slot] and not is_twin(tree, node, tree.nodes[seen[slot]]):
         slot = (slot + 1) % len(seen)

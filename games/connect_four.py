@@ -15,7 +15,8 @@ State = NDArray[np.int64]
 COLUMNS, ROWS = 7, 6
 STRIDE = ROWS + 1  # one bit for each cell, column by column, with an empty row between columns
 BOTTOM = sum(1 << STRIDE * column for column in range(COLUMNS))
-CELLS = BOTTOM * (2**ROWS - 1)
+COLUMN = 2**ROWS - 1
+CELLS = BOTTOM * COLUMN
 LAST, ALL = 0, 1  # the state: the discs of the player who just moved, and all discs
 
 
@@ -75,7 +76,7 @@ def actions(state: State, out: State) -> int:
 
 @entry
 def play(state: State, column: int) -> None:
-    drop(state, landing_cells(state) & (2**ROWS - 1) << STRIDE * column)
+    drop(state, landing_cells(state) & COLUMN << STRIDE * column)
 
 
 @entry
@@ -94,7 +95,7 @@ def outcome(state: State) -> float:
 def rollout(state: State, dice: Dice, played: NDArray[np.int8]) -> float:
     """Uniform moves, by drawing columns until one has room."""
     while not has_four(state[LAST]) and state[ALL] != CELLS:
-        cell = landing_cells(state) & (2**ROWS - 1) << STRIDE * as_int(roll(dice, COLUMNS))
+        cell = landing_cells(state) & COLUMN << STRIDE * as_int(roll(dice, COLUMNS))
         if cell:
             drop(state, cell)
     return outcome(state)

@@ -2,7 +2,8 @@
 
 Numba makes machine code for every function, and optimises all of a function's callees again inside
 it. Here a kernel stays LLVM IR until it is inlined, while a routine or an entry becomes one object
-file, which is cached on disk and which its callers call by symbol.
+file, which is cached on disk and which its callers call by symbol. Compiling takes time in
+proportion to the IR, so named tuples are passed by address, and little is put on the stack.
 """
 
 import contextlib
@@ -19,10 +20,19 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+from llvmlite.ir import IRBuilder
 from numba import extending, types
-from numba.core import cgutils, codegen, compiler, environment, event, serialize
+from numba.core import cgutils, codegen, compiler, environment, event, ir, lowering, serialize, ssa
+from numba.core import typed_passes as typed
+from numba.core import untyped_passes as untyped
+from numba.core.analysis import dead_branch_prune
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.ir_utils import build_definitions
 from numba.core.registry import CPUDispatcher
+from numba.core.targetconfig import ConfigStack
+from numba.core.typeconv import Conversion
+from numba.cpython import builtins
+from numba.np import arrayobj
 
 from optimistree.engine.kernels import cache
 
@@ -166,7 +176,7 @@ def _definitions(module: Any) -> list[Any]:
 
 def _is_small(function: Any) -> bool:
     """Whether to offer it for inlining. Passing every field of a tuple cost DIRECT a fifth."""
-    size = sum(1 for block in function.blocks for _ in block.instructions)
+    size = str(function).count("\n  ")
     return size < min(SMALL, 150 + 6 * len(list(function.arguments)))
 
 
@@ -175,6 +185,128 @@ def _declaration_of(function: Any) -> str:
     comment, header = re.split(r"(?m)^define ", str(function), maxsplit=1)
     signature = header[: header.rindex(")", 0, header.index("\n")) + 1]
     return f"declare {signature} {comment.partition('Function Attrs:')[2]}"
+
+
+class _ByAddress(types.NamedTuple):  # type: ignore[misc]
+    """A named tuple that is one argument. Numba would pass seven for each array in it."""
+
+    def __init__(self, kinds: Any, cls: type) -> None:
+        super().__init__(kinds, cls)
+        self.name: str = f"&{self.name}"
+
+    @classmethod
+    def of(cls, kind: Any) -> Any:
+        return cls(kind.types, kind.instance_class) if type(kind) is types.NamedTuple else kind
+
+    def can_convert_from(self, _: Any, other: Any) -> Any:
+        return Conversion.safe if _ByAddress.of(other) == self else None
+
+
+class _ByAddressModel(extending.models.TupleModel):  # type: ignore[misc]
+    def get_argument_type(self) -> Any:
+        return self.get_value_type().as_pointer()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        """A tuple that is not yet in memory is stored once, where it is made."""
+        if not hasattr(value, "address"):
+            with builder.goto_entry_block():
+                value.address = builder.alloca(value.type)
+            with builder.goto_block(getattr(value, "parent", builder.function.entry_basic_block)):
+                builder.store(value, value.address)
+        return value.address
+
+    def from_argument(self, builder: Any, address: Any) -> Any:
+        return _read(builder, address)
+
+
+extending.register_model(_ByAddress)(_ByAddressModel)
+extending.lower_cast(types.NamedTuple, _ByAddress)(lambda _c, _b, _from, _to, value: value)
+
+
+def _read(builder: Any, address: Any) -> Any:
+    value = builder.load(address)
+    value.address = address
+    return value
+
+
+class _Builder(IRBuilder):  # type: ignore[misc]
+    def extract_value(self, whole: Any, index: Any, name: str = "") -> Any:
+        """A tuple in memory is read field by field, so that LLVM drops the load of all of it."""
+        if not hasattr(whole, "address"):
+            return super().extract_value(whole, index, name)
+        path = index if isinstance(index, list | tuple) else [index]
+        return _read(self, cgutils.gep_inbounds(self, whole.address, 0, *path))
+
+
+class _Lower(lowering.Lower):  # type: ignore[misc]
+    def _find_singly_assigned_variable(self) -> None:
+        """These stay off the stack. Numba takes only those that no other block uses."""
+        super()._find_singly_assigned_variable()
+        assigned = build_definitions(self.func_ir.blocks)
+        first = (each.target.name for each in self.blocks[self.firstblk].find_insts(ir.Assign))
+        self._singly_assigned_vars |= {name for name in first if len(assigned[name]) == 1}
+
+    def extract_function_arguments(self) -> None:
+        self.builder = _Builder(self.entry_block)
+        for value in super().extract_function_arguments():
+            if hasattr(value, "address"):  # without these, a loop would read a field at each turn
+                value.address.add_attribute("noalias")
+                value.address.attributes.dereferenceable = self.context.get_abi_sizeof(value.type)
+
+    def lower_getitem(self, kind: Any, node: Any, array: Any, index: Any, signature: Any) -> Any:
+        if (element := self._element(array, index, *signature.args)) is None:
+            return super().lower_getitem(kind, node, array, index, signature)
+        item = arrayobj.load_item(self.context, self.builder, signature.args[0], element)
+        return self.context.cast(self.builder, item, signature.return_type, kind)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
+        kind, index_kind, value_kind = signature.args
+        if (element := self._element(array, index, kind, index_kind)) is None:
+            return super().lower_setitem(array, index, value, signature)
+        item = self._cast_var(value, value_kind)
+        item = self.context.cast(self.builder, item, value_kind, kind.dtype)
+        return arrayobj.store_item(self.context, self.builder, kind, item, element)
+
+    def _element(self, array: Any, index: Any, kind: Any, index_kind: Any) -> Any:
+        """Its address, if it is one element. Numba would copy the array's header to the stack."""
+        axes = tuple(index_kind) if isinstance(index_kind, types.BaseTuple) else (index_kind,)
+        integers = sum(isinstance(axis, types.Integer) for axis in axes)
+        if not isinstance(kind, types.Array) or not len(axes) == integers == kind.ndim:
+            return None
+        context, builder, at = self.context, self.builder, self._cast_var(index, index_kind)
+        get = functools.partial(
+            context.data_model_manager[kind].get, builder, self.loadvar(array.name)
+        )
+        header = SimpleNamespace(data=get("data"), shape=get("shape"), strides=get("strides"))
+        at = [at] if isinstance(index_kind, types.Integer) else cgutils.unpack_tuple(builder, at)
+        check = context.enable_boundscheck
+        return arrayobj.basic_indexing(context, builder, kind, header, axes, at, check)[0]
+
+
+class _Lowering(typed.NativeLowering):  # type: ignore[misc]
+    lowering_class = _Lower
+
+
+def _spread(of_tuple: Any) -> Any:
+    return extending.intrinsic(
+        lambda context, *kinds: of_tuple._defn(context, types.StarArgTuple.from_types(kinds))
+    )
+
+
+_INTRINSICS = {
+    min: _spread(builtins.min_vararg),
+    max: _spread(builtins.max_vararg),
+    int: builtins.cast_int,
+}
+
+
+def _use_intrinsics(function: Any) -> None:
+    """Numba would compile a function around each, for each set of types."""
+    for block in function.blocks.values():
+        for call in block.find_exprs("call"):
+            callee = function._definitions[call.func.name][0]
+            if isinstance(callee, ir.Global) and (len(call.args) > 1 or callee.value is int):
+                callee.value = _INTRINSICS.get(callee.value, callee.value)
 
 
 class _Flags(compiler.Flags):  # type: ignore[misc]
@@ -195,10 +327,25 @@ class _Pipeline(compiler.Compiler):  # type: ignore[misc]
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
-    def define_pipelines(self) -> Any:
+    def _compile_core(self) -> Any:
+        """Numba's passes, less those for closures, generators, `with` and reference counts."""
+        state = self.state
         # Numba numbers symbols from 1, so those in the cache could clash with this process's.
-        self.state.func_id.unique_id = secrets.randbits(64)
-        return super().define_pipelines()
+        state.func_id.unique_id = secrets.randbits(64)
+        with ConfigStack().enter(state.flags):
+            untyped.TranslateByteCode().run_pass(state)
+            untyped.FixupArgs().run_pass(state)
+            untyped.GenericRewrites().run_pass(state)
+            untyped.InlineInlinables().run_pass(state)
+            dead_branch_prune(state.func_ir, state.args)
+            _use_intrinsics(state.func_ir)
+            state.func_ir = ssa.reconstruct_ssa(state.func_ir)
+            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+            typed.NopythonTypeInference().run_pass(state)
+            typed.PreLowerStripPhis()._strip_phi_nodes(state.func_ir)
+            _Lowering().run_pass(state)
+            typed.NoPythonBackend().run_pass(state)
+        return state.cr
 
 
 class _RoutinePipeline(_Pipeline):
@@ -269,6 +416,9 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
 
 
 class _Inner(_Dispatcher):
+    def compile(self, signature: Any) -> Any:
+        return super().compile(tuple(map(_ByAddress.of, signature)))
+
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """One version serves all constant arguments, which LLVM folds in any case."""
         return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
@@ -298,11 +448,11 @@ def with_compiled_twin(function: Any, twin: Any) -> Any:
     return function
 
 
-class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
+class _TupleWithMethods(_ByAddress):
     """A type of our own, so that other named tuples get no methods."""
 
 
-extending.register_model(_TupleWithMethods)(extending.models.TupleModel)
+extending.register_model(_TupleWithMethods)(_ByAddressModel)
 _methods: dict[type, dict[str, Any]] = {}
 
 

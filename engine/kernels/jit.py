@@ -54,7 +54,7 @@ def portable_generic(function: F) -> F:
 
 def kernel_methods(cls: type[T]) -> type[T]:
     """Let kernels call the public methods of a named tuple that Python passes to them."""
-    add_methods(cls, forceinline=True, **_OPTIONS)
+    add_methods(cls, forceinline=True, **_INNER)
     return cls
 
 

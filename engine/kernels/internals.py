@@ -10,6 +10,7 @@ import contextlib
 import functools
 import gc
 import inspect
+import operator
 import re
 import secrets
 from collections.abc import Callable, Iterator
@@ -70,11 +71,12 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     codegen: Any = SimpleNamespace(set_env=lambda *_: None)  # there is no variable to set yet
 
     def _optimize_functions(self, module: Any) -> None:
+        """Only a kernel, once for all its callers. A routine is optimised when it is linked."""
         module.data_layout = self._codegen._data_layout
-        passes, builder = self._codegen._function_pass_manager()
-        for function in _definitions(module):
-            self.symbol = self.symbol or function.name
-            passes.run(function, builder)
+        self.symbol = self.symbol or _definitions(module)[0].name
+        if not isinstance(self, _RoutineLibrary):
+            passes, builder = self._codegen._function_pass_manager()
+            passes.run(module.get_function(self.symbol), builder)
 
     def finalize(self) -> None:
         self._finalized = True
@@ -253,6 +255,13 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
                 value.address.add_attribute("noalias")
                 value.address.attributes.dereferenceable = self.context.get_abi_sizeof(value.type)
 
+    def lower_binop(self, kind: Any, node: Any, operation: Any) -> Any:
+        """For a square or a cube, Numba would first compile its loop for any power."""
+        if operation is not operator.pow or repr(node.static_rhs) not in ("2", "3"):
+            return super().lower_binop(kind, node, operation)
+        times = self.builder.fmul if isinstance(kind, types.Float) else self.builder.mul
+        return functools.reduce(times, [self._cast_var(node.lhs, kind)] * node.static_rhs)
+
     def lower_getitem(self, kind: Any, node: Any, array: Any, index: Any, signature: Any) -> Any:
         if (element := self._element(array, index, *signature.args)) is None:
             return super().lower_getitem(kind, node, array, index, signature)
@@ -352,14 +361,16 @@ class _RoutinePipeline(_Pipeline):
     library = _RoutineLibrary
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Cache:
     """In place of Numba's, which misses a change to a callee and lets two writers mix up files."""
 
     dispatcher: Any
+    wait: Callable[[], None] = lambda: None
     cache_path = None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        self.wait()
         if (kept := cache.load(self._path(signature))) is None:
             return None
         context.refresh()
@@ -390,6 +401,15 @@ class _Cache:
         kinds = tuple(getattr(signature, "args", signature))
         classes = tuple((each, *_methods.get(each, {}).values()) for each in _classes_in(kinds))
         return cache.path_for(self.dispatcher, processor, options, str(signature), classes)
+
+
+def is_cached(function: Any, signature: tuple[Any, ...]) -> bool:
+    return bool(function._cache._path(signature).exists())
+
+
+def before_loading(function: Any, wait: Callable[[], None]) -> None:
+    """Call `wait` before looking for the function in the cache."""
+    function._cache.wait = wait
 
 
 def _classes_in(kinds: tuple[Any, ...]) -> Iterator[type]:

@@ -3,13 +3,14 @@
 import functools
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numba
 import numpy as np
 import pytest
 
 from optimistree.engine.kernels import cache, internals
-from optimistree.engine.kernels.jit import entry, kernel, routine
+from optimistree.engine.kernels.jit import compile_for, entry, kernel, routine
 from optimistree.engine.kernels.pointers import Function, address, caller
 
 CHECKOUT = Path(__file__).parents[3]
@@ -20,8 +21,14 @@ OVERRIDDEN = [
     "codegen.JITCodeLibrary.codegen",
     "codegen.JITCodeLibrary.finalize",
     "codegen.JITCodeLibrary.get_pointer_to_function",
+    "compiler.Compiler._compile_core",
     "compiler.Compiler.compile_extra",
-    "compiler.Compiler.define_pipelines",
+    "lowering.Lower._find_singly_assigned_variable",
+    "lowering.Lower.extract_function_arguments",
+    "lowering.Lower.lower_binop",
+    "lowering.Lower.lower_getitem",
+    "lowering.Lower.lower_setitem",
+    "typed.NativeLowering.lowering_class",
     "compiler.Flags.values",
     "CPUDispatcher.compile",
     "CPUDispatcher.get_call_template",
@@ -117,3 +124,55 @@ def test_a_call_by_address_returns_and_raises(compiled):
     assert through(start, np.array([0, 2])) == 16
     with pytest.raises(ValueError, match="negative"):
         through(start, np.array([-1]))
+
+
+class Cells(NamedTuple):
+    grid: np.ndarray
+    step: int
+
+
+class Nested(NamedTuple):
+    cells: Cells
+    counts: np.ndarray
+
+
+def advanced(cells):
+    return Cells(cells.grid, cells.step + 1)
+
+
+def mark(cells, row):
+    cells.grid[row, -1] += cells.step + 0.5
+    cells.grid[-1][0] = max(cells.grid[row, 0], row, 2) ** 3 + min(int(cells.grid[row, 1]), 7) ** 2
+    return cells.step
+
+
+def sweep_with(advanced, mark):
+    def sweep(nested):
+        cells, counts = nested
+        for row in range(len(counts)):
+            before, cells = cells, advanced(cells)
+            counts[row] = 100 * mark(before, row) + 10 * mark(cells, row) + mark(nested.cells, 0)
+
+    return sweep
+
+
+@pytest.mark.parametrize("inner", [kernel, routine])
+def test_tuples_elements_and_powers_compile_to_what_python_does(inner, monkeypatch):
+    monkeypatch.setattr(internals, "SMALL", 0)
+    sweeps = sweep_with(advanced, mark), entry(sweep_with(inner(advanced), inner(mark)))
+    outcomes = []
+    for sweep in sweeps:
+        grid = np.random.default_rng(0).uniform(0, 9, (3, 10))[:, ::2]
+        sweep(nested := Nested(Cells(grid, 1), np.zeros(3, np.int16)))
+        outcomes.append([*grid.flat, *nested.counts])
+    assert outcomes[1] == pytest.approx(outcomes[0], rel=1e-15)
+
+
+def test_a_named_tuple_is_one_argument_and_builtins_need_no_compiling():
+    inner, calls = routine(mark), []
+    with internals.before_compiling(lambda: calls.append(1)):
+        compile_for(inner, Cells(np.zeros((2, 2)), 1), 0)
+    [code] = (each.library.code for each in inner.overloads.values())
+    function = internals.llvm.parse_bitcode(code.bitcode).get_function(code.symbol)
+    assert len(list(function.arguments)) == 4  # with the result's address and the exception's
+    assert calls == [1]

@@ -1,10 +1,14 @@
 """`search`: the best move in anyone's game."""
 
+import functools
 import math
 import time
 from typing import Any
 
+import numpy as np
+
 from optimistree.engine.errors import blaming, place_after
+from optimistree.engine.kernels.children import compile_ahead
 from optimistree.engine.loop.driver import Budget, drive
 from optimistree.engine.loop.inline import InlinePool
 from optimistree.engine.loop.protocol import CrashError, Pool, WorkerError
@@ -13,8 +17,11 @@ from optimistree.engine.problems.contract import CHANCE, Game
 from optimistree.engine.problems.copies import Simulator
 from optimistree.engine.problems.python_game import PythonRoot
 from optimistree.engine.result import Candidate, Result
+from optimistree.engine.uct.backup import tell
+from optimistree.engine.uct.jobs import Shape, blank_jobs, blank_results
 from optimistree.engine.uct.search import UCT, Choice
 from optimistree.engine.uct.settings import Settings
+from optimistree.engine.uct.tree import STEP
 
 
 class GameSearch:
@@ -29,6 +36,7 @@ class GameSearch:
         memory: int = 2**30,
         settings: Settings | None = None,
     ) -> None:
+        _share_the_compiling()
         root: Any = CompiledRoot if isinstance(game, CompiledGame) else PythonRoot
         self._root = root(game, settings)
         self._pool, self._seed, self._moves = pool or InlinePool(), seed, 0
@@ -88,6 +96,14 @@ class GameSearch:
                 if len(line) < len(numbers):
                     game.play(action)
         return line
+
+
+@functools.cache
+def _share_the_compiling() -> None:
+    """A first search compiles `tell` last, and spends a third of its time there."""
+    small = UCT(Shape(1), memory=2**16)
+    jobs, steps = blank_jobs(1, small.settings), np.empty(0, STEP)
+    compile_ahead(tell, small.tree, small.settings, jobs, steps, blank_results(small.shape, jobs))
 
 
 def search(

@@ -17,21 +17,22 @@ from typing import Any
 import loky
 import numpy as np
 
-from optimistree.engine import UCT, Budget, drive
+from optimistree.engine import UCT
 from optimistree.engine.kernels import cache
+from optimistree.engine.kernels.children import start_child
 from optimistree.engine.kernels.internals import before_compiling
 from optimistree.engine.kernels.jit import compile_for
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.uct.jobs import Jobs, blank_results
 from optimistree.games.go.player.endgame import assess
 from optimistree.games.go.player.evaluator import SETTINGS, Go
-from optimistree.games.go.player.position import position_of
+from optimistree.games.go.player.search import load_search_kernels, run_small_search
 from optimistree.games.go.priors.features import look_at
 from optimistree.games.go.priors.model import SCORER, score_move
 from optimistree.games.go.priors.weights import SHIPPED, load_weights
 from optimistree.games.go.rules.board import PASS, new_board
 from optimistree.games.go.rules.game import Game
-from optimistree.workers import InlinePool, ThreadPool
+from optimistree.workers import InlinePool
 
 _loading = threading.Lock()
 
@@ -62,19 +63,13 @@ def load_kernels(*, quiet: bool = False) -> None:
         if _must_compile() and cache.is_writable():
             with contextlib.suppress(OSError):  # what the children leave undone is done below
                 _compile_in_children(report)
-        _run_rollouts()
-        _run_inline()
-        _run_on_threads()
+        load_search_kernels()
+        gc.freeze()
 
 
 def exercise(pool: Pool) -> None:
     """Have the root and each worker load Go's kernels."""
-    go, game = Go(2), Game(2)
-    search = UCT(go.shape, settings=SETTINGS, memory=2**16)
-    drive(search, go, position_of(game, "b"), pool, Budget(rollouts=1 + 2 * pool.workers))
-    if batch := search.ask(1):
-        search.cancel(batch)
-    search.advance(search.choices()[0].action)
+    run_small_search(pool)
     # A full collection of all that Numba and Ray have made would stall a move for up to 0.4 s.
     gc.freeze()
 
@@ -99,17 +94,16 @@ def _compile_priors() -> None:
     compile_for(score_move, load_weights(SHIPPED), scorer, board, PASS)
 
 
-def _run_inline() -> None:
-    exercise(InlinePool())
+def _run_serially() -> None:
+    run_small_search(InlinePool())
 
 
-def _run_on_threads() -> None:
-    with ThreadPool(1) as threads:
-        exercise(threads)
+def _run_in_batches() -> None:
+    run_small_search(InlinePool(batch=2))
 
 
 # The steps of a stage share few routines. The second stage calls what the first has compiled.
-_STAGES = (_run_rollouts, _run_tree, _compile_priors), (_run_inline, _run_on_threads)
+_STAGES = (_run_rollouts, _run_tree, _compile_priors), (_run_serially, _run_in_batches)
 
 
 class _NotCached(BaseException):
@@ -124,8 +118,7 @@ def _must_compile() -> bool:
             raise _NotCached
 
     with contextlib.suppress(_NotCached), before_compiling(refuse):
-        _run_rollouts()
-        _run_inline()
+        load_search_kernels()
         return False
     return True
 
@@ -145,14 +138,7 @@ def _compile_in_children(report: Callable[[], None]) -> None:
 
 @contextlib.contextmanager
 def _start_child() -> Iterator[tuple[Any, Any]]:
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-    ) as child:
+    with start_child(_serve_parent, stdout=subprocess.PIPE, text=True) as child:
         try:
             yield child.stdin, child.stdout
         finally:
@@ -175,7 +161,3 @@ def _serve_parent() -> None:
             for name in orders.get().split():
                 globals()[name]()
             print("done", flush=True)
-
-
-if __name__ == "__main__":
-    _serve_parent()

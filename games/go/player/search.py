@@ -116,11 +116,21 @@ class GoSearch:
 @functools.cache
 def load_search_kernels() -> None:
     """Run them once, or a process's first search would spend its seconds on the compiler."""
-    go, game = Go(2), Game(2)
-    assess(game, "b")
+    game = Game(2)
+    game.play("b", None)
+    assess(game, "w")
     for pool in (InlinePool(), InlinePool(batch=2)):
-        tree = UCT(go.shape, settings=SETTINGS, memory=2**16)
-        drive(tree, go, position_of(game, "b"), pool, Budget(rollouts=1))
+        run_small_search(pool)
+
+
+def run_small_search(pool: Pool) -> None:
+    """It calls each of the tree's kernels, and gives each worker a job."""
+    go = Go(2)
+    tree = UCT(go.shape, settings=SETTINGS, memory=2**16)
+    drive(tree, go, position_of(Game(2), "b"), pool, Budget(rollouts=1 + 2 * pool.workers))
+    if batch := tree.ask(1):
+        tree.cancel(batch)
+    tree.advance(tree.choices()[0].action)
 
 
 def _steps_between(old: Root, new: Root) -> list[Move] | None:

@@ -21,7 +21,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from llvmlite.ir import IRBuilder
+from llvmlite.ir import Instruction, IRBuilder
 from numba import extending, types
 from numba.core import cgutils, codegen, compiler, environment, event, ir, lowering, serialize, ssa
 from numba.core import typed_passes as typed
@@ -213,7 +213,8 @@ class _ByAddressModel(extending.models.TupleModel):  # type: ignore[misc]
         if not hasattr(value, "address"):
             with builder.goto_entry_block():
                 value.address = builder.alloca(value.type)
-            with builder.goto_block(getattr(value, "parent", builder.function.entry_basic_block)):
+            made = value.parent if isinstance(value, Instruction) else value.address.parent
+            with builder.goto_block(made):
                 builder.store(value, value.address)
         return value.address
 

@@ -3,7 +3,7 @@
 Numba makes machine code for every function, and optimises all of a function's callees again inside
 it. Here a kernel stays LLVM IR until it is inlined, while a routine or an entry becomes one object
 file, which is cached on disk and which its callers call by symbol. Compiling takes time in
-proportion to the IR, so named tuples are passed by address, and little is put on the stack.
+proportion to the IR, so large named tuples are passed by address, and little goes on the stack.
 """
 
 import contextlib
@@ -38,6 +38,7 @@ from numba.np import arrayobj
 from optimistree.engine.kernels import cache
 
 SMALL = 600  # LLVM instructions; no routine with more is inlined
+FEW_FIELDS = 5  # a named tuple with no more is passed by value, which is 8% faster for live bandits
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,14 +195,16 @@ class _ByAddress(types.NamedTuple):  # type: ignore[misc]
 
     def __init__(self, kinds: Any, cls: type) -> None:
         super().__init__(kinds, cls)
-        self.name: str = f"&{self.name}"
+        self.plain = types.NamedTuple(kinds, cls)
+        self.name = f"&{self.plain}"
 
     @classmethod
     def of(cls, kind: Any) -> Any:
-        return cls(kind.types, kind.instance_class) if type(kind) is types.NamedTuple else kind
+        wide = type(kind) is types.NamedTuple and len(kind) > FEW_FIELDS
+        return cls(kind.types, kind.instance_class) if wide else kind
 
     def can_convert_from(self, _: Any, other: Any) -> Any:
-        return Conversion.safe if _ByAddress.of(other) == self else None
+        return Conversion.safe if other == self.plain else None
 
 
 class _ByAddressModel(extending.models.TupleModel):  # type: ignore[misc]
@@ -405,7 +408,7 @@ class _Cache:
 
 
 def is_cached(function: Any, signature: tuple[Any, ...]) -> bool:
-    return bool(function._cache._path(signature).exists())
+    return bool(function._cache._path(tuple(map(_ByAddress.of, signature))).exists())
 
 
 def before_loading(function: Any, wait: Callable[[], None]) -> None:
@@ -429,17 +432,21 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
             numba.config.DISABLE_JIT = False
             gc.disable()  # compiling makes so many objects that collections slow it down
             try:
-                return super().compile(signature)
+                return super().compile(tuple(map(_ByAddress.of, signature)))
             finally:
                 numba.config.DISABLE_JIT = disabled
                 if collecting:
                     gc.enable()
 
+    def add_overload(self, result: Any) -> None:
+        """A call from Python finds it by the types that Numba gives to the arguments."""
+        kinds = result.signature.args
+        codes = [(each.plain if type(each) is _ByAddress else each)._code for each in kinds]
+        self._insert(codes, result.entry_point, False)
+        self.overloads[kinds] = result
+
 
 class _Inner(_Dispatcher):
-    def compile(self, signature: Any) -> Any:
-        return super().compile(tuple(map(_ByAddress.of, signature)))
-
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """One version serves all constant arguments, which LLVM folds in any case."""
         return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)

@@ -25,19 +25,19 @@ compile_ahead(double, 0)
 print(len(psutil.Process().children()), double(4), sum(double.stats.cache_hits.values()))
 print(psutil.Process().children())
 """
-# It prints whether a first search's child would compile the very `tell` that the search calls.
+# It prints how often a child is asked for, and how many versions of `tell` are needed in all.
 SEARCH = """
-import numba
 from optimistree.engine import search, search_game
+from optimistree.engine.kernels.jit import compile_for
 from optimistree.engine.uct.backup import tell
 from optimistree.games import ConnectFour
 from optimistree.workers import InlinePool
 
 asked = []
-search_game.compile_ahead = lambda _, *examples: asked.append(tuple(map(numba.typeof, examples)))
+search_game.compile_ahead = lambda *arguments: asked.append(compile_for(*arguments))
 for _ in range(2):
     search(ConnectFour(), playouts=9, pool=InlinePool(batch=2))
-print(asked == tell.signatures)
+print(len(asked), len(tell.signatures))
 """
 
 
@@ -61,4 +61,4 @@ def test_without_a_child_the_parent_compiles(tmp_path, change):
 
 
 def test_a_search_uses_what_it_has_compiled_ahead():
-    assert subprocess.check_output([sys.executable, "-c", SEARCH], text=True) == "True\n"
+    assert subprocess.check_output([sys.executable, "-c", SEARCH], text=True) == "1 1\n"

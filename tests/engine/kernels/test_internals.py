@@ -30,6 +30,7 @@ OVERRIDDEN = [
     "lowering.Lower.lower_setitem",
     "typed.NativeLowering.lowering_class",
     "compiler.Flags.values",
+    "CPUDispatcher.add_overload",
     "CPUDispatcher.compile",
     "CPUDispatcher.get_call_template",
 ]
@@ -159,6 +160,7 @@ def sweep_with(advanced, mark):
 @pytest.mark.parametrize("inner", [kernel, routine])
 def test_tuples_elements_and_powers_compile_to_what_python_does(inner, monkeypatch):
     monkeypatch.setattr(internals, "SMALL", 0)
+    monkeypatch.setattr(internals, "FEW_FIELDS", 0)
     sweeps = sweep_with(advanced, mark), entry(sweep_with(inner(advanced), inner(mark)))
     outcomes = []
     for sweep in sweeps:
@@ -168,7 +170,17 @@ def test_tuples_elements_and_powers_compile_to_what_python_does(inner, monkeypat
     assert outcomes[1] == pytest.approx(outcomes[0], rel=1e-15)
 
 
-def test_a_named_tuple_is_one_argument_and_builtins_need_no_compiling():
+def test_python_finds_an_entry_that_takes_a_tuple_by_address(monkeypatch):
+    """Otherwise each call would go through the compiler, and be slow."""
+    monkeypatch.setattr(internals, "FEW_FIELDS", 0)
+    step, cells = entry(lambda cells: cells.step), Cells(np.zeros(1), 7)
+    compile_for(step, cells)
+    monkeypatch.setattr(internals._Dispatcher, "compile", pytest.fail)
+    assert step(cells) == 7
+
+
+def test_a_named_tuple_is_one_argument_and_builtins_need_no_compiling(monkeypatch):
+    monkeypatch.setattr(internals, "FEW_FIELDS", 0)
     inner, calls = routine(mark), []
     with internals.before_compiling(lambda: calls.append(1)):
         compile_for(inner, Cells(np.zeros((2, 2)), 1), 0)

@@ -100,7 +100,7 @@ def plan(
     except WorkerError as error:
         error.result = error.result and _in_users_terms(error.result, request)
         raise
-    largest = max(abs((c.value if c.upper is None else c.upper) or 0) for c in result.candidates)
+    largest = max(abs(c.value or 0) for c in result.candidates)
     if recipe.scale.span > WIDEST_RANGE * max(largest, 1):
         raise ProblemError("reward_range is so wide that rounding hides the rewards; narrow it")
     return result
@@ -138,12 +138,9 @@ def _plan_once(request: _Request, budget: int, seconds: float | None) -> Result:
 def _plan_with_sequences(request: _Request, terms: dict[str, Any], seconds: float | None) -> Result:
     recipe = request.recipe
     planner = OPEN_LOOP[request.algorithm](recipe.action_count, horizon=request.horizon, **terms)
-    # Their episodes stop at the horizon, which leaves the rest at a reward of 0.
-    rest = recipe.scale.zero * request.gamma**planner.horizon / (1 - request.gamma)
 
     def found() -> Result:
-        candidates = [replace(c, value=(c.value or 0) + rest) for c in planner.candidates()]
-        return Result(candidates, planner.best_line(), planner.calls, 0)
+        return Result(planner.candidates(), planner.best_line(), planner.calls, 0)
 
     return _run(planner, Task(recipe, EpisodeEvaluator), (request.state,), request, found, seconds)
 

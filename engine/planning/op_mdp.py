@@ -5,8 +5,8 @@ the action of the best upper bound through all its outcomes. Of the leaves so re
 one with the largest probability times discount. Act on the best lower bound: the loss is then at
 most the gap between the bounds at the root.
 
-Virtual loss. A leaf in flight is taken to be worth 0 when choosing, and so the choice has a third
-bound, `hope`, which leaves the true ones alone.
+The choice has a third bound, `hope`, which leaves the true ones alone. There a leaf earns the top
+of the range of rewards that is assumed, or the bottom while it is in flight: its virtual loss.
 """
 
 from typing import Any
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.planning.expansions import Branches, Floats, Leaves, States
 from optimistree.engine.planning.model import Model
+from optimistree.engine.planning.reward_range import plausible_ends
 from optimistree.engine.planning.states import (
     FIELDS,
     NEGLIGIBLE,
@@ -81,14 +82,14 @@ def take(tree: Tree, alone: bool) -> int:
     while tree.nodes[index].children:
         index = as_int(tree.nodes[index].next)
     if not alone:
-        tree.nodes[index].hope = tree.nodes[index].claim = 0.0
+        tree.nodes[index].hope, tree.nodes[index].claim = tree.rewards[0].low / (1 - tree.gamma), 0
         back_up_from(tree, index, as_int(0))
     return index
 
 
 @kernel
 def release(tree: Tree, _alone: bool, leaf: int) -> None:
-    tree.nodes[leaf].hope, tree.nodes[leaf].claim = tree.nodes[leaf].upper, 1.0
+    tree.nodes[leaf].hope, tree.nodes[leaf].claim = tree.rewards[0].high / (1 - tree.gamma), 1.0
     back_up_from(tree, leaf, as_int(0))
 
 
@@ -102,14 +103,30 @@ def grow(tree: Tree, _alone: bool, leaf: int, new: Branches, words: Floats, job:
         if new.done[job, i]:
             child.lower = child.upper = child.hope = tree.zero * forever
         else:
-            child.upper, child.hope, child.claim = forever, forever, 1.0
+            child.upper, child.hope, child.claim = forever, tree.rewards[0].high * forever, 1.0
     back_up(tree, parent)
     back_up_from(tree, leaf, as_int(1))
 
 
 @entry
+def assume(tree: Tree, reward: float) -> None:
+    """Find each `hope` again, with this reward for each step after an open leaf."""
+    for index in range(tree.used[NODES] - 1, -1, -1):
+        node = tree.nodes[index]
+        if node.children:
+            back_up(tree, node)
+        elif node.lower < node.upper:
+            node.hope = (reward if node.claim else tree.rewards[0].low) / (1 - tree.gamma)
+
+
+@kernel
+def rescore(tree: Tree, _alone: bool) -> None:
+    assume(tree, tree.rewards[0].high)
+
+
+@entry
 def ask(tree: Tree, alone: bool, states: States) -> int:
-    return ask_for(take, tree, alone, states)
+    return ask_for(take, rescore, tree, alone, states)
 
 
 @entry
@@ -130,14 +147,13 @@ class OPMDP(StatePlanner):
     KERNELS = (ask, tell, simulate)
 
     def candidates(self) -> list[Candidate]:
-        """The value is the lower bound."""
-        return [candidate for candidate, _ in self._ranked(0)]
+        return [candidate for candidate, _ in self._ranked(0, self._values())]
 
     def best_leaves(self, most: int) -> list[int]:
         """After the best actions, if each has its likeliest outcome."""
-        leaves = []
-        for _, index in self._ranked(0)[:most]:
-            while ranked := self._ranked(index):
+        leaves, values = [], self._values()
+        for _, index in self._ranked(0, values)[:most]:
+            while ranked := self._ranked(index, values):
                 index = ranked[0][1]
             leaves.append(index)
         return leaves
@@ -155,18 +171,25 @@ class OPMDP(StatePlanner):
         root["claim"] = 1
         return False
 
-    def _ranked(self, index: int) -> list[tuple[Candidate, int]]:
+    def _values(self) -> Floats:
+        """Of each node, if each step after a leaf pays the least that is plausible."""
+        tree = self.tree
+        if not (low := plausible_ends(tree.rewards[0])[0]):
+            return tree.nodes["lower"]
+        copy = tree._replace(nodes=tree.nodes[: tree.used[NODES]].copy())
+        copy.nodes["claim"] = 1
+        assume(copy, low)
+        return copy.nodes["hope"]
+
+    def _ranked(self, index: int, values: Floats) -> list[tuple[Candidate, int]]:
         """Each action of a node, with its likeliest child."""
         first, count = self.tree.nodes[["first", "children"]].item(index)
         children, ranked = self.tree.nodes[first : first + count], []
+        later = np.array([values[first : first + count], children["lower"], children["upper"]])
+        returns = children["reward"] + self.gamma * later
         for action in np.unique(children["action"]).tolist():
             chances = children["probability"] * (children["action"] == action)
-            lower, upper = (
-                float(chances @ (children["reward"] + self.gamma * children[bound]))
-                for bound in ("lower", "upper")
-            )
             visits = int(children["expansions"] @ (chances > 0))
-            ranked.append(
-                (Candidate(action, visits, lower, lower, upper), first + int(chances.argmax()))
-            )
-        return sorted(ranked, key=lambda pair: (pair[0].lower, pair[0].upper), reverse=True)
+            candidate = Candidate(action, visits, *(returns * chances).sum(axis=1).tolist())
+            ranked.append((candidate, first + int(chances.argmax())))
+        return sorted(ranked, key=lambda pair: (pair[0].value, pair[0].upper), reverse=True)

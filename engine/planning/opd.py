@@ -18,6 +18,7 @@ from optimistree.engine.kernels import heap
 from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.planning.expansions import Branches, Floats, Leaves, States
 from optimistree.engine.planning.model import Model
+from optimistree.engine.planning.reward_range import plausible_ends
 from optimistree.engine.planning.states import (
     FIELDS,
     HEAP,
@@ -36,7 +37,7 @@ from optimistree.engine.result import Candidate
 
 
 class Frontier(NamedTuple):
-    heap: NDArray[Any]  # the open leaves, by loss
+    heap: NDArray[Any]  # the open leaves, by `assumed_loss`
     settled: Floats  # one element: the least loss of a path that has ended
     seen: NDArray[np.int32]  # a hash table of expanded nodes; empty unless merging
 
@@ -82,9 +83,23 @@ def take(tree: Tree, frontier: Frontier) -> int:
 
 
 @kernel
+def assumed_loss(tree: Tree, node: Any) -> float:
+    """The loss if each later step pays the top of the range that is assumed."""
+    high = tree.rewards[0].high
+    return float(node.loss + (node.discount * (1 - high) / (1 - tree.gamma) if high < 1 else 0))
+
+
+@kernel
 def release(tree: Tree, frontier: Frontier, leaf: int) -> None:
-    heap.push(frontier.heap, tree.used[HEAP], tree.nodes[leaf].loss, leaf)
+    heap.push(frontier.heap, tree.used[HEAP], assumed_loss(tree, tree.nodes[leaf]), leaf)
     tree.used[HEAP] += 1
+
+
+@routine
+def rescore(tree: Tree, frontier: Frontier) -> None:
+    size, tree.used[HEAP] = tree.used[HEAP], 0
+    for place in range(size):
+        release(tree, frontier, as_int(frontier.heap[place].item))
 
 
 @kernel
@@ -108,7 +123,7 @@ def grow(tree: Tree, frontier: Frontier, leaf: int, new: Branches, words: Floats
 
 @entry
 def ask(tree: Tree, frontier: Frontier, states: States) -> int:
-    return ask_for(take, tree, frontier, states)
+    return ask_for(take, rescore, tree, frontier, states)
 
 
 @entry
@@ -122,17 +137,21 @@ def simulate(model: Model, buffers: Any, count: int) -> Any:
 
 
 @entry
-def summarise(tree: Tree, visits: Leaves, best: Leaves, lower: Floats, upper: Floats) -> None:
-    """For each first action: its expansions, its best node, and the largest u and b."""
+def summarise(tree: Tree, visits: Leaves, best: Leaves, figures: Floats) -> None:
+    """For each first action: its expansions, its best node, its value, and the largest u and b."""
+    values, lower, upper = figures[0], figures[1], figures[2]
+    low = plausible_ends(tree.rewards[0])[0]
     for index in range(1, tree.used[NODES]):
         node = tree.nodes[index]
         b = 1 / (1 - tree.gamma) - node.loss
-        u = b - node.discount / (1 - tree.gamma)
+        steps = node.discount / (1 - tree.gamma)
+        u = b - steps
         visits[node.first] += node.expanded
         if not node.expanded:
             upper[node.first] = max(upper[node.first], b)
-        if u > lower[node.first]:
-            lower[node.first], best[node.first] = u, index
+        lower[node.first] = max(lower[node.first], u)
+        if u + low * steps > values[node.first]:
+            values[node.first], best[node.first] = u + low * steps, index
 
 
 class OPD(StatePlanner):
@@ -151,7 +170,6 @@ class OPD(StatePlanner):
         super().__init__(actions, state, outcomes=0, **options)
 
     def candidates(self) -> list[Candidate]:
-        """The value is the lower bound."""
         return [candidate for candidate, _ in self._ranked()]
 
     def best_leaves(self, most: int) -> list[int]:
@@ -176,10 +194,10 @@ class OPD(StatePlanner):
 
     def _ranked(self) -> list[tuple[Candidate, int]]:
         visits, best = np.zeros((2, self.actions), np.int64)
-        lower, upper = np.full((2, self.actions), -1.0)
-        summarise(self.tree, visits, best, lower, upper)
-        lows, highs = lower.tolist(), upper.tolist()
+        values, _, upper = figures = np.full((3, self.actions), -1.0)
+        summarise(self.tree, visits, best, figures)
+        rows = figures.T.tolist()
         return [
-            (Candidate(a, int(visits[a]), lows[a], lows[a], highs[a]), int(best[a]))
-            for a in np.lexsort((-upper, -lower)).tolist()
+            (Candidate(a, int(visits[a]), *rows[a]), int(best[a]))
+            for a in np.lexsort((-upper, -values)).tolist()
         ]

@@ -16,6 +16,7 @@ from optimistree.engine.loop.protocol import MESSAGE_BYTES, Arrays, Evaluator
 from optimistree.engine.planning import bounds, sequences
 from optimistree.engine.planning.episodes import EpisodeEvaluator, Episodes, Rewards, blank_rewards
 from optimistree.engine.planning.planner import Planner, depth_of_precision
+from optimistree.engine.planning.reward_range import new_reward_range
 from optimistree.engine.result import Candidate
 
 
@@ -55,7 +56,8 @@ class OpenLoop(Planner):
         # Twice what is needed, since an episode that is lost leaves its prefixes behind.
         size = min(2 * self.episodes * self._growth + 1, memory // sequences.PREFIX.itemsize, 2**31)
         prefixes, used = np.zeros(size, sequences.PREFIX), np.ones(1, np.int64)
-        self.tree = sequences.Tree(prefixes, used, new_dice(int(self._seed)))
+        rewards, moments = new_reward_range(zero), np.zeros((actions, self.horizon, 2))
+        self.tree = sequences.Tree(prefixes, used, new_dice(int(self._seed)), rewards, moments)
         self.rule = bounds.Rule(self.KIND, actions, self.gamma, self._threshold(), float(zero))
         self.largest_batch = max(1, MESSAGE_BYTES // (8 * self.horizon + 4))
 
@@ -73,7 +75,8 @@ class OpenLoop(Planner):
         ranking = self._ranking()
         firsts = sorted(self._children(0), key=ranking, reverse=True)
         action, finished = self.tree.prefixes["action"], self.tree.prefixes["finished"]
-        return [Candidate(int(action[i]), int(finished[i]), ranking(i)[0]) for i in firsts]
+        rest = self.rule.zero / (1 - self.gamma)
+        return [Candidate(int(action[i]), int(finished[i]), ranking(i)[0] + rest) for i in firsts]
 
     def best_line(self) -> list[int]:
         line, index, ranking = [], 0, self._ranking()

@@ -13,14 +13,16 @@ from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.planning.bounds import HOO, Rule, bound
 from optimistree.engine.planning.episodes import Episodes, Rewards, play_episode
 from optimistree.engine.planning.model import Model
+from optimistree.engine.planning.reward_range import observe, plausible_ends
 
 NONE = 0  # the root, the empty prefix, is nobody's child
 STALE = np.nan
+DRIFT = 0.1  # of the assumed range of rewards; a smaller change is not worth new bounds
 
 PREFIX = np.dtype(
     [
-        ("rewards", np.float64),  # the sum of the rewards of its last action
-        ("returns", np.float64),  # the sum of its episodes' whole discounted returns
+        ("gains", np.float64),  # the sum of the gains of its last action
+        ("returns", np.float64),  # the sum of its episodes' whole discounted gains
         ("below", np.float64),  # the largest bound among its children; ∞ while one is missing
         ("bound", np.float64),  # STALE until it is needed
         ("pulls", np.int32),  # the episodes that began with it, those in flight too
@@ -40,6 +42,8 @@ class Tree(NamedTuple):
     prefixes: NDArray[Any]  # records of PREFIX; a prefix comes after its parent
     used: NDArray[np.int64]  # one element
     dice: Dice
+    rewards: NDArray[Any]  # one record of REWARD_RANGE
+    moments: NDArray[np.float64]  # [first action, step, 2] the sums of the gains and their squares
 
 
 @kernel
@@ -68,7 +72,7 @@ def refresh(tree: Tree, rule: Rule, index: int) -> None:
     while index != NONE:
         child = tree.prefixes[index]
         if np.isnan(child.bound):
-            child.bound = bound(child, rule) if child.pulls else np.inf
+            child.bound = bound(child, rule, tree.rewards[0]) if child.pulls else np.inf
         if child.bound > prefix.below or (child.bound == prefix.below and child.pulls < fewest):
             prefix.below, prefix.best, fewest = child.bound, index, child.pulls
         index = as_int(child.sibling)
@@ -80,6 +84,18 @@ def refresh_path(tree: Tree, rule: Rule, trail: NDArray[np.int32]) -> None:
         if trail[step] != NONE:
             refresh(tree, rule, as_int(trail[step]))
     refresh(tree, rule, as_int(0))
+
+
+@kernel
+def adapt(tree: Tree, rule: Rule) -> None:
+    """Assume the range that the rewards seen suggest, and find all the bounds again."""
+    rewards = tree.rewards[0]
+    low, high = plausible_ends(rewards)
+    moved = abs(low - rewards.low) + abs(high - rewards.high)
+    if low < high and moved > DRIFT * (high - low) * (high - low < 1):
+        rewards.low, rewards.high = low, high
+        for index in range(tree.used[0] - 1, -1, -1):
+            refresh(tree, rule, as_int(index))
 
 
 @entry
@@ -112,18 +128,24 @@ def tell(tree: Tree, rule: Rule, trails: NDArray[np.int32], rewards: Rewards) ->
     episodes = calls = 0
     for job in range(len(trails)):
         played, total = rewards.calls[job] > 0, 0.0
-        for step in range(trails.shape[1] - 1, -1, -1):
-            total = rewards.reward[job, step] + rule.gamma * total
+        first = tree.prefixes[trails[job, 0]].action
+        for step in range(played * trails.shape[1] - 1, -1, -1):
+            observe(tree.rewards[0], rewards.reward[job, step])
+            gain = rewards.reward[job, step] - rule.zero
+            tree.moments[first, step, 0] += gain
+            tree.moments[first, step, 1] += gain * gain
+            total = gain + rule.gamma * total
         for step in range(trails.shape[1]):
             if trails[job, step] != NONE:
                 prefix = tree.prefixes[trails[job, step]]
                 prefix.pulls -= not played
                 prefix.finished += played
                 prefix.ended += played and rewards.calls[job] <= min(step + 1, trails.shape[1] - 1)
-                prefix.rewards += played * rewards.reward[job, step]
+                prefix.gains += played * (rewards.reward[job, step] - rule.zero)
                 prefix.returns += played * total
         refresh_path(tree, rule, trails[job])
         episodes, calls = episodes + played, calls + rewards.calls[job]
+    adapt(tree, rule)
     return episodes, calls
 
 
@@ -149,10 +171,11 @@ def simulate(
 
 @entry
 def estimate(tree: Tree, gamma: float, values: NDArray[np.float64]) -> None:
-    """For each prefix, the mean of its last reward plus the value of its best child."""
+    """For each prefix, the mean of its last gain plus the value of its best child."""
     for index in range(len(values) - 1, -1, -1):
-        prefix, best = tree.prefixes[index], 0.0
-        child = prefix.child
+        prefix = tree.prefixes[index]
+        child, best = prefix.child, -np.inf
         while child != NONE:
             best, child = max(best, values[child]), tree.prefixes[child].sibling
-        values[index] = prefix.rewards / max(prefix.finished, 1) + gamma * best
+        later = gamma * best if best > -np.inf else 0.0
+        values[index] = prefix.gains / prefix.finished + later if prefix.finished else -np.inf

@@ -20,11 +20,15 @@ from optimistree.engine.planning.expansions import (
 )
 from optimistree.engine.planning.model import Model
 from optimistree.engine.planning.planner import Planner
+from optimistree.engine.planning.reward_range import new_reward_range, observe, plausible_ends
 
 NO_LEAF = -1
 NEGLIGIBLE = 1e-15  # a discount below which further rewards change no float
 SAME_REWARD = 1e-12  # rewards closer than this differ by rounding alone
-NODES, WORDS, HEAP = range(3)  # in `Tree.used`
+NODES, WORDS, HEAP, REVIEW = range(4)  # in `Tree.used`; the last is the nodes at the next review
+# Rewards that look small may only hide a large one, so this much of the budget goes by the declared
+# range, whatever is seen. That keeps the papers' guarantees, for that share of the calls.
+DECLARED_SHARE = 0.5
 
 # The fields of any node. A node comes after its parent, and the root is the first.
 FIELDS = [("start", np.int64), ("words", np.int32), ("parent", np.int32), ("action", np.int32)]
@@ -37,6 +41,7 @@ class Tree(NamedTuple):
     gamma: float
     zero: float  # the scaled reward of each step after an episode's end
     seed: np.uint64
+    rewards: NDArray[Any]  # one record of REWARD_RANGE
 
 
 @kernel
@@ -55,17 +60,30 @@ def add_node(tree: Tree, parent: int, branches: Branches, words: Floats, job: in
     node.start, node.words = tree.used[WORDS], branches.span[job, i, 1] - start
     for word in range(node.words):
         tree.words[node.start + word] = words[start + word]
+    observe(tree.rewards[0], branches.reward[job, i])
     tree.used[NODES] += 1
     tree.used[WORDS] += node.words
     return index
 
 
 @generic
-def ask_for(take: Callable[..., int], tree: Tree, extra: Any, states: States) -> int:
+def ask_for(
+    take: Callable[..., int], rescore: Callable[..., None], tree: Tree, extra: Any, states: States
+) -> int:
     """Fill `states` with leaves, whose spans are in `tree.words`. Return how many there are."""
-    count = 0
+    rewards, count = tree.rewards[0], 0
+    high = rewards.high
+    if tree.used[NODES] >= tree.used[REVIEW]:
+        tree.used[REVIEW] = tree.used[NODES] + tree.used[NODES] // 8
+        rewards.low, high = plausible_ends(rewards)
     while count < len(states.leaf):
+        if high != rewards.high:
+            rewards.high = high
+            rescore(tree, extra)
         leaf = take(tree, extra)
+        if leaf == NO_LEAF and high < 1:
+            high = 1.0  # only a greater reward than any seen could change the plan
+            continue
         if leaf == NO_LEAF:
             break
         node, states.leaf[count] = tree.nodes[leaf], leaf
@@ -141,10 +159,9 @@ class StatePlanner(Planner):
         # A state of a Python model may well grow. Memory is taken only as it is written.
         words = min((budget + 1) * (8 * len(state) + 64), memory // 16)
         nodes = min(budget + 1, memory // 2 // (self.NODE.itemsize + 32), 2**31 - 1)
-        used = np.array([1, len(state), 0])
-        self.tree = Tree(
-            np.zeros(nodes, self.NODE), np.zeros(words), used, self.gamma, float(zero), self._seed
-        )
+        used = np.array([1, len(state), 0, int(DECLARED_SHARE * nodes)])
+        terms = self.gamma, float(zero), self._seed, new_reward_range(zero)
+        self.tree = Tree(np.zeros(nodes, self.NODE), np.zeros(words), used, *terms)
         self.tree.words[: len(state)], self.tree.nodes["words"][0] = state, len(state)
         self.largest_batch = max(1, MESSAGE_BYTES // (self.widest * (8 * len(state) + 40)))
         self.full = False

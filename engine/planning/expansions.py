@@ -120,6 +120,8 @@ def _evaluate(model: Model, states: States, branches: Branches, stop: Flag) -> i
 
 
 class ExpansionEvaluator:
+    WATCHES_CLOSELY = False
+
     def __init__(self, recipe: Recipe) -> None:
         self._runner = recipe.runner()
         self._actions = recipe.action_count
@@ -133,7 +135,7 @@ class ExpansionEvaluator:
     def run(
         self, loop: Callable[..., Any], root: Floats, states: States, new: Branches, *arguments: Any
     ) -> Any:
-        self._runner.watch_for_draws()
+        self._runner.watch_for_draws(self.WATCHES_CLOSELY)
         try:
             outcome = self._runner.run(loop, root, new.done.size, *arguments)
         except ProblemError as error:

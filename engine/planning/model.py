@@ -58,7 +58,8 @@ class Runner(Protocol):
     def run(self, loop: Callable[..., Any], root: Floats, saves: int, /, *arguments: Any) -> Any:
         """Call `loop(model, *arguments)`, with room for it to save this many states."""
 
-    def watch_for_draws(self) -> None: ...
+    def watch_for_draws(self, closely: bool) -> None:
+        """`closely` is at any cost in speed."""
 
     def has_drawn(self) -> bool:
         """Whether the environment may have drawn a random number since `watch_for_draws`."""

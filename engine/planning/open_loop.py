@@ -19,6 +19,12 @@ from optimistree.engine.planning.planner import Planner, depth_of_precision
 from optimistree.engine.planning.reward_range import new_reward_range
 from optimistree.engine.result import Candidate
 
+# Standard errors. On random noisy models this chose as well as the papers' most played action where
+# rewards come at once, and with under half of its loss where they come late.
+DOUBT = 5.0
+
+Ranked = list[tuple[float, int, int]]  # the value, the episodes and the index of some prefixes
+
 
 def split_budget(budget: int, gamma: float, horizon: int | None = None) -> tuple[int, int]:
     """The most episodes M, of L = ⌈ln M / (2 ln(1/γ))⌉ steps each, that a budget pays for."""
@@ -56,8 +62,8 @@ class OpenLoop(Planner):
         # Twice what is needed, since an episode that is lost leaves its prefixes behind.
         size = min(2 * self.episodes * self._growth + 1, memory // sequences.PREFIX.itemsize, 2**31)
         prefixes, used = np.zeros(size, sequences.PREFIX), np.ones(1, np.int64)
-        rewards, moments = new_reward_range(zero), np.zeros((actions, self.horizon, 2))
-        self.tree = sequences.Tree(prefixes, used, new_dice(int(self._seed)), rewards, moments)
+        rewards, squares = new_reward_range(zero), np.zeros(actions)
+        self.tree = sequences.Tree(prefixes, used, new_dice(int(self._seed)), rewards, squares)
         self.rule = bounds.Rule(self.KIND, actions, self.gamma, self._threshold(), float(zero))
         self.largest_batch = max(1, MESSAGE_BYTES // (8 * self.horizon + 4))
 
@@ -71,17 +77,19 @@ class OpenLoop(Planner):
         return self._count(count, calls)
 
     def candidates(self) -> list[Candidate]:
-        """By value, which is the mean return of the episodes that began so."""
-        ranking = self._ranking()
-        firsts = sorted(self._children(0), key=ranking, reverse=True)
-        action, finished = self.tree.prefixes["action"], self.tree.prefixes["finished"]
-        rest = self.rule.zero / (1 - self.gamma)
-        return [Candidate(int(action[i]), int(finished[i]), ranking(i)[0] + rest) for i in firsts]
+        """By value, which is the mean return of the episodes that began so.
+
+        The mean of an action that was played less than another may be luck, so it is lowered by
+        the extra uncertainty, though not below the worst mean.
+        """
+        action, rest = self.tree.prefixes["action"], self.rule.zero / (1 - self.gamma)
+        ranked = sorted(self._ranking()(self._children(0)), reverse=True)
+        return [Candidate(int(action[i]), visits, value + rest) for value, visits, i in ranked]
 
     def best_line(self) -> list[int]:
         line, index, ranking = [], 0, self._ranking()
         while children := self._children(index):
-            index = max(children, key=ranking)
+            index = max(ranking(children))[2]
             line.append(int(self.tree.prefixes[index]["action"]))
         return line
 
@@ -91,9 +99,27 @@ class OpenLoop(Planner):
     def _threshold(self) -> float:
         return math.log(self.episodes)
 
-    def _ranking(self) -> Callable[[int], tuple[float, ...]]:
+    def _ranking(self) -> Callable[[list[int]], Ranked]:
+        """A function that values siblings."""
         finished, returns = self.tree.prefixes["finished"], self.tree.prefixes["returns"]
-        return lambda index: (float(returns[index] / finished[index]), finished[index])
+        action, firsts = self.tree.prefixes["action"], self._children(0)
+        certain, spread = set(), 0.0
+        for i in firsts:
+            squares = self.tree.squares.item(action.item(i))
+            spread += (own := max(squares - returns.item(i) ** 2 / finished.item(i), 0))
+            if finished.item(i) > 1 and own <= 1e-9 * squares:
+                certain.add(i)
+        doubt = DOUBT * math.sqrt(spread / max(self.finished - len(firsts), 1))
+
+        def ranking(siblings: list[int]) -> Ranked:
+            plain = [(returns.item(i) / finished.item(i), finished.item(i), i) for i in siblings]
+            worst, most = min(plain, default=[0])[0], max(map(finished.item, siblings), default=1)
+            return [
+                (max(mean - (i not in certain) * doubt * (n**-0.5 - most**-0.5), worst), n, i)
+                for mean, n, i in plain
+            ]
+
+        return ranking
 
     def _children(self, index: int) -> list[int]:
         prefixes, children = self.tree.prefixes, []
@@ -174,7 +200,7 @@ class UniformPlanner(OpenLoop):
         episodes = self.actions**horizon
         return episodes if episodes * horizon <= budget else 0, horizon
 
-    def _ranking(self) -> Callable[[int], tuple[float, ...]]:
-        values = np.zeros(self.tree.used[0])
+    def _ranking(self) -> Callable[[list[int]], Ranked]:
+        values, finished = np.zeros(self.tree.used[0]), self.tree.prefixes["finished"]
         sequences.estimate(self.tree, self.gamma, values)
-        return lambda index: (float(values[index]),)
+        return lambda siblings: [(values.item(i), finished.item(i), i) for i in siblings]

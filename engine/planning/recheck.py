@@ -13,7 +13,7 @@ import numpy as np
 from optimistree.engine.errors import located
 from optimistree.engine.loop.ledger import Ledger
 from optimistree.engine.loop.protocol import Arrays, Batch, Search
-from optimistree.engine.planning.expansions import Branches, Floats, States
+from optimistree.engine.planning.expansions import Branches, ExpansionEvaluator, Floats, States
 from optimistree.engine.planning.states import NODES, StatePlanner
 
 LINES = 4  # of the best candidates, and as many to nodes from all over the tree
@@ -27,6 +27,10 @@ LUCK = (
 class _Replay(NamedTuple):
     state: Floats
     line: list[int]  # the nodes that are still to come
+
+
+class RecheckEvaluator(ExpansionEvaluator):
+    WATCHES_CLOSELY = True
 
 
 class Recheck(Search):
@@ -70,6 +74,7 @@ class Recheck(Search):
     def tell(self, batch: Batch, results: Arrays) -> int:
         *fields, words = results
         branches, before = Branches(*fields), self.finished
+        self._planner.drawn |= bool(branches.drawn.any())
         for job, replay in enumerate(self._ledger.close(batch) or ()):
             if branches.calls[job]:
                 self._compare(replay.line, branches, words, job)

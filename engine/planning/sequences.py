@@ -43,7 +43,7 @@ class Tree(NamedTuple):
     used: NDArray[np.int64]  # one element
     dice: Dice
     rewards: NDArray[Any]  # one record of REWARD_RANGE
-    moments: NDArray[np.float64]  # [first action, step, 2] the sums of the gains and their squares
+    squares: NDArray[np.float64]  # [first action] the sum of the squares of its `returns`
 
 
 @kernel
@@ -128,13 +128,10 @@ def tell(tree: Tree, rule: Rule, trails: NDArray[np.int32], rewards: Rewards) ->
     episodes = calls = 0
     for job in range(len(trails)):
         played, total = rewards.calls[job] > 0, 0.0
-        first = tree.prefixes[trails[job, 0]].action
         for step in range(played * trails.shape[1] - 1, -1, -1):
             observe(tree.rewards[0], rewards.reward[job, step])
-            gain = rewards.reward[job, step] - rule.zero
-            tree.moments[first, step, 0] += gain
-            tree.moments[first, step, 1] += gain * gain
-            total = gain + rule.gamma * total
+            total = rewards.reward[job, step] - rule.zero + rule.gamma * total
+        tree.squares[tree.prefixes[trails[job, 0]].action] += total * total
         for step in range(trails.shape[1]):
             if trails[job, step] != NONE:
                 prefix = tree.prefixes[trails[job, step]]

@@ -205,7 +205,7 @@ class Runner:
         )
         self._step = recipe.functions[0]
 
-    def watch_for_draws(self) -> None:
+    def watch_for_draws(self, closely: bool) -> None:
         self._model.drawn[0] = bool(self._step and calls_global_generator(self._step.dispatcher))
 
     def has_drawn(self) -> bool:

@@ -204,7 +204,7 @@ class Copier:
         return hasattr(self._model, "reseed") or bool(_generators_of(self._simulator))
 
     def watch(self) -> DrawWatch:
-        return DrawWatch([*self._shared, type(self._simulator)])
+        return DrawWatch(self._shared)
 
     def restore(self, actions: list[Any], originals: list[Any]) -> list[Any]:
         """Actions of the latest copy, with these originals in place of the copy's objects."""

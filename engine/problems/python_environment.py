@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import operator
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,10 @@ from optimistree.engine.problems.actions import Names, are_plain, names_of, plac
 from optimistree.engine.problems.contract import Scale, count_actions, normalised, require
 from optimistree.engine.problems.copies import Copier, Sharing, Simulator, State, take_snapshot
 from optimistree.engine.problems.luck import DrawWatch
+
+# Steps run under watch, which is slow, if their code names a source of luck. Else only those of a
+# worker's first jobs do, up to this many calls, and then those of one job in this many.
+FIRST_WATCHED, JOBS_A_WATCH = 32, 128
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,8 @@ class Model:
         self._given: Any = None  # the `actions` of a copy, and the same in the root's order
         self._arranged: Sequence[Any] = ()
         self._watch: DrawWatch | None = None
+        self._closely, self._jobs = False, 0
+        self._call: Callable[..., Any] = operator.call  # or the watch's
         self._root: State | None = None
         self._path: list[Any] = []
         self._guesses: list[tuple[int, float, Any]] = []
@@ -115,13 +122,16 @@ class Model:
             self.root = root
             return loop.py_func(self, *arguments)  # type: ignore[attr-defined]
 
-    def watch_for_draws(self) -> None:
-        self._watch = self._watch or self._copier.watch()
+    def watch_for_draws(self, closely: bool) -> None:
+        self._watch, self._closely = self._watch or self._copier.watch(), closely
         self._watch.moved()
 
     def has_drawn(self) -> bool:
         """Whether the environment may have drawn a random number since `watch_for_draws`."""
-        return bool(self._watch and self._watch.moved()) or self._copier.has_unwatched_luck
+        watch = self._watch
+        assert watch
+        watch.drawn |= watch.moved() or watch.stamped or self._copier.has_unwatched_luck
+        return watch.drawn
 
     def begin_batch(self, seed: int) -> None:
         self._copier.seed(int(seed))
@@ -136,6 +146,10 @@ class Model:
         if self._root is not self.root:
             self._root = self.root
             self.begin_batch(seed)
+        if watch := self._watch:
+            due = self._jobs * self.action_count < FIRST_WATCHED or not self._jobs % JOBS_A_WATCH
+            watched = (due or watch.suspect or self._closely) and not watch.drawn
+            self._call, self._jobs = watch.call if watched else operator.call, self._jobs + 1
 
     def restart(self) -> None:
         self._environment, self._path = self._copier.copy(self.root), []
@@ -154,17 +168,17 @@ class Model:
 
     def step(self, action: int, outcome: int) -> tuple[float, bool]:
         """The reward, scaled to [0, 1], and whether the episode is over."""
-        environment = self._environment
+        environment, call = self._environment, self._call
         self._path.append(action := int(action))
         same = environment.actions is self._given
         chosen = (self._arranged if same else self._arrange())[action]
         if not self.outcomes:
-            answer = environment.step(chosen)
+            answer = call(environment.step, chosen)
         else:
             if outcome == SAMPLED:
                 weights = self.weights[: self.list_outcomes(action)].tolist()
                 [outcome] = self._copier.dice.choices(range(len(weights)), weights)
-            answer = environment.step(chosen, int(outcome))
+            answer = call(environment.step, chosen, int(outcome))
         try:
             reward, done = answer
         except (TypeError, ValueError):
@@ -173,7 +187,7 @@ class Model:
 
     def list_outcomes(self, action: int) -> int:
         """Write their probabilities to `weights`, and return how many there are."""
-        weights = self._environment.probabilities(self._arrange()[action])
+        weights = self._call(self._environment.probabilities, self._arrange()[action])
         if len(weights) > self.outcomes:
             raise ProblemError("there are more outcomes than at the start; pad those with zeros")
         self.weights[: len(weights)] = normalised(weights, len(weights), "probabilities")

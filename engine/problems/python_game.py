@@ -28,11 +28,11 @@ class PythonRoot:
         game = self._copier.load(state)
         self.scale = Scale.of("outcome_range", getattr(game, "outcome_range", (-1, 1)))
         with blaming(list):
-            names = self._listing(game)[1]
-            if sharing.numbered and self._listing(self._copier.copy(state))[1] != names:
+            names = self._move_to(state, game)
+            cloned = sharing.numbered and hasattr(game, "clone")
+            if cloned and self._listing(self._copier.copy(state))[1] != names:
                 # The objects in a clone are new ones, which cannot be traced to the user's.
                 self._copier = Copier(sharing := replace(sharing, clones=False))
-            self._move_to(state)
         self._lucky = sharing.has_generators or hasattr(game, "reseed")
         self.problem = PythonProblem(sharing, self.scale, self._lucky)
         # The number of actions is only a guess at later widths.
@@ -62,17 +62,19 @@ class PythonRoot:
             raise ValueError(f"{action!r} is not a legal action here")
         watch = self._copier.watch()
         with blaming(lambda: [action]):
-            game.play(actions[number])
-        if watch.moved():
+            watch.call(game.play, actions[number])
+        if watch.drawn or watch.moved():
             raise ValueError(OWN_LUCK)
         with blaming(lambda: [action]):
-            self._move_to(self._copier.dump(game))
+            state = self._copier.dump(game)
+            self._move_to(state, self._copier.load(state))
         return number
 
-    def _move_to(self, state: Any) -> None:
-        actions, names = self._listing(self._copier.copy(state))
+    def _move_to(self, state: Any, game: Any) -> Names:
+        actions, names = self._listing(game)
         self.actions = dict(enumerate(self._copier.restore(actions, self._originals)))
         self.position: Arrays = state, np.frombuffer(json.dumps(names).encode(), np.uint8)
+        return names
 
     def _listing(self, game: Any) -> tuple[list[Any], Names]:
         actions = _legal_actions(game)

@@ -104,9 +104,7 @@ class _Evaluator:
         replayer, self._batches = self._replayer, self._batches + 1
         due = endings or self._batches < FIRST_BATCHES or not self._batches % BATCHES_A_LOOK
         if due and not replayer.lucky:
-            replayer.look_for_draws([*(slots for slots, _ in endings.values()), last_path])
-            for slots, outcome in endings.values():
-                replayer.confirm_ending(slots, outcome)
+            replayer.look_for_luck([*endings.values()] or [(last_path, None)])
         kind = UNKNOWN_NODE if replayer.lucky else TERMINAL_NODE
         return {row: _Leaf(kind, 0, self._scale.checked(endings[row][1]), ()) for row in endings}
 

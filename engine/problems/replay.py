@@ -3,6 +3,7 @@
 import json
 import reprlib
 import time
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from optimistree.engine.errors import ProblemError
@@ -13,8 +14,8 @@ from optimistree.engine.problems.copies import Copier
 LOOKS = 4  # that must all see a draw, since another thread may use a global generator at any time
 ROOT_KEY = 0  # a position's key is a hash of the path to it
 MOST_REMEMBERED = 2**19  # positions and actions
-# Some luck comes from no generator that can be watched, so each ending is replayed before it counts
-# as a proof. The first few endings share this many further replays, for at most these seconds each.
+# Each ending is replayed under watch before it counts as a proof. A library in C may draw unseen,
+# so the first few endings share this many further replays, for at most these seconds each.
 SPARE_REPLAYS, REPLAY_SECONDS = 256, 0.01
 
 # The actions as the game last gave them to this worker; then their places there and their names,
@@ -44,9 +45,12 @@ class Replayer:
             self._of_integers: dict[tuple[int, ...], Listing] = {}
             self.copier.adopt(position[0], lambda game: game.actions())
 
-    def replay(self, slots: list[int], *, watched: bool = False) -> tuple[Any, int]:
-        """A copy after these moves, or as far as it got if luck ended the game; and its key."""
-        game, key, careful = self.copier.copy(self._position[0]), ROOT_KEY, self.lucky or watched
+    def replay(self, slots: list[int], play: Callable[..., Any] | None = None) -> tuple[Any, int]:
+        """A copy after these moves, or as far as it got if luck ended the game; and its key.
+
+        `play(game.play, action)` makes each move, if it is given.
+        """
+        game, key, careful = self.copier.copy(self._position[0]), ROOT_KEY, self.lucky or play
         path = self.path = []
         listing_at = self._listings.get
         for slot in slots:
@@ -63,8 +67,8 @@ class Replayer:
                     break
                 order = self.list_actions(key, actions, slot)
             path.append(action := actions[order[slot]])
-            if watched:
-                self._play_watched(game, action)
+            if play:
+                play(game.play, action)
             else:
                 game.play(action)
             key = hash((key, slot))
@@ -84,19 +88,25 @@ class Replayer:
         self._listings[key], self._room = listing, self._room - 1
         return order
 
-    def look_for_draws(self, paths: list[list[int]]) -> None:
-        """If a generator has moved, find out whether it was in play along one of these paths."""
-        if self._watch.moved():
-            for slots in paths:
+    def look_for_luck(self, paths: list[tuple[list[int], float | None]]) -> None:
+        """Replay these paths, each with its outcome if it is an ending."""
+        watch = self._watch
+        for slots, outcome in paths:
+            again = watch.call(self.replay(slots, watch.call)[0].outcome)
+            self.lucky = self.lucky or watch.drawn or watch.stamped or outcome not in (None, again)
+            if outcome is not None:
+                self._confirm_ending(slots, outcome)
+        if watch.moved():  # in play, or only in a rollout?
+            for slots, _ in paths:
                 self.lucky = self.lucky or all(self._draws(slots) for _ in range(LOOKS))
 
-    def confirm_ending(self, slots: list[int], outcome: float) -> None:
+    def _confirm_ending(self, slots: list[int], outcome: float) -> None:
         until, repeats = time.perf_counter() + REPLAY_SECONDS, self._spare // 3
         self._spare -= repeats
-        for _ in range(1 + repeats):
-            self.lucky = self.lucky or self.replay(slots)[0].outcome() != outcome
+        for _ in range(repeats):
             if self.lucky or time.perf_counter() > until:
                 return
+            self.lucky = self.replay(slots)[0].outcome() != outcome or self.lucky
 
     def _listing(self, actions: list[Any]) -> Listing:
         integers = tuple(actions) if set(map(type, actions)) == {int} else ()
@@ -109,13 +119,13 @@ class Replayer:
 
     def _draws(self, slots: list[int]) -> bool:
         self._drawn = False
-        game, _ = self.replay(slots, watched=True)
+        game, _ = self.replay(slots, self._play_watched)
         game.outcome()
         return self._watch.moved() or self._drawn
 
-    def _play_watched(self, game: Any, action: Any) -> None:
+    def _play_watched(self, play: Callable[[Any], None], action: Any) -> None:
         self._watch.moved()  # luck in the order of the actions does no harm
-        game.play(action)
+        play(action)
         self._drawn |= self._watch.moved()
 
     def _ends_early(self, game: Any, key: int) -> bool:

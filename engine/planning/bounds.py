@@ -32,7 +32,8 @@ class Rule(NamedTuple):
 @kernel
 def scaled(gain: float, rule: Rule, rewards: RewardRange) -> float:
     """A gain's place in the range that is assumed, from 0 to 1."""
-    return float(min(max((gain + rule.zero - rewards.low) / (rewards.high - rewards.low), 0), 1))
+    above, width = gain + rule.zero - rewards.low, rewards.high - rewards.low
+    return float(above if width == 1 else min(max(above / width, 0.0), 1.0))
 
 
 @kernel

@@ -9,6 +9,7 @@ The choice has a third bound, `hope`, which leaves the true ones alone. There a 
 of the range of rewards that is assumed, or the bottom while it is in flight: its virtual loss.
 """
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -184,12 +185,15 @@ class OPMDP(StatePlanner):
     def _ranked(self, index: int, values: Floats) -> list[tuple[Candidate, int]]:
         """Each action of a node, with its likeliest child."""
         first, count = self.tree.nodes[["first", "children"]].item(index)
-        children, ranked = self.tree.nodes[first : first + count], []
-        later = np.array([values[first : first + count], children["lower"], children["upper"]])
-        returns = children["reward"] + self.gamma * later
-        for action in np.unique(children["action"]).tolist():
-            chances = children["probability"] * (children["action"] == action)
-            visits = int(children["expansions"] @ (chances > 0))
-            candidate = Candidate(action, visits, *(returns * chances).sum(axis=1).tolist())
-            ranked.append((candidate, first + int(chances.argmax())))
+        names = ["action", "probability", "reward", "expansions", "lower", "upper"]
+        rows = self.tree.nodes[first : first + count][names].tolist()
+        ranked, gamma = [], self.gamma
+        for action, children in itertools.groupby(enumerate(rows, first), lambda row: row[1][0]):
+            visits, value, lower, upper, likeliest = 0, 0.0, 0.0, 0.0, (0.0, 0)
+            for child, (_, chance, reward, expansions, least, most) in children:
+                visits, likeliest = visits + expansions, max(likeliest, (chance, -child))
+                value += chance * (reward + gamma * values.item(child))
+                lower += chance * (reward + gamma * least)
+                upper += chance * (reward + gamma * most)
+            ranked.append((Candidate(action, visits, value, lower, upper), -likeliest[1]))
         return sorted(ranked, key=lambda pair: (pair[0].value, pair[0].upper), reverse=True)

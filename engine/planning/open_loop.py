@@ -89,8 +89,8 @@ class OpenLoop(Planner):
     def best_line(self) -> list[int]:
         line, index, ranking = [], 0, self._ranking()
         while children := self._children(index):
-            index = max(ranking(children))[2]
-            line.append(int(self.tree.prefixes[index]["action"]))
+            index = max(ranking(children))[2] if children[1:] else children[0]
+            line.append(self.tree.prefixes["action"].item(index))
         return line
 
     def _split(self, budget: int, horizon: int | None) -> tuple[int, int]:
@@ -122,12 +122,12 @@ class OpenLoop(Planner):
         return ranking
 
     def _children(self, index: int) -> list[int]:
-        prefixes, children = self.tree.prefixes, []
-        child = int(prefixes["child"][index])
+        finished, sibling = self.tree.prefixes["finished"], self.tree.prefixes["sibling"]
+        child, children = self.tree.prefixes["child"].item(index), []
         while child != sequences.NONE:
-            if prefixes["finished"][child]:
+            if finished.item(child):
                 children.append(child)
-            child = int(prefixes["sibling"][child])
+            child = sibling.item(child)
         return children
 
     def _blank(self, count: int) -> tuple[Episodes, Any]:

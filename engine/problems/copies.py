@@ -24,10 +24,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.errors import ProblemError, blaming
-from optimistree.engine.problems.actions import DEEP, Namer, are_plain, has_identity
+from optimistree.engine.problems.actions import DEEP, Namer, are_plain, has_identity, same_lists
 from optimistree.engine.problems.luck import GENERATORS, DrawWatch
 
 State = NDArray[np.float64]  # opaque: a pickle, padded to whole words like a compiled state
+
+LONG_LIST = 32  # actions; fewer take no time to pickle
 
 _tokens: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 _built = threading.local()
@@ -105,6 +107,7 @@ class Sharing:
     token: str
     numbered: bool  # whether a state is the model with a list of its objects, or the model alone
     outside: int  # how many of the first `objects` are actions that belong to a module or a class
+    listed: int | None  # which of the `objects` is a long list of actions, that each copy gets anew
     clones: bool = True  # whether to use the model's `clone`
 
     @property
@@ -145,6 +148,11 @@ def _snapshot(model: Any, numbered: bool, outside: list[Any]) -> Snapshot:
         model = model.state
     constants = {id(constant) for constant in (*outside, *getattr(model, "constants", ()))}
     shared = {id(part): (name, part) for name, part in enumerate(outside)}
+    held, listed = getattr(model, "__dict__", {}).get("actions"), None
+    if type(held) in (list, tuple) and len(held) > LONG_LIST and are_plain(held):
+        constants.add(id(held))
+        listed = len(shared) if type(held) is list else None
+        shared[id(held)] = len(shared), held
     own: dict[int, Any] = {id(model): model}
 
     def name(part: Any) -> int | None:
@@ -165,7 +173,7 @@ def _snapshot(model: Any, numbered: bool, outside: list[Any]) -> Snapshot:
             f"{type(model).__name__} cannot be copied ({error}); {advice}"
         ) from error
     parts = tuple(part for _, part in shared.values())
-    sharing = Sharing(parts, factory, uuid.uuid4().hex, len(originals) > 1, len(outside))
+    sharing = Sharing(parts, factory, uuid.uuid4().hex, len(originals) > 1, len(outside), listed)
     return Snapshot(sharing, state, originals)
 
 
@@ -231,6 +239,9 @@ class Copier:
             _reseed(generator, self.dice.getrandbits(32))
 
     def load(self, state: State) -> Any:
+        if (listed := self._sharing.listed) is not None:
+            self._names.pop(id(self._shared[listed]), None)
+            self._shared[listed] = self._sharing.objects[listed].copy()
         unpickler = _Unpickler(io.BytesIO(state.data))
         unpickler.persistent_load = self._shared.__getitem__
         model = unpickler.load()
@@ -260,7 +271,9 @@ class Copier:
 
     def dump(self, model: Any) -> State:
         """The state of the latest copy."""
-        kept = self.keep(model)
+        kept, listed = self.keep(model), self._sharing.listed
+        if listed is not None and same_lists(self._shared[listed], self._sharing.objects[listed]):
+            self._names[id(self._shared[listed])] = listed
         return self._pickler.state_of([kept, *self._parts] if self._sharing.numbered else kept)
 
     def _hand_out(self, model: Any) -> Any:

@@ -17,6 +17,7 @@ from optimistree.engine.planning.model import SAMPLED
 from optimistree.engine.problems.actions import Names, are_plain, names_of, place_of, same_lists
 from optimistree.engine.problems.contract import Scale, count_actions, normalised, require
 from optimistree.engine.problems.copies import Copier, Sharing, Simulator, State, take_snapshot
+from optimistree.engine.problems.loops import as_python
 from optimistree.engine.problems.luck import DrawWatch
 
 # Steps run under watch, which is slow, if their code names a source of luck. Else only those of a
@@ -120,7 +121,7 @@ class Model:
             if root is not self.root:
                 self._copier.adopt(root, _actions_of)
             self.root = root
-            return loop.py_func(self, *arguments)  # type: ignore[attr-defined]
+            return as_python(loop)(self, *arguments)
 
     def watch_for_draws(self, closely: bool) -> None:
         self._watch, self._closely = self._watch or self._copier.watch(), closely

@@ -120,6 +120,10 @@ class HOO(Optimizer):
         super().__init__(domain, **options)
         self.tree.cells["pulls"][ROOT] = 1
 
+    def most_awaited(self) -> int:
+        """Any number: it spends many values on each depth, and virtual loss spreads them well."""
+        return self.budget
+
     def _rule(self) -> Rule:
         finest = self._noise / math.sqrt(self.budget) if self._truncate else 0.0
         return Rule(self._noise**2 * math.log(self.budget), finest)

@@ -3,6 +3,7 @@
 A method chooses a round of points from the values of all earlier rounds. A point that is chosen
 before those have come is a worse one, and costs as much of the budget. So the search goes ahead of
 its values only as far as it must to keep each thread busy, and only if the function is costly.
+Threads stay idle if going further ahead would spend the budget before the tree is deep.
 """
 
 import math
@@ -132,7 +133,8 @@ class PointSearch(Search):
         each = min(int(len(groups) * pacer.call_seconds / CALL_LOAD / cost) + 1, MOST_POINTS)
         travelling = (pacer.round_trip + pacer.call_seconds) / cost
         short = awaited < round(self._pool.workers * (each + travelling))
-        return max(short * each * max(groups.values()), ready // (2 * len(groups)))
+        harmless = max(ready, self._optimizer.most_awaited() - awaited)
+        return max(min(short * each * max(groups.values()), harmless), ready // (2 * len(groups)))
 
 
 def run_on_pool(

@@ -129,6 +129,15 @@ class Optimizer:
         planned: int = self._step(0, 0, wanted)
         return planned - self._asked + sum(map(len, self._returned))
 
+    def most_awaited(self) -> int:
+        """How many points may await their values at once, with little loss of precision.
+
+        The tree gains one depth at most for each round trip, so about one point for each depth may
+        be out. More may, if the budget still pays for several round trips at every possible depth.
+        """
+        depth, depths = int(self.tree.state["depth"][0]), len(self.tree.layers)
+        return max(12, 5 * depth // 4, self.budget // (8 * depths))
+
     def run(
         self, function: Function, *, vectorized: bool = False, callback: Callback | None = None
     ) -> None:

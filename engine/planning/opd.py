@@ -4,6 +4,8 @@ A leaf h steps deep, with discounted rewards u on its way, can be worth b = u + 
 most. Expand the leaf of the largest b, and act towards the largest u. The loss is at most
 γ^D / (1 - γ), for the deepest depth D expanded.
 
+Where the declared range is loose, b and u take its ends from `reward_range.py`.
+
 Nodes store 1 / (1 - γ) - b, the loss already suffered, which keeps its precision at any depth. A
 leaf in flight is just off the heap, so the next job takes the next best.
 """

@@ -19,8 +19,8 @@ from optimistree.engine.planning.planner import Planner, depth_of_precision
 from optimistree.engine.planning.reward_range import new_reward_range
 from optimistree.engine.result import Candidate
 
-# Standard errors. On random noisy models this chose as well as the papers' most played action where
-# rewards come at once, and with under half of its loss where they come late.
+# Standard errors. On random noisy models this chose about as well as the papers' most played action
+# where rewards come at once, and with under half of its loss where they come late.
 DOUBT = 5.0
 
 Ranked = list[tuple[float, int, int]]  # the value, the episodes and the index of some prefixes

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from optimistree.engine.kernels.jit import kernel, portable
+from optimistree.engine.kernels.jit import portable
 
 RewardRange: TypeAlias = Any  # a record of REWARD_RANGE
 
@@ -21,11 +21,6 @@ REWARD_RANGE = np.dtype([(name, np.float64) for name in ("least", "greatest", "l
 def new_reward_range(zero: float) -> NDArray[Any]:
     """The reward after an episode's end counts as seen, as it counts in a declared range."""
     return np.array([(zero, zero, 0, 1)], REWARD_RANGE)
-
-
-@kernel
-def observe(rewards: RewardRange, reward: float) -> None:
-    rewards.least, rewards.greatest = min(rewards.least, reward), max(rewards.greatest, reward)
 
 
 @portable

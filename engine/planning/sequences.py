@@ -13,7 +13,7 @@ from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.planning.bounds import HOO, Rule, bound
 from optimistree.engine.planning.episodes import Episodes, Rewards, play_episode
 from optimistree.engine.planning.model import Model
-from optimistree.engine.planning.reward_range import observe, plausible_ends
+from optimistree.engine.planning.reward_range import plausible_ends
 
 NONE = 0  # the root, the empty prefix, is nobody's child
 STALE = np.nan
@@ -86,10 +86,11 @@ def refresh_path(tree: Tree, rule: Rule, trail: NDArray[np.int32]) -> None:
     refresh(tree, rule, as_int(0))
 
 
-@kernel
-def adapt(tree: Tree, rule: Rule) -> None:
+@routine
+def adapt(tree: Tree, rule: Rule, least: float, greatest: float) -> None:
     """Assume the range that the rewards seen suggest, and find all the bounds again."""
     rewards = tree.rewards[0]
+    rewards.least, rewards.greatest = least, greatest
     low, high = plausible_ends(rewards)
     moved = abs(low - rewards.low) + abs(high - rewards.high)
     if low < high and moved > DRIFT * (high - low) * (high - low < 1):
@@ -128,9 +129,13 @@ def tell(tree: Tree, rule: Rule, trails: NDArray[np.int32], rewards: Rewards) ->
     episodes = calls = 0
     for job in range(len(trails)):
         played, total = rewards.calls[job] > 0, 0.0
-        for step in range(played * trails.shape[1] - 1, -1, -1):
-            observe(tree.rewards[0], rewards.reward[job, step])
-            total = rewards.reward[job, step] - rule.zero + rule.gamma * total
+        least, greatest = tree.rewards[0].least, tree.rewards[0].greatest
+        for step in range(trails.shape[1] - 1, -1, -1):
+            reward = rewards.reward[job, step] if played else rule.zero
+            least, greatest = min(least, reward), max(greatest, reward)
+            total = reward - rule.zero + rule.gamma * total
+        if least < tree.rewards[0].least or greatest > tree.rewards[0].greatest:
+            adapt(tree, rule, least, greatest)
         tree.squares[tree.prefixes[trails[job, 0]].action] += total * total
         for step in range(trails.shape[1]):
             if trails[job, step] != NONE:
@@ -142,7 +147,6 @@ def tell(tree: Tree, rule: Rule, trails: NDArray[np.int32], rewards: Rewards) ->
                 prefix.returns += played * total
         refresh_path(tree, rule, trails[job])
         episodes, calls = episodes + played, calls + rewards.calls[job]
-    adapt(tree, rule)
     return episodes, calls
 
 

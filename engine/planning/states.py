@@ -20,7 +20,7 @@ from optimistree.engine.planning.expansions import (
 )
 from optimistree.engine.planning.model import Model
 from optimistree.engine.planning.planner import Planner
-from optimistree.engine.planning.reward_range import new_reward_range, observe, plausible_ends
+from optimistree.engine.planning.reward_range import new_reward_range, plausible_ends
 
 NO_LEAF = -1
 NEGLIGIBLE = 1e-15  # a discount below which further rewards change no float
@@ -60,7 +60,8 @@ def add_node(tree: Tree, parent: int, branches: Branches, words: Floats, job: in
     node.start, node.words = tree.used[WORDS], branches.span[job, i, 1] - start
     for word in range(node.words):
         tree.words[node.start + word] = words[start + word]
-    observe(tree.rewards[0], branches.reward[job, i])
+    seen, reward = tree.rewards[0], branches.reward[job, i]
+    seen.least, seen.greatest = min(seen.least, reward), max(seen.greatest, reward)
     tree.used[NODES] += 1
     tree.used[WORDS] += node.words
     return index

@@ -148,7 +148,7 @@ def _snapshot(model: Any, numbered: bool, outside: list[Any]) -> Snapshot:
         model = model.state
     constants = {id(constant) for constant in (*outside, *getattr(model, "constants", ()))}
     shared = {id(part): (name, part) for name, part in enumerate(outside)}
-    held, listed = getattr(model, "__dict__", {}).get("actions"), None
+    held, listed = getattr(model, "__dict__", {}).get("actions", ()), None
     if type(held) in (list, tuple) and len(held) > LONG_LIST and are_plain(held):
         constants.add(id(held))
         listed = len(shared) if type(held) is list else None

@@ -42,15 +42,19 @@ def test_threads_come_as_close_as_one_does_in_fifty_dimensions():
 def test_a_costly_function_keeps_the_workers_busy_and_loses_little(method, seconds):
     pool = SimulatedPool(6, threads=1, costs=Costs(rollout=seconds))
     serial, pooled = (climb(method, 10, 2000, on) for on in (None, pool))
-    assert pooled.nfev * seconds / pool.workers / pool.now() > 0.85
-    # StoSOO needs a step for each sample of a cell, and messages this slow take many of them.
-    assert bowl(pooled.x) > 2 * bowl(serial.x) or (method, seconds) == ("stosoo", 0.005)
+    assert pooled.nfev * seconds / pool.workers / pool.now() > 0.8
+    # The serial StoSOO reaches its last depth just as this budget ends, and a depth is worth 4.5.
+    assert bowl(pooled.x) > (5 if method == "stosoo" else 2) * bowl(serial.x)
 
 
-def test_stosoo_goes_as_deep_with_many_workers():
-    pool = SimulatedPool(64, threads=1, costs=Costs(rollout=60))
-    serial, pooled = (climb("stosoo", 10, 10_000, on) for on in (None, pool))
+@pytest.mark.parametrize(
+    ("method", "axes", "budget"), [("soo", 20, 10_000), ("stosoo", 10, 5000), ("direct", 10, 3000)]
+)
+def test_hundreds_of_workers_go_as_deep_as_one(method, axes, budget):
+    pool = SimulatedPool(256, threads=32, costs=Costs(rollout=60))
+    serial, pooled = (climb(method, axes, budget, on) for on in (None, pool))
     assert bowl(pooled.x) > 2 * bowl(serial.x)
+    assert pool.now() < 60 * budget / 10
 
 
 def test_asking_for_several_points_loses_little():

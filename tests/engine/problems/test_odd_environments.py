@@ -6,10 +6,11 @@ import random
 import numba
 import numpy as np
 import pytest
+from luck_sources import SOURCES, STAMPS
 from models import Corridor, Counted, Maze
 from odd_games import KINDS, OddEnvironment
 
-from optimistree.engine import CompiledEnvironment, ProblemError, plan
+from optimistree.engine import CompiledEnvironment, InlinePool, ProblemError, plan
 from optimistree.engine.plan_action import ALGORITHMS
 from optimistree.games import RandomMdp, RandomTree, TabularMdp
 
@@ -83,6 +84,50 @@ def test_opd_refuses_luck_that_is_not_listed(source, delay, ends):
     for seed in range(3):
         with pytest.raises(ProblemError, match=r"luck that it does not list.*\['bet'"):
             plan(Bet(source, 0.5, delay, ends), algorithm="opd", budget=10_000, seed=seed)
+
+
+class Lock:
+    """Nine dials. One setting is worse than all others, bar a jackpot that is next to never won."""
+
+    actions = (0, 1)
+
+    def __init__(self, draw):
+        self.dials, self.draw = "", draw
+
+    def step(self, action):
+        self.dials += str(action)
+        if self.dials == "011010010":
+            return float(self.jackpot()), True
+        return 0.9 * (len(self.dials) == 9), len(self.dials) == 9
+
+    def jackpot(self):
+        return self.draw() < 1e-9
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_draw_at_one_leaf_forbids_all_bounds(source):
+    result = plan(Lock(SOURCES[source]), algorithm="opd", budget=1600)
+    assert [(each.lower, each.proven) for each in result.candidates] == [(None, False)] * 2
+
+
+@pytest.mark.parametrize("source", SOURCES | STAMPS)
+def test_rare_luck_beside_listed_outcomes_is_no_proof(source):
+    draw = (SOURCES | STAMPS)[source]
+
+    class Leaky(Corridor):
+        def step(self, action, outcome):
+            return -1, draw() < 2
+
+    assert not plan(Leaky(), algorithm="op-mdp", budget=200).candidates[0].proven
+
+
+def test_a_draw_that_is_seeded_by_the_state_keeps_the_proof():
+    class Seeded(Lock):
+        def jackpot(self):
+            return random.Random(self.dials).random() < 2
+
+    best = plan(Seeded(None), algorithm="opd", budget=1600).candidates[0]
+    assert (best.action, best.value, best.proven) == (0, pytest.approx(0.9**8), True)
 
 
 @pytest.mark.parametrize("budget", [2, 10])
@@ -185,6 +230,68 @@ def test_a_loose_reward_range_costs_uct_no_accuracy():
 
     tight, loose = (np.mean([shortfall(r, s) for s in range(8)]) for r in [(-2, 3), (-1e9, 1e9)])
     assert loose < 1.5 * tight < 1
+
+
+def random_mdp(seed, outcomes, reward_range):
+    rng, shape = np.random.default_rng(seed), (60, 3, outcomes)
+    tables = rng.dirichlet(np.ones(outcomes), shape[:2]), rng.integers(60, size=shape)
+    return TabularMdp(*tables, rng.random(shape), reward_range=reward_range)
+
+
+@pytest.mark.parametrize("algorithm", ["olop", "kl-olop", "hoo", "opd", "op-mdp"])
+@pytest.mark.parametrize("batch", [1, 8])
+def test_a_loose_reward_range_costs_no_planner_much(algorithm, batch):
+    bounded = algorithm in ("opd", "op-mdp")
+
+    def shortfall(reward_range, seed):
+        mdp = random_mdp(seed, 1 + (algorithm == "op-mdp"), reward_range)
+        budget, exact = 1000 if bounded else 20_000, mdp.action_values(0.7)
+        terms = {"budget": budget, "gamma": 0.7, "seed": 1, "pool": InlinePool(batch)}
+        result = plan(mdp, algorithm=algorithm, **terms)
+        for each in result.candidates:
+            assert each.lower is None or each.lower - 1e-5 < exact[each.action] < each.upper + 1e-5
+        return max(exact.values()) - result.value
+
+    ranges = (0, 1), (0, 1000), (-1e9, 1e9)
+    tight, *loose = (np.mean([shortfall(r, seed) for seed in range(6)]) for r in ranges)
+    assert max(loose) < (1.5 if bounded else 1.05) * tight + 0.01
+
+
+@pytest.mark.parametrize("algorithm", ["opd", "op-mdp"])
+def test_small_rewards_do_not_hide_a_large_one(algorithm):
+    """Going on pays nothing for five steps, and then 1 for ever. Anything else pays 0.01."""
+    successors = [[[6], [min(state + 1, 5)]] for state in range(6)] + [[[6], [6]]]
+    rewards = [[[0.01], [state == 5]] for state in range(6)] + [[[0.01], [0.01]]]
+    assert plan(TabularMdp(1.0, successors, rewards), algorithm=algorithm, budget=400).action == 1
+
+
+@pytest.mark.parametrize("algorithm", ["olop", "kl-olop"])
+def test_on_noisy_rewards_the_action_is_about_as_good_as_the_most_played(algorithm):
+    returned = most_played = 0
+    for seed in range(300):
+        tree = RandomTree(noisy=True, seed=seed)
+        result = plan(tree, algorithm=algorithm, budget=300, seed=seed)
+        exact, favourite = tree.action_values(0.9), max(result.candidates, key=lambda c: c.visits)
+        returned += max(exact.values()) - exact[result.action]
+        most_played += max(exact.values()) - exact[favourite.action]
+        assert result.value == max(each.value for each in result.candidates)
+        assert result.line[0] == result.action
+    assert returned < 1.15 * most_played
+
+
+def test_a_long_list_of_actions_belongs_to_each_copy():
+    class Wide:
+        def __init__(self):
+            self.same = self.actions = list(range(100))
+
+        def step(self, action):
+            assert self.same is self.actions
+            top = self.actions[0]
+            self.actions.reverse()
+            return float(action == top), False
+
+    result = plan(wide := Wide(), algorithm="opd", budget=500)
+    assert (result.line[:3], wide.actions) == ([0, 99, 0], list(range(100)))
 
 
 @pytest.mark.parametrize("algorithm", WITHOUT_OUTCOMES)

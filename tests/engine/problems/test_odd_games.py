@@ -1,15 +1,17 @@
 """`search` is right about odd but legal games, or says why it cannot be."""
 
 import copy
+import cProfile
 import itertools
+import logging
 import math
-import os
 import pickle
 import random
 
 import numba
 import numpy as np
 import pytest
+from luck_sources import SOURCES, STAMPS
 from models import Nim
 from odd_games import KINDS, OddGame, compiled_odd_game, expectimax
 
@@ -78,26 +80,17 @@ def test_actions_that_are_sampled_anew_are_refused(from_move):
     assert caught.value.path == [1] * from_move
 
 
-MODULES_GENERATOR = np.random.default_rng(0)
-DRAWS = {
-    "random": lambda: random.random(),
-    "numpy": lambda: np.random.random(),
-    "a module's": lambda: MODULES_GENERATOR.random(),
-    "the system's": lambda: os.urandom(1)[0] / 256,
-}
-
-
 class Gamble:
     """Safe pays 0.5. The gamble pays 1 with some chance, and else -1."""
 
     def __init__(self, source, chance):
-        self.source, self.chance, self.payoff = source, chance, None
+        self.draw, self.chance, self.payoff = (SOURCES | STAMPS)[source], chance, None
 
     def actions(self):
         return ["safe", "gamble"]
 
     def play(self, action):
-        self.payoff = 0.5 if action == "safe" else 2 * (DRAWS[self.source]() < self.chance) - 1
+        self.payoff = 0.5 if action == "safe" else 2 * (self.draw() < self.chance) - 1
 
     def player(self):
         return 0
@@ -106,21 +99,39 @@ class Gamble:
         return self.payoff
 
 
-@pytest.mark.parametrize("source", DRAWS)
+@pytest.mark.parametrize("source", ["random", "a module's Generator", "urandom"])
 @pytest.mark.parametrize(("chance", "best"), [(0.3, "safe"), (0.1, "safe"), (0.92, "gamble")])
 def test_luck_is_no_proof(source, chance, best):
     results = [search(Gamble(source, chance), playouts=1000, seed=seed) for seed in range(8)]
     assert [result.action for result in results] == [best] * 8
-    if source != "the system's" or chance == 0.3:  # only replays can catch that one
-        assert not any(c.proven for r in results for c in r.candidates if c.action == "gamble")
+    assert not any(c.proven for r in results for c in r.candidates if c.action == "gamble")
 
 
-@pytest.mark.parametrize("source", ["random", "numpy", "a module's"])
+@pytest.mark.parametrize("source", SOURCES | STAMPS)
 def test_a_draw_forbids_a_proof_however_seldom_it_matters(source):
     game = Gamble(source, 1 - 1e-9)
-    assert not search(game, playouts=100, settings=Settings(solve=True)).candidates[0].proven
-    with pytest.raises(ValueError, match="own luck"):
+    best = search(game, playouts=100).candidates[0]
+    assert (best.action, best.proven) == ("gamble", False)
+    if source in SOURCES:
+        with pytest.raises(ValueError, match="own luck"):
+            GameSearch(game).advance("gamble")
+    else:
         GameSearch(game).advance("gamble")
+
+
+def test_seeded_draws_and_a_log_cost_no_proof_and_leave_a_profiler_running():
+    class Tidy(Nim):
+        def play(self, take):
+            self.noise = random.Random(take).random() + np.random.default_rng(take).random()
+            logging.makeLogRecord({})
+            super().play(take)
+
+    with cProfile.Profile() as profiler:
+        best = search(Tidy(7), playouts=10_000).candidates[0]
+        math.hypot()
+    assert (best.action, best.proven) == (3, True)
+    profiler.create_stats()
+    assert any("hypot" in name for *_, name in profiler.stats)
 
 
 def test_a_rollout_policy_may_draw_without_costing_the_proof():

@@ -87,10 +87,10 @@ def refresh_path(tree: Tree, rule: Rule, trail: NDArray[np.int32]) -> None:
 
 
 @routine
-def adapt(tree: Tree, rule: Rule, least: float, greatest: float) -> None:
+def adapt(tree: Tree, rule: Rule, reward: float) -> None:
     """Assume the range that the rewards seen suggest, and find all the bounds again."""
     rewards = tree.rewards[0]
-    rewards.least, rewards.greatest = least, greatest
+    rewards.least, rewards.greatest = min(rewards.least, reward), max(rewards.greatest, reward)
     low, high = plausible_ends(rewards)
     moved = abs(low - rewards.low) + abs(high - rewards.high)
     if low < high and moved > DRIFT * (high - low) * (high - low < 1):
@@ -128,23 +128,25 @@ def tell(tree: Tree, rule: Rule, trails: NDArray[np.int32], rewards: Rewards) ->
     """Return the episodes and the model calls made. An episode with no call is taken back."""
     episodes = calls = 0
     for job in range(len(trails)):
-        played, total = rewards.calls[job] > 0, 0.0
-        least, greatest = tree.rewards[0].least, tree.rewards[0].greatest
-        for step in range(trails.shape[1] - 1, -1, -1):
-            reward = rewards.reward[job, step] if played else rule.zero
-            least, greatest = min(least, reward), max(greatest, reward)
+        played, total, seen = rewards.calls[job] > 0, 0.0, tree.rewards[0]
+        for step in range(played * trails.shape[1] - 1, -1, -1):
+            reward = rewards.reward[job, step]
+            if reward < seen.least or reward > seen.greatest:
+                adapt(tree, rule, reward)
             total = reward - rule.zero + rule.gamma * total
-        if least < tree.rewards[0].least or greatest > tree.rewards[0].greatest:
-            adapt(tree, rule, least, greatest)
         tree.squares[tree.prefixes[trails[job, 0]].action] += total * total
+        last = rewards.calls[job] - 1 if rewards.calls[job] < trails.shape[1] else trails.shape[1]
         for step in range(trails.shape[1]):
-            if trails[job, step] != NONE:
-                prefix = tree.prefixes[trails[job, step]]
-                prefix.pulls -= not played
-                prefix.finished += played
-                prefix.ended += played and rewards.calls[job] <= min(step + 1, trails.shape[1] - 1)
-                prefix.gains += played * (rewards.reward[job, step] - rule.zero)
-                prefix.returns += played * total
+            if trails[job, step] == NONE:
+                break
+            prefix = tree.prefixes[trails[job, step]]
+            if played:
+                prefix.finished += 1
+                prefix.ended += step >= last
+                prefix.gains += rewards.reward[job, step] - rule.zero
+                prefix.returns += total
+            else:
+                prefix.pulls -= 1
         refresh_path(tree, rule, trails[job])
         episodes, calls = episodes + played, calls + rewards.calls[job]
     return episodes, calls

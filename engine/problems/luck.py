@@ -14,6 +14,7 @@ import pickle
 import random
 import re
 import sys
+import traceback
 import types
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -68,9 +69,9 @@ class DrawWatch:
 
     def _see(self, frame: types.FrameType, event: str, callee: Any) -> None:
         if event == "c_call" and (callee.__name__ in CLOCKS or DRAWS.match(callee.__name__)):
-            caller = frame.f_globals.get("__name__")
-            if callee.__name__ in CLOCKS or caller == "uuid":
-                self.stamped |= caller != "logging"
+            callers = (each.f_globals.get("__name__") for each, _ in traceback.walk_stack(frame))
+            if callee.__name__ in CLOCKS or next(callers) == "uuid":
+                self.stamped = self.stamped or "logging" not in callers
             else:
                 self.drawn |= callee.__self__ not in self._seeded
         elif event == "call" and (code := frame.f_code) not in self._searched:

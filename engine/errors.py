@@ -11,12 +11,9 @@ class ProblemError(Exception):
     Once it leaves a search, it has a `reason`, and the `path` of actions that led there.
     """
 
-    def __init__(self, *arguments: object) -> None:
-        super().__init__(*arguments)
-        # Not class attributes, which would hide those of the original in Ray's wrapper for it.
-        self.reason = ""
-        self.path: Sequence[Any] = ()
-        self.leaf = 0  # the node of a planner's tree that the path starts from
+    reason = ""
+    path: Sequence[Any] = ()
+    leaf = 0  # the node of a planner's tree that the path starts from
 
 
 def place_after(path: Sequence[Any]) -> str:

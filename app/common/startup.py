@@ -14,7 +14,7 @@ from optimistree.engine.loop.protocol import Pool
 from optimistree.workers import InlinePool, Pins, RayPool, ThreadPool, WorkerError
 from optimistree.workers.ray.cluster import cluster_address
 
-# A root can make only about a thousand calls to Ray a second, so actors should be few.
+# A root can handle only some thousands of batches a second, so actors should be few.
 ACTOR_THREADS, LOCAL_ACTORS = 32, 4
 MOST_THREADS = 1024
 LOG_VARIABLE, LOG_LEVELS = "OPTIMISTREE_LOG", ("warning", "info", "debug")

@@ -185,13 +185,10 @@ def _combine(_: Jobs, results: list[Arrays]) -> Arrays:
     rows = np.zeros((sum(map(len, options)), max(part.shape[1] for part in options)), OPTION)
     for part, end in zip(options, np.cumsum(list(map(len, options))), strict=True):
         rows[end - len(part) : end, : part.shape[1]] = part
-    join = np.concatenate
-    return (
-        join(values),
-        join(leaves),
-        rows,
-        join(edges),
-        join(played),
-        join(reward),
-        sum(sums[1:], sums[0]),
-    )
+    joined = [_join(parts) for parts in (values, leaves, edges, played, reward)]
+    return (*joined[:2], rows, *joined[2:], sum(sums[1:], sums[0]))
+
+
+def _join(parts: Arrays) -> NDArray[Any]:
+    """Unless it is told the type, NumPy compares each part's fields in Python."""
+    return np.concatenate(parts, dtype=parts[0].dtype)

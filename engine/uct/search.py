@@ -124,7 +124,7 @@ class UCT(Search):
         if (asked := self._ledger.close(batch)) is None:
             return 0
         told = Results.of(results)
-        self._make_room(len(told.leaves), int(told.leaves["width"].sum()))
+        self._make_room(len(told.leaves), sum(told.leaves["width"].tolist()))
         self.sums += told.sums
         return backup.tell(self.tree, self.settings, *asked, told)
 

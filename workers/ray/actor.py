@@ -1,9 +1,16 @@
 """The Ray actor that runs a pool's batches."""
 
+import contextlib
+import functools
 import os
+import queue
+import selectors
 import sys
 import threading
-from concurrent import futures
+import time
+import traceback
+from dataclasses import dataclass, field
+from typing import Any
 
 import cloudpickle
 
@@ -12,28 +19,41 @@ from optimistree.engine.loop.inline import Timed, Worker, exits_as_errors
 from optimistree.engine.loop.protocol import Arrays, Flag, Problem, WorkerError, new_flag
 from optimistree.engine.loop.splitting import combine, divide
 from optimistree.workers.ray import wire
+from optimistree.workers.ray.channel import Listener
 from optimistree.workers.ray.version import build
 
-Answer = tuple[bytes, float] | None  # results and their seconds, or None if the batch was not run
-_Task = tuple[Problem, Arrays, Flag]
+LONGEST_WAIT = 3600.0  # seconds; a selector takes no endless one as a number
+
+
+@dataclass(eq=False)
+class _Run:
+    """A batch on its way through the threads."""
+
+    number: int
+    problem: Problem
+    position: Arrays
+    jobs: Arrays
+    parts: list[Arrays]
+    deadline: float  # when the threads stop, and what they have is the answer
+    stop: Flag = field(default_factory=new_flag)
+    done: dict[int, Timed] = field(default_factory=dict)  # by part
+
+    def reply(self) -> bytes:
+        results, times = zip(*(self.done[part] for part in range(len(self.parts))), strict=True)
+        whole = combine(self.jobs, list(results)) if self.parts[1:] else results[0]
+        return wire.message(wire.RESULTS, self.number, wire.pack(whole), sum(times))
 
 
 class Actor:
-    """Divides each batch among its threads. `halt` and `ping` do not queue behind batches.
-
-    The pool numbers its searches, each from one position, and calls that number a generation.
-    Calls may arrive in any order, so a batch runs only if its generation is the newest and has
-    not been halted.
-    """
+    """One thread reads the root's messages, in order. The others divide each batch among them."""
 
     def __init__(self, threads: int, environment: dict[str, str], path: list[str]) -> None:
         os.environ.update(environment)
         sys.path += [folder for folder in path if folder not in sys.path]
-        self._threads, self._local = futures.ThreadPoolExecutor(threads), threading.local()
-        self._size = threads
-        self._lock = threading.Lock()  # calls may overlap, and may overtake each other
-        self._generation, self._halted = -1, -1
-        self._running: dict[int, tuple[int, Flag]] = {}  # each batch's generation and flag
+        self._threads = threads
+        self._parts: queue.SimpleQueue[tuple[_Run, int]] = queue.SimpleQueue()
+        self._running: dict[int, _Run] = {}  # whoever takes a batch out of here answers for it
+        self._sending = threading.Lock()
         # A process's first kernel takes most of a second to load, so do that before any batch.
         UCT(Shape(1), memory=2**12).ask(1)
 
@@ -43,53 +63,87 @@ class Actor:
     def ping(self) -> int:
         return os.getpid()
 
-    def run(
-        self,
-        generation: int,
-        problem: bytes | None,
-        position: bytes | None,
-        jobs: tuple[bytes, bytes],
-        seconds: float,
-    ) -> Answer:
-        """The root sends the problem and the position until it has seen that they arrived."""
-        stop = new_flag()
-        with self._lock:
-            if position is not None and generation > self._generation:
-                if problem is not None:
-                    self._problem = _unpickle(problem)
-                self._position, self._generation = wire.unpack(position), generation
-            if generation != self._generation or generation <= self._halted:
-                return None
-            task = self._problem, self._position, stop
-            self._running[id(stop)] = generation, stop
+    def listen(self, host: str) -> tuple[int, bytes]:
+        """Return the port and the token with which the root is to connect."""
+        listener = Listener(host)
+        for work in [functools.partial(self._serve, listener)] + [self._work] * self._threads:
+            threading.Thread(target=work, daemon=True).start()
+        return listener.port, listener.token
+
+    def _serve(self, listener: Listener) -> None:
+        self._channel = channel = listener.accept()
+        with channel.socket, selectors.DefaultSelector() as selector, contextlib.suppress(OSError):
+            selector.register(channel.socket, selectors.EVENT_READ)
+            while True:
+                if selector.select(self._stop_overdue()):
+                    for message in channel.receive():
+                        self._obey(*message)
+        self._obey(wire.HALT)
+
+    def _stop_overdue(self) -> float:
+        """Return the seconds until the next batch is due."""
+        now, wait = time.monotonic(), LONGEST_WAIT
+        for run in list(self._running.values()):
+            if run.deadline <= now:
+                run.stop[0] = True
+            else:
+                wait = min(wait, run.deadline - now)
+        return wait
+
+    def _obey(self, kind: int, *parts: Any) -> None:
+        if kind == wire.PROBLEM:
+            self._problem = functools.cache(functools.partial(_unpickle, *parts))
+        elif kind == wire.POSITION:
+            self._position = wire.unpack(*parts)
+        elif kind == wire.RUN:
+            self._start(*parts)
+        else:
+            halted, self._running = self._running, {}
+            for run in list(halted.values()):
+                run.stop[0] = True
+
+    def _start(self, number: int, seconds: float, job_class: bytes, packed: bytes) -> None:
+        deadline = time.monotonic() + seconds
         try:
-            return self._run_batch(task, wire.unpack_jobs(*jobs), seconds)
-        finally:
-            with self._lock:
-                del self._running[id(stop)]
+            problem, jobs = self._problem(), wire.unpack_jobs(job_class, packed)
+        except Exception as error:
+            self._send(_failure(number, error))
+            return
+        parts = divide(jobs, self._threads) if self._threads > 1 else [jobs]
+        self._running[number] = run = _Run(number, problem, self._position, jobs, parts, deadline)
+        for part in range(len(parts)):
+            self._parts.put((run, part))
 
-    def halt(self, generation: int) -> None:
-        with self._lock:
-            self._halted = max(self._halted, generation)
-            for its_generation, stop in self._running.values():
-                stop[0] |= its_generation <= generation
+    def _work(self) -> None:
+        worker = Worker()
+        while True:
+            run, part = self._parts.get()
+            try:
+                with exits_as_errors():
+                    done = worker.run(run.problem, run.position, run.parts[part], run.stop)
+                run.done[part] = done
+                whole = len(run.done) == len(run.parts)
+                if whole and self._running.pop(run.number, None) is not None:
+                    self._send(run.reply())
+            except Exception as error:
+                self._send(_failure(run.number, error))
 
-    def _run_batch(self, task: _Task, jobs: Arrays, seconds: float) -> Answer:
-        """When the time is up, the threads stop and what they have is the answer."""
-        parts = divide(jobs, self._size) if self._size > 1 else [jobs]
-        running = [self._threads.submit(self._run_part, task, part) for part in parts]
-        futures.wait(running, min(seconds, threading.TIMEOUT_MAX))
-        task[-1][0] = True
-        results, times = zip(*[part.result() for part in running], strict=True)
-        return wire.pack(combine(jobs, list(results)) if parts[1:] else results[0]), sum(times)
+    def _send(self, message: bytes) -> None:
+        with self._sending, contextlib.suppress(OSError):
+            self._channel.socket.sendall(message)
 
-    def _run_part(self, task: _Task, jobs: Arrays) -> Timed:
-        if not hasattr(self._local, "worker"):
-            self._local.worker = Worker()
-        worker: Worker = self._local.worker
-        problem, position, stop = task
-        with exits_as_errors():
-            return worker.run(problem, position, jobs, stop)
+
+def _failure(number: int, error: Exception) -> bytes:
+    """A pickle leaves out an error's traceback and causes, so those travel as a note."""
+    account = "".join(traceback.format_exception(error))
+    try:
+        if not isinstance(error, WorkerError):
+            error.add_note(f"On the worker: {account}")
+        cloudpickle.loads(packed := cloudpickle.dumps(error))
+    except Exception:
+        text = f"a worker raised an exception that cannot be unpickled. {account}"
+        packed = cloudpickle.dumps(WorkerError(text))
+    return wire.message(wire.ERROR, number, packed)
 
 
 def _unpickle(problem: bytes) -> Problem:

@@ -32,8 +32,10 @@ _log = logging.getLogger("optimistree")
 class ActorHandle:
     placed: PlacedActor
     batches: int = 0  # sent, and not yet answered
-    has_problem: bool = False
+    has_problem: bool = False  # whether it has been sent the current one
     has_position: bool = False
+    loaded: bool = False  # whether it has answered for the current problem
+    connected: bool = True
     unresponsive: bool = False
     timeout: float = PING_SECONDS
     waiting_since: float = math.inf  # when it last answered or got work, if a batch is out
@@ -41,10 +43,9 @@ class ActorHandle:
     pinged: float = math.inf
     probe: Any = None
 
-    def control(self, method: str, *arguments: Any) -> Any:
-        """Call a method without queueing behind the actor's batches."""
-        call = getattr(self.placed.actor, method).options(concurrency_group="control")
-        return call.remote(*arguments)
+    @property
+    def usable(self) -> bool:
+        return self.connected and not self.unresponsive
 
     def note_answer(self, now: float) -> None:
         if self.unresponsive:
@@ -57,26 +58,28 @@ class ActorHandle:
         """Give it no work until it has answered a ping."""
         self.unresponsive = True
         if self.ping is None:
-            self.ping, self.pinged = self.control("ping"), now
+            self.ping, self.pinged = self.placed.actor.ping.remote(), now
 
     def check(self, now: float, trusted: bool) -> str:
         """Update `unresponsive`. If the actor should be replaced, return why."""
         import ray
 
         if self.ping is None:
-            if now > self.waiting_since + QUIET_SECONDS:
-                self.ping, self.pinged = self.control("ping"), now
+            if now > self.waiting_since + QUIET_SECONDS or not self.connected:
+                self.ping, self.pinged = self.placed.actor.ping.remote(), now
         elif ray.wait([self.ping], timeout=0)[0]:
             try:
                 ray.get(self.ping)
             except ray.exceptions.RayError as error:
                 return cause_of_death(error)
+            if not self.connected:
+                return "its connection was closed"
             self.note_answer(now)
         elif not trusted:
             return "its process is suspended" if self._is_suspended(now) else ""
         elif now > self.pinged + GIVE_UP_SECONDS:
             return f"no answer in {GIVE_UP_SECONDS:.0f} s"
-        elif now > self.pinged + (self.timeout if self.has_problem else LOADING_SECONDS):
+        elif now > self.pinged + (self.timeout if self.loaded else LOADING_SECONDS):
             if not self.unresponsive:
                 _log.info("A worker on %s has stalled; others get its jobs.", self.placed.host)
             self.unresponsive = True

@@ -1,14 +1,13 @@
 """Rollouts on Ray actors."""
 
 import contextlib
+import itertools
 import os
-import queue
 import sys
 import time
 from collections import deque
 from collections.abc import Hashable
-from concurrent.futures import Future
-from typing import Any, cast
+from typing import cast
 
 import cloudpickle
 import loky
@@ -25,9 +24,10 @@ from optimistree.engine.loop.protocol import (
     WorkerError,
 )
 from optimistree.workers.ray import wire
+from optimistree.workers.ray.channel import Channels
 from optimistree.workers.ray.cluster import cluster_address, joined, require_ray
 from optimistree.workers.ray.connection import no_automatic_start
-from optimistree.workers.ray.handle import ActorHandle, cause_of_death
+from optimistree.workers.ray.handle import ActorHandle
 from optimistree.workers.ray.local import HOME_VARIABLES, local_ray
 from optimistree.workers.ray.metrics import Metrics
 from optimistree.workers.ray.starter import ActorStarter
@@ -58,12 +58,12 @@ class RayPool(Pool):
         require_ray()
         super().__init__({}, pins)  # the groups are the actors that answer
         self._handles: list[ActorHandle] = []
-        self._calls: dict[Any, tuple[ActorHandle, Batch]] = {}
-        # Answers arrive by callback, since each `ray.wait` costs time for every call in flight.
-        self._answers: queue.SimpleQueue[tuple[Any, Future[Any]]] = queue.SimpleQueue()
+        self._channels = Channels[ActorHandle]()
+        self._out: dict[int, tuple[ActorHandle, Batch]] = {}  # by the number of its message
+        self._numbers = itertools.count()
         self._replies: deque[Reply] = deque()
         self._problem: Problem | None = None
-        self._generation, self._checked, self._closed = 0, 0.0, False
+        self._checked, self._closed = 0.0, False
         running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
         if running and address:
             raise ValueError("this process has joined a Ray already; leave out the address")
@@ -96,82 +96,66 @@ class RayPool(Pool):
     def begin(self, problem: Problem, position: Arrays) -> None:
         changed = problem is not self._problem and problem != self._problem
         if changed:
-            self._problem, self._packed_problem = problem, cloudpickle.dumps(problem)
-        self._generation += 1
-        self._packed_position = wire.pack(position)
+            packed = wire.message(wire.PROBLEM, cloudpickle.dumps(problem))
+            self._problem, self._packed_problem = problem, packed
+        self._packed_position = wire.message(wire.POSITION, wire.pack(position))
         self._busy = self.busy()  # what this thread did until now was no search
         self._check_actors()
         for handle in self._handles:
             handle.has_problem &= not changed
+            handle.loaded &= not changed
             handle.has_position = False
 
     def submit(self, batch: Batch, group: Hashable, seconds: float) -> None:
-        self.check()
-        handle = cast(ActorHandle, group)
-        call = handle.placed.actor.run.remote(
-            self._generation,
-            None if handle.has_problem else self._packed_problem,
-            None if handle.has_position else self._packed_position,
-            wire.pack_jobs(batch.jobs),
-            seconds,
-        )
+        handle, number = cast(ActorHandle, group), next(self._numbers)
+        if not handle.has_problem:
+            self._channels.send(handle, self._packed_problem)
+        if not handle.has_position:
+            self._channels.send(handle, self._packed_position)
+        handle.has_problem = handle.has_position = True
+        jobs = wire.pack_jobs(batch.jobs)
+        self._channels.send(handle, wire.message(wire.RUN, number, seconds, *jobs))
         handle.batches += 1
         handle.waiting_since = min(handle.waiting_since, time.monotonic())
-        self._calls[call] = (handle, batch)
-        call.future().add_done_callback(lambda answer: self._answers.put((call, answer)))
+        self._out[number] = (handle, batch)
 
     def collect(self, timeout: float) -> Reply | None:
         if not self._replies:
-            self._receive(timeout)
-            self.check()
-            # An actor is not silent if its answer is waiting to be read.
-            if self._answers.empty() and time.monotonic() > self._checked + CHECK_SECONDS:
-                self._check_actors()
+            for message in self._channels.receive(timeout):
+                self._read(*message)
+            if self._closed or time.monotonic() > self._checked + CHECK_SECONDS:
+                self.check()
+                if not self._channels.ready(0):  # an actor whose answer waits is not silent
+                    self._check_actors()
         return self._replies.popleft() if self._replies else None
 
     def halt(self) -> None:
         for handle in self._handles:
-            if handle.batches and self._starter.connection.alive:
-                handle.control("halt", self._generation)
-            handle.batches = 0
-        self._calls.clear()
+            self._halt(handle)
+        self._out.clear()
         self._replies.clear()
 
     def close(self) -> None:
-        self._closed, self._handles = True, []
+        self._closed, handles, self._handles = True, self._handles, []
         self._stack.close()
+        for handle in handles:
+            handle.placed.channel.socket.close()
 
-    def _receive(self, timeout: float) -> None:
-        import ray
-
-        try:
-            call, future = self._answers.get(timeout=timeout)
-        except queue.Empty:
+    def _read(self, kind: int, number: int, packed: bytes, seconds: float = 0.0) -> None:
+        if number not in self._out:
             return
-        if call not in self._calls:
-            return
-        handle, batch = self._calls[call]
-        try:
-            answer = future.result()
-        except ray.exceptions.RayTaskError as error:
-            if isinstance(error.cause, WorkerError):
-                raise error.cause from error  # its message needs no traceback
-            raise error.as_instanceof_cause() from None  # another worker would only repeat it
-        except ray.exceptions.UnserializableException as error:
-            raise WorkerError(
-                f"a worker raised an exception that cannot be unpickled. {error}"
-            ) from None
-        except ray.exceptions.RayError as error:
-            self.check()
-            self._drop(handle, cause_of_death(error))
-            return
-        del self._calls[call]
-        handle.batches -= 1
+        if kind == wire.ERROR:
+            raise cloudpickle.loads(packed)  # another worker would only repeat it
+        handle, batch = self._out.pop(number)
+        handle.batches, handle.loaded = handle.batches - 1, True
         handle.note_answer(time.monotonic())
-        handle.has_problem = handle.has_position = answer is not None
-        results, seconds = (wire.unpack(answer[0]), answer[1]) if answer else (None, 0.0)
-        self._metrics.rollouts += batch.rollouts if answer else 0
-        self._replies.append(Reply(batch, results, seconds))
+        self._metrics.rollouts += batch.rollouts
+        self._replies.append(Reply(batch, wire.unpack(packed), seconds))
+
+    def _halt(self, handle: ActorHandle) -> None:
+        if handle.batches and self._starter.connection.alive:
+            self._channels.send(handle, wire.message(wire.HALT))
+        handle.batches = 0
 
     def _check_actors(self) -> None:
         """Add the actors that have started, and take batches back from those that do not answer."""
@@ -179,8 +163,10 @@ class RayPool(Pool):
         before, self._busy = self._busy, self.busy()
         self._metrics.busy_seconds += max(0.0, self._busy - before)
         while not self._starter.ready.empty():
-            self._handles.append(ActorHandle(self._starter.ready.get()))
+            self._handles.append(handle := ActorHandle(self._starter.ready.get()))
+            self._channels.add(handle, handle.placed.channel)
         for handle in self._handles:
+            handle.connected = handle in self._channels
             if death := handle.check(now, isinstance(self._problem, Trusted)):
                 self._drop(handle, death)
             elif handle.unresponsive and handle.batches:
@@ -188,13 +174,14 @@ class RayPool(Pool):
         self._count_workers()
 
     def _take_back(self, handle: ActorHandle, death: str = "") -> None:
-        for call in [call for call, (owner, _) in self._calls.items() if owner is handle]:
-            self._replies.append(Reply(self._calls.pop(call)[1], None, death=death))
-        handle.batches = 0
+        for number in [number for number, (owner, _) in self._out.items() if owner is handle]:
+            self._replies.append(Reply(self._out.pop(number)[1], None, death=death))
+        self._halt(handle)
 
     def _drop(self, handle: ActorHandle, death: str) -> None:
         self._take_back(handle, f"on {handle.placed.host}: {death}")
         self._handles = [other for other in self._handles if other is not handle]
+        self._channels.remove(handle)
         self._starter.replace(handle.placed, death)
         if not isinstance(self._problem, Trusted):
             # Idle actors may have died with it, and the next job there would get the blame.
@@ -207,6 +194,6 @@ class RayPool(Pool):
         self._metrics.publish(self.workers)
 
     def _count_workers(self) -> None:
-        groups = {each: each.placed.threads for each in self._handles if not each.unresponsive}
+        groups = {each: each.placed.threads for each in self._handles if each.usable}
         if groups != self.groups:
             self.groups = cast(dict[Hashable, int], groups)

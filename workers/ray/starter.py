@@ -18,6 +18,7 @@ from typing import Any
 from optimistree.engine.loop.protocol import WorkerError
 from optimistree.workers.ray import private
 from optimistree.workers.ray.actor import Actor
+from optimistree.workers.ray.channel import HANDSHAKE_SECONDS, Channel, connect
 from optimistree.workers.ray.connection import Connection
 from optimistree.workers.ray.version import build
 
@@ -41,6 +42,7 @@ class PlacedActor:
     host: str
     pid: Any  # a Ray reference to the id of its process
     started: float = field(default_factory=time.monotonic)
+    channel: Channel = field(init=False)  # once it is ready
 
 
 def on_node(node: str) -> dict[str, Any]:
@@ -66,10 +68,8 @@ class ActorStarter:
         self.ready: queue.SimpleQueue[PlacedActor] = queue.SimpleQueue()
         self._wanted, self._threads = wanted or sys.maxsize, threads
         self._arguments = environment, [str(Path(folder).absolute()) for folder in sys.path]
-        # Two calls at once let the next batch start while the last jobs of one finish.
-        concurrency = {"max_concurrency": 2, "concurrency_groups": {"control": 1}}
         # Ray would otherwise keep some kilobytes about each call, for its dashboard.
-        self._class: Any = ray.remote(**concurrency, enable_task_events=False)(Actor)
+        self._class: Any = ray.remote(enable_task_events=False)(Actor)
         self._actors: set[PlacedActor] = set()
         self._starting: dict[Any, PlacedActor] = {}
         self._skip_until: dict[str, float] = {}  # by node
@@ -188,8 +188,12 @@ class ActorStarter:
         import ray
 
         try:
-            theirs = ray.get(call, timeout=0.05)
-        except ray.exceptions.RayError as error:
+            if (theirs := ray.get(call, timeout=0.05)) == build():
+                listening = ray.get(
+                    placed.actor.listen.remote(placed.host), timeout=HANDSHAKE_SECONDS
+                )
+                placed.channel = connect(placed.host, *listening)
+        except (ray.exceptions.RayError, OSError) as error:
             why = str(error).strip().splitlines()[-1]
             self._warn_once(placed, f"A worker on {placed.host} did not start: {why}")
             self._skip_node(placed, RETRY_SECONDS)

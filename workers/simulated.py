@@ -8,23 +8,24 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from optimistree.engine.loop.inline import Worker
 from optimistree.engine.loop.pacing import Pins
 from optimistree.engine.loop.protocol import Arrays, Batch, Pool, Problem, Reply, new_flag, size_of
-from optimistree.engine.loop.splitting import spans
-
-CHEAP_BYTES = 90_000  # a larger message costs Ray more than a plain call does
 
 
 @dataclass(frozen=True, kw_only=True)
 class Costs:
-    """In seconds. The root's are those measured for Ray and for a narrow tree."""
+    """In seconds. The root's and the actor's are those measured on Ray, for a narrow tree."""
 
     rollout: float = 150e-6
     round_trip: float = 1e-3
-    call: float = 0.7e-3  # of the root's time, half on sending and half on receiving
+    call: float = 0.2e-3  # of the root's time, half on sending and half on receiving
     job: float = 2e-6  # the same, for choosing a job and backing it up
-    byte: float = 13e-9  # and for each byte of a message past CHEAP_BYTES
+    byte: float = 1e-9  # and for each byte of a message
+    handover: float = 60e-6  # of an actor's time, to give one thread its part of a batch
     stragglers: float = 0.0  # the share of batches that are slow,
     slowdown: float = 5.0  # and by what factor
 
@@ -62,7 +63,8 @@ class SimulatedPool(Pool):
         self._worker, self._order = Worker(), itertools.count()
         self._now = self._busy = 0.0
         self._arrivals: list[_Arrival] = []
-        self._free: dict[Hashable, list[float]] = {}  # a heap of when each thread is
+        self._free: dict[Hashable, NDArray[np.float64]] = {}  # when each thread is
+        self._handed: dict[Hashable, float] = {}  # when each actor has handed out all its parts
 
     def now(self) -> float:
         return self._now
@@ -78,13 +80,15 @@ class SimulatedPool(Pool):
         self._handle(batch, batch.jobs)
         slow = costs.slowdown if self._dice.random() < costs.stragglers else 1
         job = slow * costs.rollout * batch.rollouts / batch.size
-        free = self._free.setdefault(group, [0.0] * self.groups[group])
-        arrived = done = self._now + costs.round_trip / 2
-        for span in spans(batch.size, len(free)):
-            end = max(arrived, free[0]) + job * (span.stop - span.start)
-            heapq.heapreplace(free, end)
-            done = max(done, end)
-        back = done + costs.round_trip / 2
+        free = self._free.setdefault(group, np.zeros(self.groups[group]))
+        free.sort()
+        parts = min(batch.size, len(free))
+        # The actor hands out one part at a time, since that needs Python's interpreter lock.
+        arrived = max(self._now + costs.round_trip / 2, self._handed.get(group, 0.0))
+        self._handed[group], places = arrived + costs.handover * parts, np.arange(parts + 1)
+        starts = np.maximum(arrived + costs.handover * places[:-1], free[:parts]) + costs.handover
+        free[:parts] = starts + job * np.diff(places * batch.size // parts)
+        back = float(free[:parts].max()) + costs.round_trip / 2
         heapq.heappush(self._arrivals, _Arrival(back, next(self._order), batch, job * batch.size))
 
     def collect(self, timeout: float) -> Reply | None:
@@ -100,10 +104,11 @@ class SimulatedPool(Pool):
     def halt(self) -> None:
         self._arrivals.clear()
         self._free.clear()
+        self._handed.clear()
 
     def _handle(self, batch: Batch, message: Arrays) -> None:
         """Charge the root for one way of a batch's journey."""
-        costs, excess = self.costs, max(0, size_of(message) - CHEAP_BYTES)
-        seconds = (costs.call + costs.job * batch.size) / 2 + costs.byte * excess
+        costs = self.costs
+        seconds = (costs.call + costs.job * batch.size) / 2 + costs.byte * size_of(message)
         self._now += seconds
         self._busy += seconds

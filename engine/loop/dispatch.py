@@ -19,8 +19,8 @@ class _Group:
     name: Hashable
     threads: int
     batches: int = 0
-    started: bool = False  # whether all its threads have had work
     due: float = 0.0  # when it should have finished them
+    answered: float = 0.0  # when it last did
     slowness: float = 1.0  # its time for a rollout, against the pool's average
 
 
@@ -74,8 +74,13 @@ class Dispatcher:
         # The last rollouts are shared out, so that no group is left to finish alone.
         pace = pace._replace(share=min(pace.share, -(-rollouts_left // threads)))
         while len(self._out) < pace.batches and (queue := self._waiting[0] or self._waiting[1]):
-            room = min(rollouts_left, pace.in_flight) - self.rollouts
-            if room <= 0 or not self._send(next(iter(queue)), pace, room, deadline):
+            group, room = next(iter(queue)), min(rollouts_left, pace.in_flight) - self.rollouts
+            # A scrap of a batch would cost the root as much as a whole one.
+            if room <= 0 or (
+                self._out and 2 * room < min(pace.share * group.threads, pace.in_flight)
+            ):
+                return
+            if not self._send(group, pace, room, deadline):
                 return
 
     def receive(self, timeout: float) -> int:
@@ -116,8 +121,7 @@ class Dispatcher:
         # The last replies all come at once, and the root must have the time to read them.
         reading = min(len(self._groups), pace.batches) * pacer.call_seconds / 2
         cutoff = deadline - round_trip - reading
-        share = pace.share if group.started else min(pace.share, pace.opening)
-        share /= 1 if pacer.pins.in_flight else group.slowness
+        share = pace.share / (1 if pacer.pins.in_flight else group.slowness)
         if cost:
             share = min(share, LAST_SHARE * (cutoff - start) / cost)
         if share < min(pace.share / 8, 1) and self._out:
@@ -128,11 +132,10 @@ class Dispatcher:
         if (batch := self._ask(rollouts, group.threads, pace.job)) is None:
             return False
         lasts = cost * batch.rollouts / min(batch.size, group.threads)
-        self._out[batch.id] = pending = PendingBatch(
-            batch, group, now, lasts, group.batches > 0, 0.0
-        )
+        queued = group.batches > 0
+        self._out[batch.id] = pending = PendingBatch(batch, group, now, lasts, queued, 0.0)
         self.rollouts += batch.rollouts
-        group.due, group.started = start + lasts, group.started or batch.size >= group.threads
+        group.due = start + lasts
         self._count_batch(group, 1)
         pool.submit(batch, group.name, max(cutoff - now, (deadline - now) / 2))
         self._out[batch.id] = pending._replace(root_seconds=pool.busy() - began)
@@ -143,7 +146,8 @@ class Dispatcher:
         if self._pacer.pins.job:
             each = min(job, rollouts)
         else:
-            each = max(1, rollouts // (threads * -(-rollouts // (threads * job))))
+            share = max(1, rollouts // threads)
+            each = min(share // max(1, share // job), self._search.largest_job) if job > 1 else 1
         jobs = min(rollouts // each, self._search.largest_batch)
         jobs -= jobs % threads if jobs > threads and not self._pacer.pins.batch else 0
         return self._search.ask(jobs * each, each)
@@ -155,6 +159,9 @@ class Dispatcher:
         # Waking every thread is part of a round trip, and waiting behind another batch is not.
         if pending.batch.size >= group.threads and not pending.queued:
             pacer.record_delay(now - pending.sent - running)
+        elif pending.batch.size >= group.threads:
+            pacer.record_gap(now - group.answered - running)
+        group.answered = now
         if average := pacer.rollout_seconds:
             slowness = min(max(reply.seconds / made / average, 0.25), 4)
             group.slowness += (slowness - group.slowness) / 4

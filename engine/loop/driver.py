@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from optimistree.engine.loop.dispatch import Dispatcher
 from optimistree.engine.loop.inline import InlinePool
-from optimistree.engine.loop.pacing import BLIND_SHARE
+from optimistree.engine.loop.pacing import CAREFUL_SHARE
 from optimistree.engine.loop.protocol import (
     POLL_SECONDS,
     Arrays,
@@ -25,6 +25,8 @@ from optimistree.engine.loop.turns import turn_on
 
 INLINE_BATCH = 32
 WORKER_SECONDS = 90.0  # how long a search waits for a new worker, when it has none
+
+_log = logging.getLogger("optimistree")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +109,7 @@ def _one_batch_at_a_time(
         if (pool.batch or 1) == 1 and _simulate(search, pool, meter):
             return
         while not meter.spent:
-            size = max(1, min(pool.batch or INLINE_BATCH, int(BLIND_SHARE * search.finished)))
+            size = max(1, min(pool.batch or INLINE_BATCH, int(CAREFUL_SHARE * search.finished)))
             if (batch := search.ask(min(size, meter.rollouts))) is None:
                 return
             try:
@@ -166,7 +168,7 @@ def _on_workers_alone(dispatcher: Dispatcher, pool: Pool, meter: _Meter) -> None
 def _with_the_roots_help(
     dispatcher: Dispatcher, pool: Pool, meter: _Meter, root: Callable[[_Meter], None]
 ) -> None:
-    warned = False
+    warned = helping = False
     while not meter.spent:
         dispatcher.fill(meter.rollouts, meter.deadline)
         if dispatcher and not (dispatcher.stalled and _can_help(pool)):
@@ -175,8 +177,10 @@ def _with_the_roots_help(
         if pool.groups and not dispatcher:
             return
         if not pool.groups and not warned:
-            logging.getLogger("optimistree").warning("No worker answers; the root searches alone.")
-            warned = True
+            _log.warning("No worker answers; the root searches alone.")
+        elif pool.groups and not helping:
+            _log.info("Every batch is late; the root helps.")
+        warned, helping = warned or not pool.groups, True
         left = meter.rollouts - dispatcher.rollouts
         budget = Budget(rollouts=left, seconds=min(POLL_SECONDS, meter.seconds))
         root(moment := _Meter(budget, time.perf_counter))

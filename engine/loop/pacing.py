@@ -1,7 +1,8 @@
-"""How much work goes into a batch, and into each of its jobs.
+"""How much work is in flight, in each batch and in each job.
 
-Large batches spread the cost of a message, and large jobs the cost of a backup. Small ones let the
-tree learn before it chooses again. So both are as small as the root can afford, by measured costs.
+A tree learns once a round: between asking for a job and being told its result. So everything is as
+small as the root and the workers can afford, by the costs that the root measures. docs/clusters.md
+states the five rules, and what each is worth.
 """
 
 import math
@@ -9,22 +10,14 @@ from collections import deque
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
-import numpy as np
-
-SHORTEST_BATCH = 0.008  # seconds; below this, Python's share of a batch begins to show
-LONGEST_BATCH = 0.08  # unless the root cannot make calls that often
-OPENING_BATCH = 0.03
-WORK_PER_ROUND_TRIP = 40  # a batch should outlast its round trip this many times
-LEAST_WORK = 8  # and this many even in a young tree
-BLIND_SHARE = 1 / 10  # rollouts in flight, as a share of those finished
-BUDGET_SHARE = 1 / 32  # or of a fixed budget, which idle cores do not make smaller
-ROUNDS = 10  # the fewest batches, one after another, that a timed search should have
-FEWEST_GROUPS = 8  # a pool of this many is always used whole
-CALL_LOAD = 0.7  # the share of the root's time that calls may take
-JOB_LOAD = 0.65  # and that jobs of one rollout may take; a fuller root answers them late
-DEEP_LOAD = 2 * JOB_LOAD  # larger jobs learn less from a rollout, so they must bring twice as many
-SMALLEST_SEARCH = 32  # rollouts; a job with fewer learns too little below its leaf
-JOB_SECONDS, JOB_DOUBT = 1e-6, 100.0  # the root's cost for a job, until batches vary by this many
+BLIND_SHARE = 0.4  # rollouts in flight, as a share of those finished
+CAREFUL_SHARE, BUDGET_SHARE = 1 / 10, 1 / 32  # the same under a budget of rollouts, or of that
+ROUNDS = 20  # the fewest that a timed search should have
+BATCH_SECONDS = 0.012  # when the tree holds a second's work
+GAP_SHARE = 0.03  # of a batch, the most that its threads should idle before the next
+ROOT_LOAD = 0.85  # the share of its time that the root plans to use; any fuller, it answers late
+JOB_LOAD = 0.6  # the most for jobs; batches that need more than the rest leave them half of it
+JOB_SECONDS, JOB_DOUBT = 1e-6, 100.0  # a job's cost at first; it moves as batches vary by this many
 MEMORY = 0.95  # the weight that measurements keep at each new one
 
 
@@ -58,8 +51,7 @@ class Pace(NamedTuple):
     batches: int  # in flight
     in_flight: int  # the most rollouts
     share: float  # a batch's rollouts for each thread of its group
-    job: int  # the most rollouts in a job
-    opening: float  # the share of a group's first batch, which is short to get all groups going
+    job: int  # the rollouts in a job; up to twice as many, if that divides a share better
 
 
 class Pacer:
@@ -67,10 +59,10 @@ class Pacer:
 
     def __init__(self, pins: Pins) -> None:
         self.pins = pins
-        self.round_trip = 0.0
+        self.round_trip, self._gap, self._root_has_time = 0.0, 0.0, True
         self.job_seconds, self.call_seconds = JOB_SECONDS, 0.0  # of the root's time
         self._delays: deque[float] = deque(maxlen=16)
-        self._moments = np.zeros(5)
+        self._moments = [0.0] * 5
         self._problem: object = None
         self._seconds = self._rollouts = 0.0
 
@@ -93,63 +85,61 @@ class Pacer:
         self._delays.append(max(delay, 0.0))
         self.round_trip = min(self._delays)
 
+    def record_gap(self, gap: float) -> None:
+        """Note how long a group was idle before a queued batch. A busy root may be the cause."""
+        own = min(gap, 4 * BATCH_SECONDS) if self._root_has_time else 0.0
+        self._gap += (1 - MEMORY) / 4 * (own - self._gap)
+
     def record_root(self, jobs: int, seconds: float) -> None:
         """Fit seconds = call_seconds + jobs * job_seconds, by ridge regression."""
-        self._moments = MEMORY * self._moments + (1, jobs, seconds, jobs * jobs, jobs * seconds)
-        _, x, y, xx, xy = (self._moments / self._moments[0]).tolist()
-        slope = (xy - x * y + JOB_DOUBT**2 * JOB_SECONDS) / (xx - x * x + JOB_DOUBT**2)
+        new = 1, jobs, seconds, jobs * jobs, jobs * seconds
+        self._moments = [MEMORY * old + more for old, more in zip(self._moments, new, strict=True)]
+        _, x, y, xx, xy = (moment / self._moments[0] for moment in self._moments)
+        slope = (xy - x * y + JOB_DOUBT**2 * self.job_seconds) / (xx - x * x + JOB_DOUBT**2)
         self.job_seconds = min(max(slope, 0.0), y / x)
         self.call_seconds = y - x * self.job_seconds
 
     def pace(self, demand: Demand) -> Pace:
-        pins, cost, deep = self.pins, self.rollout_seconds, self._goes_deep(demand)
-        whole, demand = demand.groups, self._within_reach(demand, deep)
-        duration = self._duration(demand)
-        batches = demand.groups + self._spares(demand.groups, duration) * (demand.groups == whole)
-        slots = demand.threads * batches / demand.groups
-        blind = BLIND_SHARE * demand.finished
-        in_flight = pins.in_flight or int(max(blind, BUDGET_SHARE * demand.budget, 4))
+        pins, cost, width = self.pins, self.rollout_seconds, demand.threads / demand.groups
+        longest = demand.seconds / ROUNDS
+        shortest = min(max(self.round_trip, self._gap / GAP_SHARE), longest)
+        in_flight = pins.in_flight or _most_in_flight(demand, shortest / (cost or math.inf))
         if pins.in_flight or cost is None:
-            opening = share = in_flight / slots if pins.in_flight else 1
-        else:
-            # Young trees get short batches, but never so short that cores wait for the root.
-            least = max(self._shortest(demand) / cost, SMALLEST_SEARCH if deep else 1)
-            affordable = max(least, min(LEAST_WORK * self.round_trip, LONGEST_BATCH) / cost)
-            share = min(max(min(duration / cost, blind / slots), affordable), in_flight / slots)
-            opening = min(share, max(least, OPENING_BATCH / cost))
-        job = pins.job or (demand.largest_job if deep and share >= SMALLEST_SEARCH else 1)
-        return Pace(batches, in_flight, share, min(job, demand.largest_job), opening)
+            share = in_flight / (2 * demand.threads) if pins.in_flight else 1
+            return Pace(2 * demand.groups, in_flight, share, min(pins.job or 1, demand.largest_job))
+        call = max(self.call_seconds, 1e-9) / width  # of the root's time, for one thread's share
+        # Rule 2. A round of this length just leaves the root time to send all that is in flight.
+        quickest = math.sqrt(in_flight * cost * call / ROOT_LOAD)
+        threads = min(demand.threads, min(quickest, max(longest, cost)) * ROOT_LOAD / call)
+        # Rule 3. Overhead falls as a batch's length, and staleness grows as its share of the age.
+        age = demand.finished * cost / demand.threads
+        wanted = max(BATCH_SECONDS * math.sqrt(age), shortest, 1e-9) / cost
+        job, least, used = self._afford(threads / cost, call, wanted, demand.largest_job)
+        self._root_has_time = 2 * least * cost <= BATCH_SECONDS
+        # A batch that waits behind another hides a round trip, but it ages too, so one that is
+        # longer than wanted is seldom queued.
+        groups = math.ceil(used * threads / width)
+        batches = groups + round(groups * min(1, wanted / least) ** 2)
+        return Pace(batches, in_flight, max(least, min(wanted, in_flight / batches / width)), job)
 
-    def _job_load(self, demand: Demand) -> float:
-        """The share of the root's time that jobs of one rollout would take, with all cores busy."""
-        rate = demand.threads / (self.rollout_seconds or math.inf)
-        return rate * (self.job_seconds + self.call_seconds / demand.largest_batch)
+    def _afford(
+        self, rate: float, call: float, wanted: float, largest: int
+    ) -> tuple[int, int, float]:
+        """Rules 4 and 5: the smallest job and share with which the root keeps up with this rate.
 
-    def _goes_deep(self, demand: Demand) -> bool:
-        """Whether each thread's share should be one job, which searches below its leaf."""
-        if self.pins.job or demand.largest_job == 1 or self._job_load(demand) <= DEEP_LOAD:
-            return False
-        return SMALLEST_SEARCH * (self.rollout_seconds or 0) * ROUNDS <= demand.seconds
+        Also return the part of the rate that it can keep up with, if jobs cannot grow enough.
+        """
+        calls, jobs = rate * call, max(rate * self.job_seconds, 1e-9)  # loads, at one rollout each
+        room = min(max(ROOT_LOAD - calls / wanted, JOB_LOAD / 2), JOB_LOAD)
+        job = min(self.pins.job or math.ceil(jobs / room), largest)
+        used = min(1, JOB_LOAD * job / jobs)
+        return job, max(job, math.ceil(used * calls / (ROOT_LOAD - used * jobs / job))), used
 
-    def _within_reach(self, demand: Demand, deep: bool) -> Demand:
-        """Leave groups idle, sooner than have results take so long that the tree never learns."""
-        most = demand.seconds / ROUNDS * CALL_LOAD / max(self.call_seconds, 1e-9)
-        if not deep and not self.pins.job and (load := self._job_load(demand)):
-            most = min(most, demand.groups * JOB_LOAD / load)
-        if demand.groups <= (most := max(most, FEWEST_GROUPS)):
-            return demand
-        return demand._replace(
-            groups=int(most), threads=demand.threads * int(most) // demand.groups
-        )
 
-    def _shortest(self, demand: Demand) -> float:
-        return demand.groups * self.call_seconds / CALL_LOAD
+def _most_in_flight(demand: Demand, travelling: float) -> int:
+    """Rule 1. Each thread may have a rollout, and those that it makes while a message travels.
 
-    def _duration(self, demand: Demand) -> float:
-        wanted = min(max(WORK_PER_ROUND_TRIP * self.round_trip, SHORTEST_BATCH), LONGEST_BATCH)
-        return max(wanted, self._shortest(demand))
-
-    def _spares(self, groups: int, duration: float) -> int:
-        """Batches queued behind running ones. Many groups share them, for a queued batch ages."""
-        needed = min(1, max(1 / 4, 4 * self.round_trip / duration))
-        return max(min(groups, 8), math.ceil(needed * groups))
+    A budget of rollouts is not made smaller by idle cores, so it is spent with more care.
+    """
+    careful = max(CAREFUL_SHARE * demand.finished, BUDGET_SHARE * demand.budget, 4)
+    return int(min(max(BLIND_SHARE * demand.finished, demand.threads * (1 + travelling)), careful))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from optimistree.engine.loop.driver import Budget, drive
-from optimistree.engine.loop.pacing import CALL_LOAD
+from optimistree.engine.loop.pacing import ROOT_LOAD
 from optimistree.engine.loop.protocol import (
     MESSAGE_BYTES,
     Arrays,
@@ -130,7 +130,7 @@ class PointSearch(Search):
             share = math.ceil(max((ready + awaited) / len(groups), pacer.call_seconds / cost))
             return max(min(ready, share), not awaited)
         # A thread takes several points if the root cannot make a call for each one.
-        each = min(int(len(groups) * pacer.call_seconds / CALL_LOAD / cost) + 1, MOST_POINTS)
+        each = min(int(len(groups) * pacer.call_seconds / ROOT_LOAD / cost) + 1, MOST_POINTS)
         travelling = (pacer.round_trip + pacer.call_seconds) / cost
         short = awaited < round(self._pool.workers * (each + travelling))
         harmless = max(ready, self._optimizer.most_awaited() - awaited)

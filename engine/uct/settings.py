@@ -84,4 +84,5 @@ def alone(settings: Constants) -> Constants:
 
 def for_games(*, priors: bool) -> Settings:
     """The defaults for a game that we know nothing else about."""
-    return Settings(prior_weight=float(priors), expand_after=1, solve=True)
+    # The virtual loss was fitted on random trees, with a twenty-fifth of all rollouts in flight.
+    return Settings(prior_weight=float(priors), expand_after=1, solve=True, virtual_loss=0.25)

@@ -26,9 +26,9 @@ def run(pool, moves=2, **budget):
 
 
 def test_one_rollout_at_a_time_takes_the_sum_of_the_costs():
-    costs = Costs(rollout=0.01, round_trip=0.002, call=0.0005, job=0.0001)
+    costs = Costs(rollout=0.01, round_trip=0.002, call=0.0005, job=0.0001, byte=0, handover=0.0002)
     _, seconds, _ = run(SimulatedPool(8, costs=costs, pins=Pins(in_flight=1)), rollouts=100)
-    assert seconds == pytest.approx(100 * 0.0126)
+    assert seconds == pytest.approx(100 * 0.0128)
 
 
 @pytest.mark.parametrize(("cores", "whole_tree"), [(1, True), (45, True), (4096, False)])

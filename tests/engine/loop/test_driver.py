@@ -5,7 +5,7 @@ import pytest
 from toys import NOWHERE, TicTacToe, TrustedTicTacToe, assert_at_rest
 
 from optimistree.engine import UCT, Budget, InlinePool, drive
-from optimistree.engine.loop.pacing import BLIND_SHARE, BUDGET_SHARE
+from optimistree.engine.loop.pacing import BUDGET_SHARE, CAREFUL_SHARE
 from optimistree.engine.loop.protocol import Pool, Reply, new_flag
 
 GROUPS = {"a": 1, "b": 1, "c": 1}
@@ -56,7 +56,7 @@ def test_rollouts_in_flight_stay_a_share_of_those_finished():
     pool = UnrulyPool(search, 0)
     drive(search, TicTacToe(), NOWHERE, pool, Budget(rollouts=5000))
     assert all(
-        flying <= max(BUDGET_SHARE * 5000, BLIND_SHARE * done) for done, flying in pool.loads
+        flying <= max(BUDGET_SHARE * 5000, CAREFUL_SHARE * done) for done, flying in pool.loads
     )
     assert max(flying for _, flying in pool.loads) > 50
 

@@ -85,6 +85,8 @@ def test_a_study_keeps_its_runs_and_goes_on(suite, tmp_path):
     before, after = read(STORED / suite / "results.json"), read(folder / "results.json")
     assert [each["cores"] for each in after["runs"]] == [1, 1, 4, 4, 8, 8]
     assert_holds(after["runs"][:4], before["runs"])
+    for old in before["points"] if suite == "cluster" else ():  # two runs now give no interval
+        old.update({key: None for key in old if key.endswith(("_low", "_high"))})
     assert_holds(after["points"][:2], before["points"])
 
 

@@ -6,26 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from optimistree.app.bench.studies.options import Subject, SweepOptions
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
-from optimistree.app.bench.studies.sweep import Study, pinned
-from optimistree.app.bench.studies.watched import Sleepy, WatchedPool
+from optimistree.app.bench.studies.subjects import long_trial
+from optimistree.app.bench.studies.sweep import TIMING, Study
+from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.app.common.intervals import mean_error
-from optimistree.engine import OLOP, UCT, Budget, InlinePool, drive
-from optimistree.engine.loop.protocol import Arrays, Pool, Problem, Search
-from optimistree.engine.planning.episodes import EpisodeEvaluator
-from optimistree.engine.problems.compiled_game import CompiledRoot
-from optimistree.engine.problems.environment import Task, examine
-from optimistree.games import Pendulum
-from optimistree.games.go.player.evaluator import SETTINGS, Go
-from optimistree.games.go.player.position import position_of
-from optimistree.games.go.rules.game import Game
-from optimistree.games.random_game import RandomGame
+from optimistree.app.common.plurals import counted
+from optimistree.engine import Budget, InlinePool
+from optimistree.engine.loop.protocol import Pool
 
-WARM_UP_SECONDS = 0.5
-OLOP_HORIZON, OLOP_GAMMA, OLOP_EPISODES = 30, 0.9, 10**7
-ENDLESS = 40  # the depth of a random tree that no search will solve
-SATURATED, MUCH_WASTE = 0.85, 0.1
+FEWEST_REPEATS = 5  # for an interval; the spread of fewer says next to nothing
+SATURATED, FULL_ROOT, MUCH_WASTE = 0.8, 0.6, 0.1
+REMEDIES = {  # by bottleneck
+    "rollouts": "Add cores, or make a rollout cheaper.",
+    "workers, sharing cores or memory": (
+        "Give each worker a physical core. A plain Python game needs --backend ray, since threads "
+        "share one interpreter."
+    ),
+    "root's calls": "Use fewer and larger actors (--threads), which needs a compiled game.",
+    "root's tree": (
+        "Give the root a faster core, or let jobs search below their leaves: leave out --job, and "
+        "write a game as a CompiledGame."
+    ),
+    "late or lost batches": "Look for a slow or overloaded node, with `optimistree status`.",
+    "round trips": "Search for longer, or keep the nodes on one fast network.",
+}
 
 
 class ClusterStudy(Study):
@@ -49,17 +54,18 @@ class ClusterStudy(Study):
                 Plot("Use", {"efficiency": "efficiency", "root_load": "root's load"}),
                 Plot("A batch's latency, ms", {"p50": "median", "p99": "99%"}, logarithmic=True),
             ],
+            advice,
         )
 
     def warm_up(self, series: str, pool: Pool) -> None:
-        search, problem, position = _task(series, self.options, None)
-        drive(search, problem, position, InlinePool(), Budget(rollouts=1))
-        drive(search, problem, position, pool, Budget(rollouts=64 * pool.workers))
-        drive(search, problem, position, pool, Budget(seconds=WARM_UP_SECONDS))
+        trial = long_trial(series, self.options, None)
+        trial.run(InlinePool(), Budget(rollouts=1))
+        for budget in Budget(rollouts=2 * pool.workers), TIMING:
+            trial.run(pool, budget, self.sleep)
 
     def run(self, series: str, pool: Pool, repeat: int) -> dict[str, Any]:
         watched = WatchedPool(pool)
-        ideal = pool.workers * self._serial_rate(series)
+        ideal = pool.workers * self.serial_rate(series)
         busy = pool.busy()
         made, seconds = self._time(series, pool if pool.synchronous else watched, repeat)
         latencies = np.percentile(watched.latencies or [0], (50, 90, 99)) * 1000
@@ -82,30 +88,22 @@ class ClusterStudy(Study):
     def summarise(self, runs: list[dict[str, Any]]) -> Point:
         numbers = [key for key in runs[0] if key not in ("series", "cores", "repeat", "bottleneck")]
         point: Point = {key: statistics.fmean(run[key] for run in runs) for key in numbers}
-        for key in ("rate", "efficiency"):
+        for key, ideal in ("rate", point["ideal"]), ("efficiency", 1.0):
+            values = [run[key] for run in runs]
             point[f"{key}_low"] = point[f"{key}_high"] = None
-            if len(runs) > 1:
-                error = mean_error([run[key] for run in runs])
-                point[f"{key}_low"] = max(0.0, float(point[key] - error))
-                point[f"{key}_high"] = float(point[key] + error)
+            if len(runs) >= FEWEST_REPEATS:
+                error = mean_error(values)
+                point[f"{key}_low"] = max(point[key] - error, 0.0)
+                point[f"{key}_high"] = min(point[key] + error, max(ideal, *values))
         return point | {"bottleneck": Counter(r["bottleneck"] for r in runs).most_common(1)[0][0]}
-
-    def _serial_rate(self, series: str) -> float:
-        """Of one core with no messages: by the stated cost, or else measured beside each run."""
-        if self.options.simulate or self.options.rollout_ms:
-            return 1 / self.costs.rollout
-        search, problem, position = _task(series, self.options, None)
-        pool, moment = InlinePool(), Budget(seconds=WARM_UP_SECONDS)
-        drive(search, problem, position, pool, Budget(rollouts=2))
-        start = pool.now()
-        return drive(search, problem, position, pool, moment) / (pool.now() - start)
 
     def _time(self, series: str, pool: Pool, repeat: int) -> tuple[int, float]:
         """A search from an empty tree. One that stops short of its deadline pays for all of it."""
-        search, problem, position = _task(series, self.options, self.seed(repeat))
+        trial = long_trial(series, self.options, self.seed(repeat))
         budget, start = self.budget, pool.now()
-        made = drive(search, problem, position, pool, budget)
-        seconds, exhausted = pool.now() - start, made == budget.rollouts or not search.ask(1)
+        made = trial.run(pool, budget, self.sleep)
+        seconds = pool.now() - start
+        exhausted = made == budget.rollouts or not trial.search.ask(1)
         return made, seconds if exhausted else max(seconds, budget.seconds or 0)
 
 
@@ -113,33 +111,17 @@ def bottleneck(figures: dict[str, float]) -> str:
     if figures["worker_load"] > SATURATED:
         slowed = figures["efficiency"] < SATURATED * figures["worker_load"]
         return "workers, sharing cores or memory" if slowed else "rollouts"
-    if figures["root_load"] > SATURATED:
+    if figures["root_load"] > FULL_ROOT:
         return "root's calls" if figures["call_load"] > figures["root_load"] / 2 else "root's tree"
     return "late or lost batches" if figures["wasted"] > MUCH_WASTE else "round trips"
 
 
-def _task(series: str, options: SweepOptions, seed: int | None) -> tuple[Search, Problem, Arrays]:
-    search: Search
-    problem: Problem
-    position: Arrays
-    terms: dict[str, Any] = {"memory": options.memory, "seed": seed}
-    if series == Subject.GO:
-        problem = go = Go(options.size)
-        search = UCT(go.shape, settings=pinned(SETTINGS, options), **terms)
-        position = position_of(Game(options.size), "b")
-    elif series == Subject.OLOP:
-        recipe, state, actions = examine(Pendulum())
-        problem, position = Task(recipe, EpisodeEvaluator), (state,)
-        budget = OLOP_HORIZON * (options.playouts or OLOP_EPISODES)
-        search = OLOP(len(actions), budget=budget, gamma=OLOP_GAMMA, horizon=OLOP_HORIZON, **terms)
-    else:
-        root = CompiledRoot(RandomGame(depth=ENDLESS, seed=seed), None)
-        problem, position = root.problem, root.position
-        search = UCT(root.shape, settings=pinned(root.settings, options), **terms)
-    return search, slowed(problem, options), position
-
-
-def slowed(problem: Problem, options: SweepOptions) -> Problem:
-    if options.rollout_ms and not options.simulate:
-        return Sleepy(problem, options.rollout_ms / 1000)
-    return problem
+def advice(points: list[Point]) -> str:
+    """The fewest cores that come near the best rate, and what holds back the largest pool."""
+    best, last = max(point["rate"] for point in points), points[-1]
+    enough = next(point for point in points if point["rate"] >= SATURATED * best)
+    more = " or more" if enough is last and last["efficiency"] > 0.5 else ""
+    return (
+        f"Use {counted(enough['cores'], 'core')}{more}. With {last['cores']:,} the bottleneck is: "
+        f"{last['bottleneck']}. {REMEDIES[last['bottleneck']]}"
+    )

@@ -1,6 +1,5 @@
 """The options of `bench cluster` and `bench scaling`."""
 
-import enum
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,17 +8,6 @@ from typer import BadParameter, Option
 
 from optimistree.app.common.options import MAX_PLAYOUTS, MAX_WORKERS, SearchOptions
 from optimistree.app.common.parsing import fraction, positive
-
-
-class Subject(enum.StrEnum):
-    GO = "go"
-    OLOP = "olop"
-    TREE = "tree"
-
-
-class ScalingGame(enum.StrEnum):
-    TREE = "tree"
-    GO = "go"
 
 
 def _counts(text: str | None) -> str | None:
@@ -31,6 +19,11 @@ def _counts(text: str | None) -> str | None:
 
 def _pin(what: str) -> Any:
     return Option(min=1, max=MAX_PLAYOUTS, show_default="by measure", help=f"Pin {what}.")
+
+
+def _cost(default: str, what: str) -> Any:
+    text = f"If simulated: the root's time for {what}."
+    return Option(callback=positive, show_default=default, help=text)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,14 +46,13 @@ class SweepOptions(SearchOptions):
         float | None,
         Option(
             callback=positive,
-            show_default="0.15 if simulated",
+            show_default="if simulated, 0.15, or measured for your own game",
             help="A rollout's virtual time, or on real workers the time that it sleeps.",
         ),
     ] = None
     round_trip_ms: Annotated[float, Option(callback=positive, help="If simulated.")] = 1.0
-    call_ms: Annotated[
-        float, Option(callback=positive, help="If simulated: the root's time for a call.")
-    ] = 0.7
+    call_ms: Annotated[float | None, _cost("0.2", "a batch")] = None
+    job_ms: Annotated[float | None, _cost("0.002, or measured for your own game", "a job")] = None
     stragglers: Annotated[
         float, Option(callback=fraction, help="If simulated: the share of batches 5x slower.")
     ] = 0.0
@@ -87,3 +79,52 @@ class SweepOptions(SearchOptions):
     def __post_init__(self) -> None:
         if self.simulate and self.on_ray:
             raise BadParameter("a simulated cluster needs no Ray", param_hint="--simulate")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalingOptions(SweepOptions):
+    problem: Annotated[
+        str,
+        Option(
+            "--problem",
+            "--game",
+            metavar="NAME",
+            help="Positions with known values: tree (UCT) or olop. Games: go, or your MODULE:NAME.",
+        ),
+    ] = "tree"
+    moves: Annotated[
+        int,
+        Option(min=2, max=64, help="In a known position. More are harder: try 8, 12 and 16."),
+    ] = 6
+    longest: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=MAX_WORKERS,
+            show_default="twice the cores, or 0 in games",
+            help="For the speed-up, one core searches up to this many times as long.",
+        ),
+    ] = None
+    against: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=MAX_PLAYOUTS,
+            show_default="one core, on the same budget",
+            help="In games, the playouts of the serial opponent.",
+        ),
+    ] = None
+    against_cores: Annotated[
+        int, Option(min=1, max=MAX_WORKERS, help="In simulated games, the opponent's cores.")
+    ] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.problem == "go" and self.rollout_ms and not self.simulate:
+            raise BadParameter("in Go it needs --simulate", param_hint="--rollout-ms")
+        if (self.against or self.against_cores > 1) and self.problem in ("tree", "olop"):
+            raise BadParameter("it needs --game go, or your own game", param_hint="--against")
+        if self.against_cores > 1 and (self.against or not self.simulate):
+            raise BadParameter(
+                "it needs --simulate, and no --against", param_hint="--against-cores"
+            )

@@ -42,14 +42,16 @@ class Layout:
     title: str
     columns: dict[str, Callable[[Point], str]]
     plots: list[Plot]
+    advice: Callable[[list[Point]], str]  # from one series' points, by their cores
 
 
 def with_interval(key: str, style: str) -> Callable[[Point], str]:
     def show(point: Point) -> str:
+        mean = format(point[key], style)
         if point[f"{key}_low"] is None:
-            return format(point[key], style)
-        mean, low, high = (format(point[key + end], style) for end in ("", "_low", "_high"))
-        return f"{mean} ({low} to {high})"
+            return mean
+        low, high = (format(point[key + end], style) for end in ("_low", "_high"))
+        return mean if low == high else f"{mean} ({low} to {high})"
 
     return show
 
@@ -63,6 +65,8 @@ def print_table(record: dict[str, Any], layout: Layout) -> None:
     if not console.is_terminal:
         console.width = 200
     console.print(f"{_title(record, layout)}. Intervals are 95%.", table)
+    for line in _advice(record):
+        console.print(printable(line), soft_wrap=True)
 
 
 def write_files(folder: Path, record: dict[str, Any], layout: Layout) -> None:
@@ -72,6 +76,10 @@ def write_files(folder: Path, record: dict[str, Any], layout: Layout) -> None:
 
 def _title(record: dict[str, Any], layout: Layout) -> str:
     return layout.title + (", simulated" if record["terms"]["simulate"] else "")
+
+
+def _advice(record: dict[str, Any]) -> list[str]:
+    return [f"{series}: {text}" for series, text in record["advice"].items()]
 
 
 def _cells(record: dict[str, Any], layout: Layout) -> list[list[str]]:
@@ -102,6 +110,7 @@ def _page(record: dict[str, Any], layout: Layout) -> str:
     heads, *rows = _cells(record, layout)
     title = html.escape(_title(record, layout))
     setting = ", ".join(f"{k} {v}" for k, v in _setting(record).items() if v is not None)
+    advice = "".join(f"<p>{html.escape(line)}</p>" for line in _advice(record))
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title><style>{STYLE}</style>
@@ -110,6 +119,7 @@ def _page(record: dict[str, Any], layout: Layout) -> str:
 <div><table>{row(heads, "th")}{"".join(row(cells, "td") for cells in rows)}</table></div>
 <p>Bars and brackets are 95% intervals.</p>
 <h2>Setting</h2><p>{html.escape(setting)}</p>
+<h2>Advice</h2>{advice}
 </html>
 """
 
@@ -121,11 +131,10 @@ def _plots(points: list[Point], plots: list[Plot]) -> str:
             own = [point for point in points if point["series"] == series]
             cores = [point["cores"] for point in own]
             for (key, label), line in zip(plot.lines.items(), ("o-", ".--", ".:"), strict=False):
-                name = f"{series}: {label}"
+                name = f"{series}: {label}".replace("$", r"\$")
                 axes.plot(cores, [point[key] for point in own], line, c=f"C{colour}", label=name)
                 for point in own:
-                    if point.get(f"{key}_low") is not None:
-                        ends = point[f"{key}_low"], point[f"{key}_high"]
+                    if None not in (ends := (point.get(f"{key}_low"), point.get(f"{key}_high"))):
                         axes.vlines(point["cores"], *ends, color=f"C{colour}")
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))

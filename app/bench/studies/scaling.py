@@ -1,94 +1,144 @@
 """`bench scaling`: what more cores do for the quality of moves."""
 
+import functools
 import statistics
 from typing import Any
 
-from optimistree.app.bench.strength.duels import play_out
-from optimistree.app.bench.studies.cluster import slowed
-from optimistree.app.bench.studies.options import ScalingGame, SweepOptions
+from optimistree.app.bench.studies import contests, speed_up
+from optimistree.app.bench.studies.contests import Contestant, Outcome
+from optimistree.app.bench.studies.options import ScalingOptions
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
-from optimistree.app.bench.studies.sweep import Study, pinned
+from optimistree.app.bench.studies.subjects import long_trial
+from optimistree.app.bench.studies.sweep import Study
+from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.app.common.compiling import exercise
-from optimistree.engine import UCT, Budget, InlinePool, drive
+from optimistree.app.common.plurals import counted
+from optimistree.engine import Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool
-from optimistree.engine.problems.compiled_game import CompiledRoot
-from optimistree.games.go.player.evaluator import SETTINGS
-from optimistree.games.go.player.options import PlayerOptions
-from optimistree.games.go.player.player import Player
-from optimistree.games.go.player.search import Techniques
 from optimistree.games.go.player.values import wilson_interval
-from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import SIDE_NAMES, Side, other
-from optimistree.games.random_game import RandomGame
-from optimistree.workers import SimulatedPool
+
+PUZZLES = {"tree": contests.tree_puzzle, "olop": contests.olop_puzzle}
+OPPONENTS = 4  # games are costly, so they take turns at only the longest multiples
+SMALL_LOSS = 0.1
+REMEDIES = {  # by where the most of the cores' time goes
+    "idle": "idle cores. `bench cluster` names their cause and its remedy.",
+    "repeated": "repeated work. Search for longer, so that the tree has more leaves to hand out.",
+    "stale": "stale choices. Search for longer, or use larger actors (--threads), for more rounds.",
+}
+
+Leads = list[
+    tuple[float, float]
+]  # how many times as long one core had, and the pool's lead over it
 
 
 class ScalingStudy(Study):
     NAME = "scaling"
+    options: ScalingOptions
 
-    def __init__(self, options: SweepOptions, against: int | None) -> None:
-        super().__init__(options)
-        self._against = against
-
-    def terms(self) -> dict[str, Any]:
-        return super().terms() | {"against": self._against}
+    def __init__(self, options: ScalingOptions) -> None:
+        super().__init__(options, [options.problem])
 
     def layout(self, series: list[str]) -> Layout:
-        names = {"tree": "perfect moves", "go": "games won"}
-        score = " or ".join(names[name] for name in series)
+        kinds = {"perfect moves" if name in PUZZLES else "games won" for name in series}
+        score = " or ".join(sorted(kinds))
         columns = {"runs": "{0[runs]}".format, score: with_interval("score", ".1%")}
-        columns["rollouts a move"] = "{0[rollouts]:,.0f}".format
-        return Layout("Strength against cores", columns, [Plot("", {"score": score})])
+        columns |= {"rollouts a move": "{0[rollouts]:,.0f}".format, "speed-up": speed_up.describe}
+        columns |= {name: functools.partial(_share, name) for name in REMEDIES}
+        lines = {"speed_up": "measured", "cores": "ideal"}
+        plots = [Plot("Quality", {"score": score}), Plot("Speed-up", lines, logarithmic=True)]
+        return Layout("Strength against cores", columns, plots, advice)
 
     def warm_up(self, series: str, pool: Pool) -> None:
-        if series == ScalingGame.GO:
+        if series == "go":
             exercise(pool)
         else:
-            self._solve(RandomGame(), pool, Budget(rollouts=64 * pool.workers), None)
+            ours = Contestant(pool, Budget(rollouts=8 * pool.workers), self.sleep)
+            ours.search(long_trial(series, self.options, None))
 
     def run(self, series: str, pool: Pool, repeat: int) -> dict[str, Any]:
-        if series == ScalingGame.GO:
-            return self._play(pool, repeat)
-        # Each worker count meets the same positions, so their luck does not blur the comparison.
-        game = RandomGame(seed=(self.options.seed or 0) + repeat)
-        action, rollouts = self._solve(game, pool, self.budget, self.seed(repeat))
-        game.play(action)
-        return {"score": float(game.value() > 0), "rollouts": rollouts}
+        watched, began = WatchedPool(pool), pool.now()
+        ours = Contestant(pool if pool.synchronous else watched, self.budget, self.sleep)
+        outcome = (self._solve if series in PUZZLES else self._play)(series, ours, repeat)
+        moves = max(outcome.moves, 1)
+        seconds = (pool.now() - began if pool.synchronous else watched.seconds) / moves
+        serial = (self.budget.seconds or seconds) * self.serial_rate(series)
+        figures = {"score": outcome.score, "rollouts": outcome.rollouts / moves}
+        if watched.seconds:
+            busy = min(1, watched.working / watched.seconds / pool.workers)
+            figures |= {"idle": 1 - busy, "repeated": busy * watched.repeated()}
+        longest = self.options.longest
+        if series in PUZZLES:
+            tried = speed_up.multiples(2 * pool.workers if longest is None else longest)
+            return figures | {"leads": self._solve_alone(series, repeat, outcome, tried, serial)}
+        tried = speed_up.multiples(min(longest or 0, 2 * pool.workers))[-OPPONENTS:]
+        return figures | {"leads": self._play_slower(series, pool, repeat, tried, serial)}
 
     def summarise(self, runs: list[dict[str, Any]]) -> Point:
-        points = sum(run["score"] for run in runs)
+        points, cores = sum(run["score"] for run in runs), runs[0]["cores"]
         low, high = wilson_interval(points, len(runs))
-        rollouts = statistics.fmean(run["rollouts"] for run in runs)
-        score = {"score": points / len(runs), "score_low": low, "score_high": high}
-        return score | {"rollouts": rollouts}
+        point: Point = {"score": points / len(runs), "score_low": low, "score_high": high}
+        for key in ("rollouts", "idle", "repeated"):
+            values = [run[key] for run in runs if key in run]
+            point[key] = statistics.fmean(values) if values else None
+        point |= speed_up.estimate(tuple(pair) for run in runs for pair in run.get("leads", ()))
+        known = point["speed_up_low"] and point["speed_up"] and point["idle"] is not None
+        rest = known and 1 - point["idle"] - point["repeated"] - point["speed_up"] / cores
+        return point | {"stale": max(rest, 0.0) if known else None}
 
-    def _solve(
-        self, game: RandomGame, pool: Pool, budget: Budget, seed: int | None
-    ) -> tuple[int, int]:
-        root = CompiledRoot(game, pinned(game.settings, self.options))
-        search = UCT(root.shape, settings=root.settings, memory=self.options.memory, seed=seed)
-        task = search, slowed(root.problem, self.options), root.position, pool
-        made = drive(*task, Budget(rollouts=1))
-        made += drive(*task, budget.after(made))
-        return search.choices()[0].action, made
+    def _puzzle(self, series: str, repeat: int) -> contests.Puzzle:
+        """Each worker count meets the same positions, so their luck does not blur a comparison."""
+        number = (self.options.seed or 0) + repeat
+        return PUZZLES[series](self.options.moves, number, self.options, self.seed(repeat))
 
-    def _play(self, pool: Pool, repeat: int) -> dict[str, Any]:
-        game, ours = Game(self.options.size), list(SIDE_NAMES)[repeat % 2]
-        players = self._players(game, pool, ours, repeat)
-        winner, decisions = play_out(game, players)
-        rollouts = statistics.fmean(decision.rollouts for decision in decisions[ours])
-        return {"score": float(winner == ours), "rollouts": rollouts}
+    def _solve(self, series: str, ours: Contestant, repeat: int) -> Outcome:
+        trial, solved = self._puzzle(series, repeat)
+        made = ours.search(trial)
+        return Outcome(float(solved()), 1, made)
 
-    def _players(self, game: Game, pool: Pool, ours: Side, repeat: int) -> dict[Side, Player]:
-        options, budget = self.options, self.budget
-        same: dict[str, Any] = {"memory": options.memory, "seed": self.seed(repeat)}
-        limits: dict[str, Any] = {"playouts": budget.rollouts, "seconds": budget.seconds}
-        serial: Pool = InlinePool()
-        if options.simulate and not self._against:
-            serial = SimulatedPool(1, costs=self.costs)
-        theirs: dict[str, Any] = {"playouts": self._against} if self._against else limits
-        techniques = Techniques(settings=pinned(SETTINGS, options))
-        return {
-            ours: Player(game, PlayerOptions(**same, **limits), pool=pool, techniques=techniques),
-            other(ours): Player(game, PlayerOptions(**same, **theirs), pool=serial),
-        }
+    def _solve_alone(
+        self, series: str, repeat: int, ours: Outcome, tried: list[float], serial: float
+    ) -> Leads:
+        """One search on one core, which makes `serial` rollouts in a move's time, and goes on."""
+        (trial, solved), pool, leads = self._puzzle(series, repeat), InlinePool(), []
+        for multiple in tried:
+            more = max(2, round(multiple * serial)) - trial.search.finished
+            trial.run(pool, Budget(rollouts=more))
+            leads.append((multiple, ours.score - solved()))
+        return leads
+
+    def _play(
+        self, series: str, ours: Contestant, repeat: int, playouts: int | None = None
+    ) -> Outcome:
+        theirs, options = Contestant(InlinePool(), self.budget, self.sleep), self.options
+        if playouts := playouts or self.options.against:
+            theirs = Contestant(InlinePool(), Budget(rollouts=playouts))
+        elif options.simulate:
+            pool = self.simulated_pool(self.options.against_cores)
+            theirs = Contestant(pool, self.budget)
+        play = contests.play_go if series == "go" else functools.partial(contests.play_own, series)
+        return play(ours, theirs, repeat % 2, options, self.seed(repeat))
+
+    def _play_slower(
+        self, series: str, pool: Pool, repeat: int, tried: list[float], serial: float
+    ) -> Leads:
+        if not tried:
+            return []
+        multiple, ours = tried[repeat // 2 % len(tried)], Contestant(pool, self.budget, self.sleep)
+        outcome = self._play(series, ours, repeat, max(2, round(multiple * serial)))
+        return [(multiple, 2 * outcome.score - 1)]
+
+
+def advice(points: list[Point]) -> str:
+    """The fewest cores that are not clearly worse than the best, and what most of the rest lose."""
+    bar, last = max(point["score_low"] for point in points), points[-1]
+    enough = next(point for point in points if point["score"] >= bar)
+    reason = " or more" if enough is last else "; more were not clearly better"
+    text = f"Use {counted(enough['cores'], 'core')}{reason}."
+    if losses := {name: last[name] for name in REMEDIES if (last[name] or 0) > SMALL_LOSS}:
+        worst = max(losses, key=losses.__getitem__)
+        text += f" With {last['cores']:,} the largest measured loss is {REMEDIES[worst]}"
+    return text
+
+
+def _share(name: str, point: Point) -> str:
+    return "" if point[name] is None else f"{point[name]:.0%}"

@@ -15,6 +15,8 @@ from optimistree.app.bench.measure import environment
 from optimistree.app.bench.studies import report
 from optimistree.app.bench.studies.options import SweepOptions
 from optimistree.app.bench.studies.report import Layout, Point
+from optimistree.app.bench.studies.subjects import BUILT_IN, long_trial, users_game
+from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.files import new_name, own_folder, read_stored, write_whole
@@ -22,7 +24,7 @@ from optimistree.app.common.options import DEFAULT_SECONDS
 from optimistree.app.common.plurals import counted
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.startup import ACTOR_THREADS, open_pool
-from optimistree.engine import Budget, Settings
+from optimistree.engine import Budget, CompiledGame, InlinePool, ProblemError
 from optimistree.engine.loop.protocol import Pool
 from optimistree.workers import Costs, Pins, SimulatedPool
 from optimistree.workers.ray.cluster import cluster_address
@@ -30,19 +32,56 @@ from optimistree.workers.ray.cluster import cluster_address
 FORMAT = 1
 WAIT_SECONDS = 120  # for a cluster's cores to come free
 SIMULATED_CORES = 256
-FREE_TO_CHANGE = ("cores", "workers", "output", "address")  # between the starts of one study
-
-
-def pinned(settings: Settings, options: SweepOptions) -> Settings:
-    loss = options.virtual_loss
-    return settings if loss is None else settings._replace(virtual_loss=loss)
+TIMING = Budget(seconds=0.5)
+COSTS = ("rollout_ms", "call_ms", "job_ms")
+FREE_TO_CHANGE = (
+    "cores",
+    "workers",
+    "output",
+    "address",
+    "problem",
+)  # between the starts of one study
 
 
 class Study(abc.ABC):
     NAME: ClassVar[str]
 
-    def __init__(self, options: SweepOptions) -> None:
-        self.options = options
+    def __init__(self, options: SweepOptions, series: list[str]) -> None:
+        self.options, self.series = options, series
+        own = [users_game(name) for name in series if name not in BUILT_IN]
+        if own and series[1:]:
+            raise UserError("your own game needs a study to itself; give one --problem")
+        self.own, self.compiled = bool(own), all(isinstance(game, CompiledGame) for game in own)
+
+    def settle_costs(self, stored: dict[str, Any]) -> None:
+        """A cost that is not given is that of the study which resumes, or else a measured one."""
+        costs = {"call_ms": 1000 * Costs.call}
+        if self.own and self.options.simulate:
+            trial, pool = (
+                long_trial(self.series[0], self.options, None),
+                WatchedPool(InlinePool(256)),
+            )
+            trial.run(InlinePool(2), Budget(rollouts=4))
+            made = trial.run(pool, TIMING)
+            costs["rollout_ms"] = 1000 * pool.working / made
+            costs["job_ms"] = 1000 * (pool.seconds - pool.working) / made
+        costs |= {name: stored[name] for name in COSTS if name in stored}
+        unset: Any = {name: ms for name, ms in costs.items() if not getattr(self.options, name)}
+        self.options = dataclasses.replace(self.options, **unset)
+
+    @property
+    def sleep(self) -> float | None:
+        """The seconds that a rollout is to sleep, on a real pool."""
+        return None if self.options.simulate or not self.options.rollout_ms else self.costs.rollout
+
+    def serial_rate(self, series: str) -> float:
+        """Of one core with no messages: by the stated cost, or else measured beside each run."""
+        if self.options.simulate or self.options.rollout_ms:
+            return 1 / self.costs.rollout
+        trial, pool = long_trial(series, self.options, None), InlinePool()
+        trial.run(pool, Budget(rollouts=2))
+        start = pool.now()
+        return trial.run(pool, TIMING) / (pool.now() - start)
 
     @property
     def budget(self) -> Budget:
@@ -52,12 +91,15 @@ class Study(abc.ABC):
     @property
     def costs(self) -> Costs:
         options = self.options
+        given = {name[:-3]: ms / 1000 for name in COSTS if (ms := getattr(options, name))}
         return Costs(
-            rollout=options.rollout_ms / 1000 if options.rollout_ms else Costs.rollout,
-            round_trip=options.round_trip_ms / 1000,
-            call=options.call_ms / 1000,
-            stragglers=options.stragglers,
+            round_trip=options.round_trip_ms / 1000, stragglers=options.stragglers, **given
         )
+
+    def simulated_pool(self, cores: int, pins: Pins | None = None) -> Pool:
+        threads = self.options.threads or (ACTOR_THREADS if self.compiled else 1)
+        seed = self.options.seed
+        return SimulatedPool(cores, threads=threads, costs=self.costs, pins=pins, seed=seed)
 
     def terms(self) -> dict[str, Any]:
         """What must stay the same for runs to belong together."""
@@ -81,13 +123,19 @@ class Study(abc.ABC):
     def summarise(self, runs: list[dict[str, Any]]) -> Point: ...
 
 
-def run_sweep(study: Study, series: list[str], repeats: int, as_json: bool) -> None:
+def run_sweep(study: Study, repeats: int, as_json: bool) -> None:
     with own_folder(study.options.output or new_name("studies")) as folder:
-        _sweep(folder, study, series, repeats, as_json)
+        try:
+            _sweep(folder, study, repeats, as_json)
+        except ProblemError as error:
+            raise UserError(error) from None
 
 
-def _sweep(folder: Path, study: Study, series: list[str], repeats: int, as_json: bool) -> None:
-    index = folder / "results.json"
+def _sweep(folder: Path, study: Study, repeats: int, as_json: bool) -> None:
+    index, stored = folder / "results.json", {}
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # `read_stored` says why
+        stored = dict(json.loads(index.read_bytes())["terms"])
+    study.settle_costs(stored)
     record = {"format": FORMAT, "terms": study.terms(), "environment": environment(), "runs": []}
     if index.exists():
         record["runs"] = read_stored(index, FORMAT, study.terms(), "runs")
@@ -96,28 +144,29 @@ def _sweep(folder: Path, study: Study, series: list[str], repeats: int, as_json:
     print(f"To resume after a stop, add: --output {folder}", file=sys.stderr)
     runs: Any = record["runs"]
     try:
-        with contextlib.closing(_missing_runs(study, series, repeats, list(runs))) as missing:
+        with contextlib.closing(_missing_runs(study, repeats, list(runs))) as missing:
             for run in missing:
                 runs.append(run)
                 write_whole(index, json.dumps(record).encode())
     finally:
         if runs:
-            record["points"] = _points(study, runs)
-            write_whole(index, json.dumps(record, indent=1).encode())
+            record["points"] = points = _points(study, runs)
             layout = study.layout(sorted({run["series"] for run in runs}))
+            by_series = itertools.groupby(points, key=lambda point: point["series"])
+            record["advice"] = {name: layout.advice(list(own)) for name, own in by_series}
+            write_whole(index, json.dumps(record, indent=1).encode())
             print(json.dumps(record, indent=2)) if as_json else report.print_table(record, layout)
             report.write_files(folder, record, layout)
             print(f"The report is {folder / 'report.html'}", file=sys.stderr)
 
 
-def _missing_runs(study: Study, series: list[str], repeats: int, had: list[Any]) -> Any:
-    load_kernels()
-    counts, done = (
-        _core_counts(study.options),
-        {(r["series"], r["cores"], r["repeat"]) for r in had},
-    )
+def _missing_runs(study: Study, repeats: int, had: list[Any]) -> Any:
+    if not study.own:
+        load_kernels()
+    counts = _core_counts(study.options)
+    done = {(run["series"], run["cores"], run["repeat"]) for run in had}
     with progress_bar() as bar:
-        wanted = set(itertools.product(series, counts, range(repeats)))
+        wanted = set(itertools.product(study.series, counts, range(repeats)))
         task = bar.add_task("", total=len(wanted), completed=len(wanted & done))
         for cores in counts:
             if not (missing := sorted((s, r) for s, c, r in wanted - done if c == cores)):
@@ -151,10 +200,9 @@ def _exactly(cores: int, study: Study) -> Iterator[Pool]:
     options = dataclasses.replace(study.options, workers=cores)
     pins = Pins(batch=options.batch, in_flight=options.in_flight, job=options.job)
     if options.simulate:
-        threads = options.threads or ACTOR_THREADS
-        yield SimulatedPool(cores, threads=threads, costs=study.costs, pins=pins, seed=options.seed)
+        yield study.simulated_pool(cores, pins)
         return
-    with open_pool(options, threads=options.threads, pins=pins) as pool:
+    with open_pool(options, compiled=study.compiled, threads=options.threads, pins=pins) as pool:
         _wait_for(cores, pool)
         yield pool
 

@@ -1,8 +1,12 @@
 """Wrappers for measuring: a pool that keeps a log, and a problem whose rollouts take time."""
 
+import itertools
 import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from optimistree.engine.loop.protocol import (
     Arrays,
@@ -14,20 +18,23 @@ from optimistree.engine.loop.protocol import (
     Reply,
     size_of,
 )
-from optimistree.engine.uct.jobs import Jobs
+from optimistree.engine.uct.jobs import MAX_DEPTH, Jobs
 
 NAP_SECONDS = 0.2  # the longest sleep between looks at the stop flag
+WEIGHTS = np.random.default_rng(0).integers(2**63, size=MAX_DEPTH, dtype=np.uint64)  # of a hash
 
 
 class WatchedPool(Pool):
     """Another pool, with a note of all that goes through it."""
 
     def __init__(self, pool: Pool) -> None:
-        self._pool, self._sent = pool, dict[int, float]()
+        self._pool, self._sent = pool, dict[int, tuple[float, int]]()
         self.pacer, self.remote, self.poll_seconds = pool.pacer, pool.remote, pool.poll_seconds
         self.latencies: list[float] = []
         self.rollouts = self.jobs = self.bytes = 0
-        self.working = 0.0
+        self.working = self.seconds = 0.0  # of all threads; of the searches, from start to end
+        self._events = itertools.count()
+        self._answered: list[tuple[Batch, int, int]] = []  # with the events of sending and answer
 
     @property
     def groups(self) -> Mapping[Hashable, int]:  # type: ignore[override]
@@ -40,10 +47,11 @@ class WatchedPool(Pool):
         return self._pool.busy()
 
     def begin(self, problem: Problem, position: Arrays) -> None:
+        self._began = self.now()
         self._pool.begin(problem, position)
 
     def submit(self, batch: Batch, group: Hashable, seconds: float) -> None:
-        self._sent[batch.id] = self.now()
+        self._sent[batch.id] = self.now(), next(self._events)
         self.rollouts += batch.rollouts
         self.jobs += batch.size
         self.bytes += size_of(batch.jobs)
@@ -52,13 +60,38 @@ class WatchedPool(Pool):
     def collect(self, timeout: float) -> Reply | None:
         reply = self._pool.collect(timeout)
         if reply is not None and reply.results is not None:
-            self.latencies.append(self.now() - self._sent.pop(reply.batch.id))
+            when, event = self._sent.pop(reply.batch.id)
+            self.latencies.append(self.now() - when)
+            self._answered.append((reply.batch, event, next(self._events)))
             self.bytes += size_of(reply.results)
             self.working += reply.seconds
         return reply
 
     def halt(self) -> None:
         self._pool.halt()
+        self.seconds += self.now() - self._began
+
+    def repeated(self) -> float:
+        """The share of the answered jobs that were sent while one with the same path was out."""
+        if not self._answered:
+            return 0.0
+        batches, *events = zip(*self._answered, strict=True)
+        sent, answered = np.repeat(events, [batch.size for batch in batches], axis=1)
+        paths = np.concatenate([_hash_paths(batch.jobs) for batch in batches])
+        order = np.lexsort((sent, paths))
+        earlier, later = order[:-1], order[1:]
+        again = (paths[earlier] == paths[later]) & (sent[later] < answered[earlier])
+        return float(again.sum() / len(paths))
+
+
+def _hash_paths(jobs: Arrays) -> NDArray[np.uint64]:
+    """Of UCT's paths, or of OLOP's sequences."""
+    if not isinstance(jobs, Jobs):
+        return (jobs[0] + np.uint64(1)) @ WEIGHTS[: jobs[0].shape[1]]
+    depth = np.arange(len(jobs.path)) - np.repeat(jobs.start[:-1], np.diff(jobs.start))
+    sums = np.zeros(len(jobs.path) + 1, np.uint64)
+    np.cumsum((jobs.path + np.uint64(1)) * WEIGHTS[depth], out=sums[1:])
+    return np.diff(sums[jobs.start])
 
 
 @dataclass(frozen=True)

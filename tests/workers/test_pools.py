@@ -99,6 +99,18 @@ def test_an_exception_in_a_worker_reaches_the_caller(pool):
     assert_at_rest(search)
 
 
+def test_an_exception_that_cannot_be_unpickled_still_reaches_the_caller(actors):
+    class OddError(Exception):
+        def __init__(self, first, second):
+            super().__init__(first + second)
+
+    def fail(_):
+        raise OddError("a fault ", "of its own")
+
+    with pytest.raises(WorkerError, match=r"(?s)cannot be unpickled.*a fault of its own"):
+        maximize(fail, [(0, 1)], pool=actors)
+
+
 def test_a_killed_actor_costs_no_rollout(pool):
     if not isinstance(pool, RayPool):
         pytest.skip("only actors can be killed")

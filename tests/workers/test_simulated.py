@@ -51,6 +51,31 @@ def test_a_root_near_its_ceiling_still_answers_within_an_eighth_of_the_move(core
     assert made > 0.9 * 512 / 0.002
 
 
+@pytest.mark.parametrize(("cores", "rounds", "job"), [(256, 50, 1), (1024, 40, 8), (4096, 18, 32)])
+def test_a_second_has_many_rounds_and_small_jobs(cores, rounds, job):
+    _, _, traffic = run(SimulatedPool(cores, costs=Costs(rollout=0.002)), seconds=1)
+    assert sorted(traffic.latencies)[len(traffic.latencies) // 2] < 1 / rounds
+    assert traffic.rollouts <= job * traffic.jobs
+
+
+def test_a_timed_search_is_not_begun_blind():
+    class Checked(SimulatedPool):
+        def submit(self, batch, group, seconds):
+            super().submit(batch, group, seconds)
+            flying = sum(arrival.batch.rollouts for arrival in self._arrivals)
+            assert flying <= max(0.4 * tree.finished, 4 * 4096)
+
+    root = CompiledRoot(RandomGame(depth=24, seed=0), None)
+    tree, pool = UCT(root.shape, settings=root.settings), Checked(4096, costs=Costs(rollout=0.002))
+    assert drive(tree, root.problem, root.position, pool, Budget(seconds=0.5)) > 400_000
+
+
+def test_actors_that_are_slow_to_start_a_batch_get_longer_ones():
+    costs = Costs(rollout=0.001, handover=0.0006)
+    made, _, _ = run(SimulatedPool(256, costs=costs), moves=3, seconds=1)
+    assert made > 0.85 * 256_000
+
+
 def test_the_pacer_learns_the_costs():
     pool = SimulatedPool(64, costs=Costs(rollout=0.001, round_trip=0.003, call=0.002, job=5e-6))
     run(pool, seconds=2)

@@ -2,13 +2,14 @@
 
 import statistics
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from optimistree.app.bench.studies.report import Layout, Plot, Point, with_interval
 from optimistree.app.bench.studies.subjects import long_trial
-from optimistree.app.bench.studies.sweep import TIMING, Study
+from optimistree.app.bench.studies.sweep import TIMING_SECONDS, Study
 from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.app.common.intervals import mean_error
 from optimistree.app.common.plurals import counted
@@ -60,7 +61,8 @@ class ClusterStudy(Study):
     def warm_up(self, series: str, pool: Pool) -> None:
         trial = long_trial(series, self.options, None)
         trial.run(InlinePool(), Budget(rollouts=1))
-        for budget in Budget(rollouts=2 * pool.workers), TIMING:
+        short = min(self.budget.seconds or TIMING_SECONDS, TIMING_SECONDS)
+        for budget in Budget(rollouts=2 * pool.workers), replace(self.budget, seconds=short):
             trial.run(pool, budget, self.sleep)
 
     def run(self, series: str, pool: Pool, repeat: int) -> dict[str, Any]:

@@ -32,7 +32,7 @@ from optimistree.workers.ray.cluster import cluster_address
 FORMAT = 1
 WAIT_SECONDS = 120  # for a cluster's cores to come free
 SIMULATED_CORES = 256
-TIMING = Budget(seconds=0.5)
+TIMING_SECONDS = 0.5
 COSTS = ("rollout_ms", "call_ms", "job_ms")
 FREE_TO_CHANGE = (
     "cores",
@@ -62,7 +62,7 @@ class Study(abc.ABC):
                 WatchedPool(InlinePool(256)),
             )
             trial.run(InlinePool(2), Budget(rollouts=4))
-            made = trial.run(pool, TIMING)
+            made = trial.run(pool, Budget(seconds=TIMING_SECONDS))
             costs["rollout_ms"] = 1000 * pool.working / made
             costs["job_ms"] = 1000 * (pool.seconds - pool.working) / made
         costs |= {name: stored[name] for name in COSTS if name in stored}
@@ -81,7 +81,7 @@ class Study(abc.ABC):
         trial, pool = long_trial(series, self.options, None), InlinePool()
         trial.run(pool, Budget(rollouts=2))
         start = pool.now()
-        return trial.run(pool, TIMING) / (pool.now() - start)
+        return trial.run(pool, Budget(seconds=TIMING_SECONDS)) / (pool.now() - start)
 
     @property
     def budget(self) -> Budget:

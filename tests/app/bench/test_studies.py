@@ -1,11 +1,30 @@
 import csv
 import json
+import math
+import random
 import signal
 
 import pytest
 from programs import needs_signals, run, start, wait_until
 
+from optimistree.app.bench.studies import speed_up
 from optimistree.app.bench.studies.cluster import bottleneck
+from optimistree.app.bench.studies.options import SweepOptions
+from optimistree.app.bench.studies.subjects import long_trial
+from optimistree.app.bench.studies.watched import WatchedPool
+from optimistree.engine import Budget
+from optimistree.workers import Pins, SimulatedPool
+
+NIM = """
+class Nim:
+    def __init__(self): self.left, self.turn = 13, -1
+    def actions(self): return [0, 1] if self.turn < 0 else [1, 2, 3][: self.left]
+    def player(self): return self.turn
+    def outcome(self): return None if self.left else 2 * self.turn - 1
+    def play(self, take):
+        self.left, self.turn = self.left - take * (self.turn >= 0), int(self.turn == 0)
+"""
+TRIED = speed_up.multiples(64)
 
 
 def study(*arguments):
@@ -49,9 +68,79 @@ def test_other_bottlenecks(figures, name):
 
 
 def test_more_simulated_cores_find_more_perfect_moves():
-    terms = ["--simulate", "--cores=1,256", "--rollout-ms=10", "--seconds=1", "--seed=0"]
-    one, many = study("scaling", *terms, "--repeats=60")["points"]
+    terms = ["--simulate", "--cores=1,128", "--rollout-ms=10", "--seconds=1", "--seed=0"]
+    one, many = study("scaling", *terms, "--repeats=60", "--longest=64")["points"]
     assert one["score_high"] < many["score_low"]
+    assert (one["speed_up_low"] or 0) < 1 < 8 < many["speed_up_low"] <= 64
+
+
+def test_the_interval_of_a_speed_up_holds_the_true_one():
+    """One core is right once its time passes a position's difficulty; the pool has 20 times."""
+    dice, points = random.Random(1), []
+    for _ in range(40):
+        leads = []
+        for _ in range(300):
+            hardness = dice.gauss(3, 2)
+            ours, theirs = (hardness + dice.gauss(0, 1) for _ in range(2))
+            leads += [(k, (ours < math.log2(20)) - (theirs < math.log2(k))) for k in TRIED]
+        points.append(speed_up.estimate(leads))
+    assert sum(p["speed_up_low"] < 20 < p["speed_up_high"] for p in points) >= 35
+    assert all(p["speed_up_high"] < 2.5 * p["speed_up_low"] for p in points)
+
+
+@pytest.mark.parametrize(
+    ("lead", "runs", "text"),
+    [(1, 2, "too few runs to tell"), (1, 50, "over 64"), (0, 50, "too few runs to tell")],
+)
+def test_a_speed_up_that_was_not_found_is_not_made_up(lead, runs, text):
+    assert speed_up.describe(speed_up.estimate([(k, lead) for k in TRIED] * runs)) == text
+
+
+@pytest.mark.parametrize("series", ["tree", "olop"])
+def test_repeated_work_is_the_jobs_whose_path_was_already_out(series):
+    class Counting(SimulatedPool):
+        def submit(self, batch, group, seconds):
+            super().submit(batch, group, seconds)
+            jobs, ends = batch.jobs, batch.jobs[1]
+            rows = (
+                jobs[0]
+                if series == "olop"
+                else map(jobs[0].__getitem__, map(slice, ends, ends[1:]))
+            )
+            out[batch.id] = []
+            for path in map(tuple, rows):
+                again.append(any(path in paths for paths in out.values()))
+                out[batch.id].append(path)
+
+        def collect(self, timeout):
+            del out[(reply := super().collect(timeout)).batch.id]
+            return reply
+
+    out, again = {}, []
+    pool = WatchedPool(Counting(8, threads=8, pins=Pins(in_flight=200)))
+    long_trial(series, SweepOptions(playouts=1000), 1).run(pool, Budget(rollouts=1000))
+    assert pool.repeated() == pytest.approx(sum(again) / 1000)
+    assert any(again) == (series == "tree")
+
+
+def test_a_users_game_is_sized_and_played(tmp_path):
+    (tmp_path / "my game.py").write_text(NIM)
+    terms = ["--problem", f"{tmp_path / 'my game.py'}:Nim", "--simulate", "--seed=1"]
+    sized = study("cluster", *terms, "--cores=1,4", "--playouts=300", "--repeats=2")
+    assert 0 < sized["terms"]["rollout_ms"] < 100
+    assert [(p["actors"], p["rate_low"]) for p in sized["points"]] == [(1, None), (4, None)]
+    assert all(text.startswith("Use ") for text in sized["advice"].values())
+    played = study("scaling", *terms, "--cores=4", "--playouts=3000", "--against=2", "--repeats=6")
+    assert played["points"][0]["score"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("name", "why"),
+    [("nim", "nor like my_module:MyGame"), ("nim:Nim", "No module"), ("os:getcwd", "not a game")],
+)
+def test_a_name_that_gives_no_game_is_an_error(name, why):
+    done = run("bench", "cluster", "--problem", name)
+    assert (done.returncode, why in done.stderr, "Traceback" in done.stderr) == (1, True, False)
 
 
 def test_go_is_played_against_a_serial_search():

@@ -1,12 +1,13 @@
 """Progress bars, on standard error."""
 
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from optimistree.app.common.tables import plain_console
 
 
 def progress_bar() -> Progress:
     """It shows on a terminal only, and is gone afterwards."""
-    console = Console(stderr=True, markup=False, highlight=False)
+    console = plain_console(stderr=True)
     columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     label = TextColumn("{task.description}", markup=False)
     return Progress(

@@ -7,11 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-
 from optimistree.app.common.files import write_new
 from optimistree.app.common.progress import progress_bar
-from optimistree.app.common.tables import print_table
+from optimistree.app.common.tables import plain_console, print_table
 
 if TYPE_CHECKING:
     from optimistree.app.reproduce.report import Report
@@ -48,7 +46,7 @@ def _save(report: "Report", path: Path) -> Path:
 
 
 def _print(report: "Report", plot: Path) -> None:
-    console = Console(markup=False, highlight=False)
+    console = plain_console()
     console.print(report.title, style="bold")
     words = [head for head, value in report.rows[0].items() if isinstance(value, str)]
     print_table(report.rows[0], (map(_show, row.values()) for row in report.rows), left=words)

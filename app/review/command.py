@@ -6,10 +6,6 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.errors import UserError, printable
 from optimistree.app.common.files import check_output, numbered, write_new
@@ -17,6 +13,7 @@ from optimistree.app.common.go_startup import open_player
 from optimistree.app.common.options import GoOptions
 from optimistree.app.common.plurals import counted
 from optimistree.app.common.progress import progress_bar
+from optimistree.app.common.tables import print_table
 from optimistree.app.review.graph import draw
 from optimistree.games.go.records.record import BadMoveError, record_of
 from optimistree.games.go.records.sgf_files import SgfError, SgfFile, parse_sgf, read_bytes
@@ -113,15 +110,15 @@ def _print_json(evaluations: Evaluations, mistakes: list[Mistake], *files: Path)
 
 
 def _print_table(evaluations: Evaluations, mistakes: list[Mistake], *files: Path) -> None:
-    console = Console(markup=False, highlight=False)
-    number, rate, points = (
-        Column(n, justify="right") for n in ("move", "win rate lost", "points lost")
-    )
-    table = Table(number, "played", rate, points, "better", box=box.SIMPLE_HEAD)
+    rows = []
     for each in mistakes:
-        played, losses = f"{SIDE_NAMES[each.side]} {each.move}", f"{each.win_rate_lost:.0%}"
-        better = " ".join(each.better[:6])
-        table.add_row(str(each.number), played, losses, f"{each.points_lost:.1f}", better)
-    console.print(table if mistakes else "No move lost enough to be sure of.")
+        played, better = f"{SIDE_NAMES[each.side]} {each.move}", " ".join(each.better[:6])
+        losses = f"{each.win_rate_lost:.0%}", f"{each.points_lost:.1f}"
+        rows.append((str(each.number), played, *losses, better))
+    if rows:
+        heads = "move", "played", "win rate lost", "points lost", "better"
+        print_table(heads, rows, left=("played", "better"))
+    else:
+        print("No move lost enough to be sure of.")
     moves = counted(max(evaluations), "move")
     print(printable(f"The review of {moves} is {files[0]}, and its graph is {files[1]}"))

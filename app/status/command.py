@@ -4,12 +4,9 @@ import json
 import sys
 from dataclasses import asdict
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-
 from optimistree.app.common.errors import UserError, printable
 from optimistree.app.common.plurals import counted
+from optimistree.app.common.tables import print_table
 from optimistree.workers import WorkerError
 from optimistree.workers.ray.cluster import cluster_address, joined, require_ray
 from optimistree.workers.ray.health import Health, await_nodes, examine
@@ -36,13 +33,12 @@ def _print_report(health: Health) -> None:
     free = sum(node.free_cores for node in health.nodes)
     print(f"{health.address}: {counted(len(health.nodes), 'node')}, {cores}, {free} free")
     print("Here:", ", ".join(f"{name} {version}" for name, version in health.versions.items()))
-    numbers = (Column(name, justify="right") for name in ("cores", "free", "actors"))
-    table = Table(
-        "node", Column("name", overflow="fold"), *numbers, "optimistree", box=box.SIMPLE_HEAD
-    )
-    for node in health.nodes:
-        counts = map(str, (node.cores, node.free_cores, node.actors))
-        name = printable(node.name) + " (head)" * node.head
-        table.add_row(node.address, name, *counts, node.versions.get("optimistree", "?"))
-    Console(markup=False, highlight=False).print(table)
+    rows = [
+        [node.address, node.name + " (head)" * node.head]
+        + [str(count) for count in (node.cores, node.free_cores, node.actors)]
+        + [node.versions.get("optimistree", "?")]
+        for node in health.nodes
+    ]
+    heads = "node", "name", "cores", "free", "actors", "optimistree"
+    print_table(heads, rows, left=("node", "name", "optimistree"))
     print(printable("\n".join(f"Wrong: {each}" for each in health.faults) or "Nothing is wrong."))

@@ -75,12 +75,9 @@ class Dispatcher:
         pace = pace._replace(share=min(pace.share, -(-rollouts_left // threads)))
         while len(self._out) < pace.batches and (queue := self._waiting[0] or self._waiting[1]):
             group, room = next(iter(queue)), min(rollouts_left, pace.in_flight) - self.rollouts
-            # A scrap of a batch would cost the root as much as a whole one.
-            if room <= 0 or (
-                self._out and 2 * room < min(pace.share * group.threads, pace.in_flight)
-            ):
-                return
-            if not self._send(group, pace, room, deadline):
+            # A small part of a batch would cost the root as much as a whole one.
+            least = min(pace.share * group.threads, pace.in_flight) / 2 if self._out else 0
+            if room < max(least, 1) or not self._send(group, pace, room, deadline):
                 return
 
     def receive(self, timeout: float) -> int:

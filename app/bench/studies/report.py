@@ -10,12 +10,10 @@ from typing import Any, TypeAlias
 
 from matplotlib import ticker
 from matplotlib.figure import Figure
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
 from optimistree.app.common.errors import printable
 from optimistree.app.common.files import write_whole
+from optimistree.app.common.tables import print_table
 
 Point: TypeAlias = dict[str, Any]  # a figure's 95% interval is under its key with _low and _high
 
@@ -56,17 +54,11 @@ def with_interval(key: str, style: str) -> Callable[[Point], str]:
     return show
 
 
-def print_table(record: dict[str, Any], layout: Layout) -> None:
+def print_report(record: dict[str, Any], layout: Layout) -> None:
     heads, *rows = _cells(record, layout)
-    table = Table(*(Column(head, justify="right") for head in heads), box=box.SIMPLE_HEAD)
-    for row in rows:
-        table.add_row(*map(printable, row))
-    console = Console(markup=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 200
-    console.print(f"{_title(record, layout)}. Intervals are 95%.", table)
-    for line in _advice(record):
-        console.print(printable(line), soft_wrap=True)
+    print(f"{_title(record, layout)}. Intervals are 95%.")
+    print_table(heads, rows, left=[""])
+    print(printable("\n".join(_advice(record))))
 
 
 def write_files(folder: Path, record: dict[str, Any], layout: Layout) -> None:

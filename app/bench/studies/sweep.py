@@ -16,7 +16,6 @@ from optimistree.app.bench.studies import report
 from optimistree.app.bench.studies.options import SweepOptions
 from optimistree.app.bench.studies.report import Layout, Point
 from optimistree.app.bench.studies.subjects import BUILT_IN, long_trial, users_game
-from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.files import new_name, own_folder, read_stored, write_whole
@@ -26,7 +25,7 @@ from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.startup import ACTOR_THREADS, open_pool
 from optimistree.engine import Budget, CompiledGame, InlinePool, ProblemError
 from optimistree.engine.loop.protocol import Pool
-from optimistree.workers import Costs, Pins, SimulatedPool
+from optimistree.workers import Costs, Pins, SimulatedPool, ThreadPool
 from optimistree.workers.ray.cluster import cluster_address
 
 FORMAT = 1
@@ -34,13 +33,7 @@ WAIT_SECONDS = 120  # for a cluster's cores to come free
 SIMULATED_CORES = 256
 TIMING_SECONDS = 0.5
 COSTS = ("rollout_ms", "call_ms", "job_ms")
-FREE_TO_CHANGE = (
-    "cores",
-    "workers",
-    "output",
-    "address",
-    "problem",
-)  # between the starts of one study
+FREE_TO_CHANGE = ("cores", "workers", "output", "address", "problem")  # when a study resumes
 
 
 class Study(abc.ABC):
@@ -56,15 +49,12 @@ class Study(abc.ABC):
     def settle_costs(self, stored: dict[str, Any]) -> None:
         """A cost that is not given is that of the study which resumes, or else a measured one."""
         costs = {"call_ms": 1000 * Costs.call}
-        if self.own and self.options.simulate:
-            trial, pool = (
-                long_trial(self.series[0], self.options, None),
-                WatchedPool(InlinePool(256)),
-            )
-            trial.run(InlinePool(2), Budget(rollouts=4))
-            made = trial.run(pool, Budget(seconds=TIMING_SECONDS))
-            costs["rollout_ms"] = 1000 * pool.working / made
-            costs["job_ms"] = 1000 * (pool.seconds - pool.working) / made
+        if self.own and self.options.simulate and not stored:
+            with ThreadPool(1, pins=Pins(job=1)) as pool:
+                for budget in Budget(rollouts=2), Budget(seconds=TIMING_SECONDS):
+                    long_trial(self.series[0], self.options, None).run(pool, budget)
+            costs["rollout_ms"] = 1000 * (pool.pacer.rollout_seconds or TIMING_SECONDS)
+            costs["job_ms"] = 1000 * pool.pacer.job_seconds
         costs |= {name: stored[name] for name in COSTS if name in stored}
         unset: Any = {name: ms for name, ms in costs.items() if not getattr(self.options, name)}
         self.options = dataclasses.replace(self.options, **unset)
@@ -81,7 +71,7 @@ class Study(abc.ABC):
         trial, pool = long_trial(series, self.options, None), InlinePool()
         trial.run(pool, Budget(rollouts=2))
         start = pool.now()
-        return trial.run(pool, Budget(seconds=TIMING_SECONDS)) / (pool.now() - start)
+        return max(trial.run(pool, Budget(seconds=TIMING_SECONDS)), 1) / (pool.now() - start)
 
     @property
     def budget(self) -> Budget:
@@ -155,7 +145,7 @@ def _sweep(folder: Path, study: Study, repeats: int, as_json: bool) -> None:
             by_series = itertools.groupby(points, key=lambda point: point["series"])
             record["advice"] = {name: layout.advice(list(own)) for name, own in by_series}
             write_whole(index, json.dumps(record, indent=1).encode())
-            print(json.dumps(record, indent=2)) if as_json else report.print_table(record, layout)
+            print(json.dumps(record, indent=2)) if as_json else report.print_report(record, layout)
             report.write_files(folder, record, layout)
             print(f"The report is {folder / 'report.html'}", file=sys.stderr)
 

@@ -12,6 +12,7 @@ from optimistree.app.bench.studies.cluster import bottleneck
 from optimistree.app.bench.studies.options import SweepOptions
 from optimistree.app.bench.studies.subjects import long_trial
 from optimistree.app.bench.studies.watched import WatchedPool
+from optimistree.app.common.tables import print_table
 from optimistree.engine import Budget
 from optimistree.workers import Pins, SimulatedPool
 
@@ -121,6 +122,11 @@ def test_repeated_work_is_the_jobs_whose_path_was_already_out(series):
     long_trial(series, SweepOptions(playouts=1000), 1).run(pool, Budget(rollouts=1000))
     assert pool.repeated() == pytest.approx(sum(again) / 1000)
     assert any(again) == (series == "tree")
+
+
+def test_a_name_between_colons_is_no_emoji(capsys):
+    print_table(["game"], [["farm:pig: 3"]], left=[])
+    assert "farm:pig: 3" in capsys.readouterr().out
 
 
 def test_a_users_game_is_sized_and_played(tmp_path):

@@ -96,6 +96,15 @@ class ScalingOptions(SweepOptions):
         int,
         Option(min=2, max=64, help="In a known position. More are harder: try 8, 12 and 16."),
     ] = 6
+    missed_at: Annotated[
+        int | None,
+        Option(
+            min=2,
+            max=MAX_PLAYOUTS,
+            show_default="all positions",
+            help="Use only known positions that one core gets wrong with this many rollouts.",
+        ),
+    ] = None
     longest: Annotated[
         int | None,
         Option(
@@ -124,6 +133,8 @@ class ScalingOptions(SweepOptions):
             raise BadParameter("in Go it needs --simulate", param_hint="--rollout-ms")
         if (self.against or self.against_cores > 1) and self.problem in ("tree", "olop"):
             raise BadParameter("it needs --game go, or your own game", param_hint="--against")
+        if self.missed_at and self.problem not in ("tree", "olop"):
+            raise BadParameter("it needs --problem tree or olop", param_hint="--missed-at")
         if self.against_cores > 1 and (self.against or not self.simulate):
             raise BadParameter(
                 "it needs --simulate, and no --against", param_hint="--against-cores"

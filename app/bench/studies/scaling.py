@@ -12,6 +12,7 @@ from optimistree.app.bench.studies.subjects import long_trial
 from optimistree.app.bench.studies.sweep import Study
 from optimistree.app.bench.studies.watched import WatchedPool
 from optimistree.app.common.compiling import exercise
+from optimistree.app.common.errors import UserError
 from optimistree.app.common.plurals import counted
 from optimistree.engine import Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool
@@ -19,6 +20,7 @@ from optimistree.games.go.player.values import wilson_interval
 
 PUZZLES = {"tree": contests.tree_puzzle, "olop": contests.olop_puzzle}
 OPPONENTS = 4  # games are costly, so they take turns at only the longest multiples
+MOST_TRIES = 500  # for a position that one core gets wrong
 SMALL_LOSS = 0.1
 REMEDIES = {  # by where the most of the cores' time goes
     "idle": "idle cores. `bench cluster` names their cause and its remedy.",
@@ -37,6 +39,7 @@ class ScalingStudy(Study):
 
     def __init__(self, options: ScalingOptions) -> None:
         super().__init__(options, [options.problem])
+        self._hard_number = functools.cache(self._find_hard_number)
 
     def layout(self, series: list[str]) -> Layout:
         kinds = {"perfect moves" if name in PUZZLES else "games won" for name in series}
@@ -88,7 +91,19 @@ class ScalingStudy(Study):
     def _puzzle(self, series: str, repeat: int) -> contests.Puzzle:
         """Each worker count meets the same positions, so their luck does not blur a comparison."""
         number = (self.options.seed or 0) + repeat
+        if self.options.missed_at:
+            number = self._hard_number(series, number)
         return PUZZLES[series](self.options.moves, number, self.options, self.seed(repeat))
+
+    def _find_hard_number(self, series: str, first: int) -> int:
+        """The search that picks a position has luck of its own, and counts for nothing else."""
+        options = self.options
+        for number in range(first * MOST_TRIES, (first + 1) * MOST_TRIES):
+            trial, solved = PUZZLES[series](options.moves, number, options, number + 1)
+            trial.run(InlinePool(), Budget(rollouts=options.missed_at))
+            if not solved():
+                return number
+        raise UserError(f"one core solved {MOST_TRIES} in a row; give more --moves")
 
     def _solve(self, series: str, ours: Contestant, repeat: int) -> Outcome:
         trial, solved = self._puzzle(series, repeat)

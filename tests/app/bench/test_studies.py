@@ -75,6 +75,21 @@ def test_more_simulated_cores_find_more_perfect_moves():
     assert (one["speed_up_low"] or 0) < 1 < 8 < many["speed_up_low"] <= 64
 
 
+def test_positions_that_one_core_missed_are_harder():
+    terms = [
+        "--simulate",
+        "--cores=1",
+        "--playouts=1000",
+        "--seed=0",
+        "--repeats=40",
+        "--longest=0",
+    ]
+    [usual], [hard] = (
+        study("scaling", *terms, *more)["points"] for more in ([], ["--missed-at=1000"])
+    )
+    assert hard["score"] < usual["score_low"]
+
+
 def test_the_interval_of_a_speed_up_holds_the_true_one():
     """One core is right once its time passes a position's difficulty; the pool has 20 times."""
     dice, points = random.Random(1), []

@@ -34,7 +34,8 @@ def kl_ucb(mean: float, pulls: float, threshold: float) -> float:
     while mean + 1e-9 < q < 1 - 1e-9:
         step = _newton_step(q, mean, target)
         q -= step
-        if not step > 1e-6 * (q - mean):
+        # The error that is left is about the square of this share.
+        if not step > 3e-4 * min(q - mean, 1 - q):
             break
     return max(q, mean)
 

@@ -22,7 +22,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from llvmlite.ir import Instruction, IRBuilder
-from numba import extending, types
+from numba import _dispatcher, extending, types
 from numba.core import cgutils, codegen, compiler, environment, event, ir, lowering, serialize, ssa
 from numba.core import typed_passes as typed
 from numba.core import untyped_passes as untyped
@@ -405,6 +405,16 @@ class _Cache:
         kinds = tuple(getattr(signature, "args", signature))
         classes = tuple((each, *_methods.get(each, {}).values()) for each in _classes_in(kinds))
         return cache.path_for(self.dispatcher, processor, options, str(signature), classes)
+
+
+_known_types: dict[bytes, tuple[Any, ...]] = {}
+
+
+def types_of(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Remembered as Numba's own calls do, since typing an array of records takes 0.1 ms."""
+    if (key := _dispatcher.compute_fingerprint(values)) not in _known_types:
+        _known_types[key] = tuple(map(numba.typeof, values))
+    return _known_types[key]
 
 
 def is_cached(function: Any, signature: tuple[Any, ...]) -> bool:

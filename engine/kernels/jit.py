@@ -4,10 +4,14 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
-from optimistree.engine.kernels.internals import add_methods, dispatcher, with_compiled_twin
+from optimistree.engine.kernels.internals import (
+    add_methods,
+    dispatcher,
+    types_of,
+    with_compiled_twin,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -75,4 +79,4 @@ def bind(
 
 def compile_for(function: Any, *examples: Any) -> Any:
     """Compile an entry or a routine for arguments like these, and return that version of it."""
-    return function.compile(tuple(map(numba.typeof, examples)))
+    return function.compile(types_of(examples))

@@ -131,7 +131,7 @@ def _simulate(search: Search, pool: Pool, meter: _Meter) -> bool:
             return made is not None
         meter.done += made
         rate = made / max(time.perf_counter() - start, 1e-9)
-        size = max(1, min(16 * size, int(rate * min(POLL_SECONDS, meter.seconds))))
+        size = max(1, min(64 * size, int(rate * min(POLL_SECONDS, meter.seconds))))
     return True
 
 

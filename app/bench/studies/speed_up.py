@@ -33,13 +33,15 @@ def estimate(leads: Iterable[tuple[float, float]]) -> dict[str, Any]:
     errors = np.array([mean_error([*each, -1, 1]) for each in by_multiple.values()])
     tried = list(by_multiple)
     crossings = (_crossing(tried, means + sign * errors) for sign in (-1, 0, 1))
-    found = dict(zip(KEYS, crossings, strict=True))
+    found = dict(zip(KEYS, crossings, strict=True), speed_up_tried=max(tried, default=None))
     if len(tried) > 1 and (_falling(means - errors) > 0).all():
         found["speed_up_low"] = tried[-1]
     return found
 
 
 def describe(point: dict[str, Any]) -> str:
+    if not point["speed_up_tried"]:
+        return "not measured"
     low, middle, high = (point[key] and f"{point[key]:,.{point[key] < 10:d}f}" for key in KEYS)
     if low and high:
         return f"{middle} ({low} to {high})"

@@ -2,7 +2,7 @@
 
 A tree learns once a round: between asking for a job and being told its result. So everything is as
 small as the root and the workers can afford, by the costs that the root measures. docs/clusters.md
-states the five rules, and what each is worth.
+states the five rules.
 """
 
 import math

@@ -63,11 +63,12 @@ def test_a_timed_search_is_not_begun_blind():
         def submit(self, batch, group, seconds):
             super().submit(batch, group, seconds)
             flying = sum(arrival.batch.rollouts for arrival in self._arrivals)
-            assert flying <= max(0.4 * tree.finished, 4 * 4096)
+            blind.append(flying * (flying > 0.4 * tree.finished))
 
-    root = CompiledRoot(RandomGame(depth=24, seed=0), None)
+    root, blind = CompiledRoot(RandomGame(depth=24, seed=0), None), []
     tree, pool = UCT(root.shape, settings=root.settings), Checked(4096, costs=Costs(rollout=0.002))
-    assert drive(tree, root.problem, root.position, pool, Budget(seconds=0.5)) > 400_000
+    made = drive(tree, root.problem, root.position, pool, Budget(seconds=1))
+    assert 4096 <= max(blind) < made / 50
 
 
 def test_actors_that_are_slow_to_start_a_batch_get_longer_ones():

@@ -24,6 +24,12 @@ from optimistree.engine.uct.settings import Settings
 from optimistree.engine.uct.tree import STEP
 
 
+def root_of(game: Game | Simulator, settings: Settings | None = None) -> CompiledRoot | PythonRoot:
+    if isinstance(game, CompiledGame):
+        return CompiledRoot(game, settings)
+    return PythonRoot(game, settings)
+
+
 class GameSearch:
     """A search that is kept from move to move. It works on its own copy of the game."""
 
@@ -37,8 +43,7 @@ class GameSearch:
         settings: Settings | None = None,
     ) -> None:
         _share_the_compiling()
-        root: Any = CompiledRoot if isinstance(game, CompiledGame) else PythonRoot
-        self._root = root(game, settings)
+        self._root: Any = root_of(game, settings)
         self._pool, self._seed, self._moves = pool or InlinePool(), seed, 0
         self._tree = UCT(self._root.shape, settings=self._root.settings, memory=memory, seed=seed)
 

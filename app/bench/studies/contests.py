@@ -12,11 +12,11 @@ from optimistree.app.bench.studies.subjects import (
     game_trial,
     olop_trial,
     pinned,
-    root_of,
     users_game,
 )
 from optimistree.engine import CHANCE, Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool, Search
+from optimistree.engine.search_game import root_of
 from optimistree.games import RandomTree
 from optimistree.games.go import Game, Player, PlayerOptions
 from optimistree.games.go.player.evaluator import SETTINGS

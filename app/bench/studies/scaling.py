@@ -28,9 +28,8 @@ REMEDIES = {  # by where the most of the cores' time goes
     "stale": "stale choices. Search for longer, or use larger actors (--threads), for more rounds.",
 }
 
-Leads = list[
-    tuple[float, float]
-]  # how many times as long one core had, and the pool's lead over it
+# How many times as long one core had, and the pool's lead over it.
+Leads = list[tuple[float, float]]
 
 
 class ScalingStudy(Study):
@@ -64,16 +63,15 @@ class ScalingStudy(Study):
         outcome = (self._solve if series in PUZZLES else self._play)(series, ours, repeat)
         moves = max(outcome.moves, 1)
         seconds = (pool.now() - began if pool.synchronous else watched.seconds) / moves
-        serial = (self.budget.seconds or seconds) * self.serial_rate(series)
         figures = {"score": outcome.score, "rollouts": outcome.rollouts / moves}
         if watched.seconds:
             busy = min(1, watched.working / watched.seconds / pool.workers)
             figures |= {"idle": 1 - busy, "repeated": busy * watched.repeated()}
-        longest = self.options.longest
+        if not (tried := self._multiples(series, pool.workers)):
+            return figures | {"leads": []}
+        serial = (self.budget.seconds or seconds) * self.serial_rate(series)
         if series in PUZZLES:
-            tried = speed_up.multiples(2 * pool.workers if longest is None else longest)
             return figures | {"leads": self._solve_alone(series, repeat, outcome, tried, serial)}
-        tried = speed_up.multiples(min(longest or 0, 2 * pool.workers))[-OPPONENTS:]
         return figures | {"leads": self._play_slower(series, pool, repeat, tried, serial)}
 
     def summarise(self, runs: list[dict[str, Any]]) -> Point:
@@ -87,6 +85,12 @@ class ScalingStudy(Study):
         known = point["speed_up_low"] and point["speed_up"] and point["idle"] is not None
         rest = known and 1 - point["idle"] - point["repeated"] - point["speed_up"] / cores
         return point | {"stale": max(rest, 0.0) if known else None}
+
+    def _multiples(self, series: str, cores: int) -> list[float]:
+        longest = self.options.longest
+        if series in PUZZLES:
+            return speed_up.multiples(2 * cores if longest is None else longest)
+        return speed_up.multiples(min(longest or 0, 2 * cores))[-OPPONENTS:]
 
     def _puzzle(self, series: str, repeat: int) -> contests.Puzzle:
         """Each worker count meets the same positions, so their luck does not blur a comparison."""
@@ -136,8 +140,6 @@ class ScalingStudy(Study):
     def _play_slower(
         self, series: str, pool: Pool, repeat: int, tried: list[float], serial: float
     ) -> Leads:
-        if not tried:
-            return []
         multiple, ours = tried[repeat // 2 % len(tried)], Contestant(pool, self.budget, self.sleep)
         outcome = self._play(series, ours, repeat, max(2, round(multiple * serial)))
         return [(multiple, 2 * outcome.score - 1)]

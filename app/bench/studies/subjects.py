@@ -13,12 +13,13 @@ import cloudpickle
 from optimistree.app.bench.studies.options import SweepOptions
 from optimistree.app.bench.studies.watched import Sleepy
 from optimistree.app.common.errors import UserError
-from optimistree.engine import OLOP, UCT, Budget, CompiledGame, Settings, drive
+from optimistree.engine import OLOP, UCT, Budget, Settings, drive
 from optimistree.engine.loop.protocol import Arrays, Pool, Problem, Search
 from optimistree.engine.planning.episodes import EpisodeEvaluator
 from optimistree.engine.problems.compiled_game import CompiledRoot
 from optimistree.engine.problems.environment import Task, examine
 from optimistree.engine.problems.python_game import PythonRoot
+from optimistree.engine.search_game import root_of
 from optimistree.games import Pendulum
 from optimistree.games.go.player.evaluator import SETTINGS, Go
 from optimistree.games.go.player.position import position_of
@@ -70,10 +71,6 @@ def olop_trial(
     budget = horizon * (options.playouts or OLOP_EPISODES)
     planner = OLOP(len(actions), budget=budget, seed=seed, **terms)
     return Trial(planner, Task(recipe, EpisodeEvaluator), (state,))
-
-
-def root_of(game: Any) -> CompiledRoot | PythonRoot:
-    return CompiledRoot(game, None) if isinstance(game, CompiledGame) else PythonRoot(game)
 
 
 def game_trial(

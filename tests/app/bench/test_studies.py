@@ -166,7 +166,7 @@ def test_a_name_that_gives_no_game_is_an_error(name, why):
 
 def test_go_is_played_against_a_serial_search():
     terms = ["--game=go", "--size=7", "--cores=2", "--playouts=500", "--against=2", "--seed=0"]
-    [point] = study("scaling", *terms, "--repeats=2")["points"]
+    [point] = study("scaling", *terms, "--repeats=2", "--simulate")["points"]  # so that it repeats
     assert (point["score"], point["rollouts"]) == (1, 500)
 
 

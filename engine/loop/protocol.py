@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.loop.pacing import Pacer, Pins
+from optimistree.engine.loop.shared_files import SharedFile
 
 Arrays: TypeAlias = tuple[NDArray[Any], ...]
 Flag: TypeAlias = NDArray[np.bool_]  # one element, which a running kernel can see change
@@ -83,6 +84,23 @@ class Trusted:
     The root may run their jobs in place of workers that are late or missing, and a worker that
     falls silent is at fault. No other problem's jobs run in the root, unless the pool is there.
     """
+
+
+class Costly:
+    """A base for problems whose evaluations are the scarce thing, such as those of a network.
+
+    A worker gets whole batches, and no more of them than keep it busy.
+    """
+
+    @property
+    def batch_size(self) -> int:
+        """The jobs that one call of an evaluator should have."""
+        return 1
+
+    @property
+    def files(self) -> tuple[SharedFile, ...]:
+        """What each node must have before it makes an evaluator."""
+        return ()
 
 
 class Search(abc.ABC):

@@ -1,0 +1,1 @@
+"""`optimistree network`: the downloaded networks."""

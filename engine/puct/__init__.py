@@ -1,0 +1,1 @@
+"""PUCT: the search for costly evaluations, such as those of a network."""

@@ -1,0 +1,67 @@
+"""What PUCT asks of a worker, and what it gets back.
+
+A job is a path of actions from the root, and its result is an evaluation of the position there.
+Each array lists the jobs in order, so the results of a batch's parts are simply put end to end.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_DEPTH = 1024  # the longest path
+NO_KEY = np.uint64(0)
+
+LEAF = np.dtype(
+    [
+        ("width", np.int32),  # its number of options; 0 at the end of the game
+        ("mover", np.int32),
+        ("weight", np.float32),  # how many ordinary evaluations this one is worth; 0 if not made
+        ("score", np.float32),  # the expected margin of player 0, in games that have one
+        ("spread", np.float32),  # the standard deviation of that margin
+        ("pattern", np.uint32),  # leaves with one pattern are misjudged alike; 0 for none
+    ]
+)
+OPTION = np.dtype(
+    [
+        # Names the position after the action. Equal keys share a node, and so one evaluation.
+        # With NO_KEY, the action has a node of its own.
+        ("key", np.uint64),
+        ("action", np.int32),
+        ("prior", np.float32),
+    ]
+)
+
+
+class Shape(NamedTuple):
+    """The sizes of one evaluation."""
+
+    values: int = 1  # player 0's payoff from -1 to 1, and then other figures to be averaged
+    details: int = 0  # small integers that are averaged only on request, such as ownership
+
+
+class Jobs(NamedTuple):
+    path: NDArray[np.int32]  # [job, step]
+    depth: NDArray[np.int32]  # [job] the length of its path
+
+
+class Results(NamedTuple):
+    leaves: NDArray[Any]  # [job] of LEAF
+    values: NDArray[np.float32]  # [job, value]
+    details: NDArray[np.int8]  # [job, detail]
+    options: NDArray[Any]  # of OPTION: each leaf's in turn, the likeliest first
+
+    @classmethod
+    def blank(cls, shape: Shape, jobs: int, options: int) -> "Results":
+        return cls(
+            np.zeros(jobs, LEAF),
+            np.zeros((jobs, shape.values), np.float32),
+            np.zeros((jobs, shape.details), np.int8),
+            np.zeros(options, OPTION),
+        )
+
+    @classmethod
+    def of(cls, arrays: tuple[NDArray[Any], ...]) -> "Results":
+        """A message keeps the bytes of a record, and not the names of its fields."""
+        leaves, values, details, options = arrays
+        return cls(leaves.view(LEAF), values, details, options.view(OPTION))

@@ -1,0 +1,1 @@
+"""KataGo's networks: their files, their inputs, and Go as a worker with one sees it."""

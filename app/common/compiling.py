@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import loky
@@ -23,10 +24,12 @@ from optimistree.engine.kernels.children import start_child
 from optimistree.engine.kernels.internals import before_compiling
 from optimistree.engine.kernels.jit import compile_for
 from optimistree.engine.loop.protocol import Pool
+from optimistree.engine.puct.search import load_puct_kernels
 from optimistree.engine.uct.jobs import Jobs, blank_results
+from optimistree.games.go import Player, PlayerOptions
 from optimistree.games.go.player.endgame import assess
 from optimistree.games.go.player.evaluator import SETTINGS, Go
-from optimistree.games.go.player.search import load_search_kernels, run_small_search
+from optimistree.games.go.player.rollout_search import load_search_kernels, run_small_search
 from optimistree.games.go.priors.features import look_at
 from optimistree.games.go.priors.model import SCORER, score_move
 from optimistree.games.go.priors.weights import SHIPPED, load_weights
@@ -34,17 +37,19 @@ from optimistree.games.go.rules.board import PASS, new_board
 from optimistree.games.go.rules.game import Game
 from optimistree.workers import InlinePool
 
+SMALL_BOARD, FEW_VISITS = 4, 4
+
 _loading = threading.Lock()
 
 
 @contextlib.contextmanager
-def compile_progress() -> Iterator[Callable[[], None]]:
+def compile_progress(quiet: bool = False) -> Iterator[Callable[[], None]]:
     """A line that grows while Numba compiles, or when the function that this gives is called."""
     last = None
 
     def grow() -> None:
         nonlocal last
-        if last is None or time.monotonic() > last + 0.5:
+        if not quiet and (last is None or time.monotonic() > last + 0.5):
             text = "Compiling the engine, this once" if last is None else "."
             print(text, end="", file=sys.stderr, flush=True)
             last = time.monotonic()
@@ -59,7 +64,7 @@ def compile_progress() -> Iterator[Callable[[], None]]:
 
 def load_kernels(*, quiet: bool = False) -> None:
     """Run every Go kernel once, so that no move has to wait for the compiler."""
-    with _loading, contextlib.nullcontext(lambda: None) if quiet else compile_progress() as report:
+    with _loading, compile_progress(quiet) as report:
         if _must_compile() and cache.is_writable():
             with contextlib.suppress(OSError):  # what the children leave undone is done below
                 _compile_in_children(report)
@@ -71,6 +76,16 @@ def exercise(pool: Pool) -> None:
     """Have the root and each worker load Go's kernels."""
     run_small_search(pool)
     # A full collection of all that Numba and Ray have made would stall a move for up to 0.4 s.
+    gc.freeze()
+
+
+def exercise_network(options: PlayerOptions, pool: Pool) -> None:
+    """Have the root and each worker load the network, and the kernels that go with it."""
+    visits = FEW_VISITS * pool.workers
+    small = replace(options, playouts=visits, seconds=None, level=None, ponder=False)
+    player = Player(Game(SMALL_BOARD), small, pool=pool)
+    player.move()
+    load_puct_kernels()
     gc.freeze()
 
 

@@ -8,13 +8,14 @@ from concurrent.futures import Future
 
 import psutil
 
-from optimistree.app.common.compiling import exercise, load_kernels
+from optimistree.app.common.compiling import compile_progress, exercise, exercise_network, load_kernels
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.options import GoOptions
 from optimistree.app.common.processes import family, kill
 from optimistree.app.common.startup import open_pool
 from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go import Game, Player
+from optimistree.games.go.network.network import load_network
 from optimistree.games.go.priors.weights import SHIPPED, load_weights
 from optimistree.workers.ray.local import remove_homes
 
@@ -61,10 +62,10 @@ class Startup:
         """Ray's processes die with the thread that started them, so this one stays."""
         try:
             load_kernels(quiet=self._quiet)
-            if self._options.on_ray:
+            if self._options.on_ray and not self._options.network_file:
                 self.ready.set_result(None)
-            with open_pool(self._options) as pool:
-                exercise(pool)
+            with open_pool(self._options, gpus=self._options.gpus) as pool:
+                self._exercise(pool)
                 self.pool.set_result(pool)
                 if not self.ready.done():
                     self.ready.set_result(None)
@@ -73,6 +74,12 @@ class Startup:
             for future in (self.pool, self.ready):
                 if not future.done():
                     future.set_exception(error)
+
+    def _exercise(self, pool: Pool) -> None:
+        exercise(pool)
+        if self._options.network_file:
+            with compile_progress(quiet=self._quiet):
+                exercise_network(self.player.options, pool)
 
 
 @contextlib.contextmanager
@@ -86,6 +93,8 @@ def start_player(
     """If the workers cannot start, `failed` is called, and leaving the block raises the error."""
     try:
         load_weights(options.weights or SHIPPED)
+        if options.network_file:
+            load_network(options.network_file)
     except ValueError as error:
         raise UserError(error) from None
     startup = Startup(options, game or Game(19, rules=options.rule_set), quiet)

@@ -1,5 +1,6 @@
 """The options that every searching command shares. Importing them must stay quick."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,18 +8,21 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import loky
 from typer import Option
 
+from optimistree.app.common.errors import UserError
 from optimistree.app.common.machine import usable_memory
+from optimistree.app.common.networks import resolve_network
 from optimistree.app.common.parsing import MEGABYTE, parse_memory, positive
 
 if TYPE_CHECKING:
     from optimistree.games.go import PlayerOptions, Rules
 
 # These repeat what `games.go` says, because importing that would delay `--help`.
-DEFAULT_SECONDS, TOP_LEVEL, LOWEST_RANK = 2.0, 10, "about 20 kyu"
+DEFAULT_SECONDS, TOP_LEVEL, LOWEST_RANK = 2.0, 11, "about 20 kyu"
 MOVES_PER_POINT = 5  # a game between programs that lasts so long is counted as it stands
 DEFAULT_MISTAKES = 8
 MAX_PLAYOUTS = 10**9
 MAX_WORKERS = 65_536
+GPU_DEVICES = ("cuda", "tensorrt", "rocm", "migraphx")  # those that Ray counts as GPUs
 
 Backend = Literal["threads", "ray"]
 Policy = Literal["heavy", "light"]
@@ -75,19 +79,33 @@ class PoolOptions:
 class SearchOptions(PoolOptions):
     playouts: Annotated[
         int | None,
-        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move."),
+        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move, or visits."),
     ] = None
+
+
+Device = Annotated[
+    str, Option(help="For the network: cpu, or one of ONNX Runtime's, such as cuda or coreml.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
 class GoOptions(SearchOptions):
+    network: Annotated[
+        str | None,
+        Option(
+            metavar="FILE|NAME|none",
+            show_default="the one fetched last, if any",
+            help="A KataGo network, in place of rollouts. See `optimistree network`.",
+        ),
+    ] = None
+    device: Device = "cpu"
     level: Annotated[
         int | None,
         Option(
             min=1,
             max=TOP_LEVEL,
-            show_default=str(TOP_LEVEL),
-            help=f"Strength, from 1 ({LOWEST_RANK}) to {TOP_LEVEL} (full strength).",
+            show_default="the highest",
+            help=f"Strength, from 1 ({LOWEST_RANK}) to {TOP_LEVEL - 1}; {TOP_LEVEL} is the network.",
         ),
     ] = None
     rules: Annotated[
@@ -118,17 +136,35 @@ class GoOptions(SearchOptions):
 
         return RULES[self.rules or "chinese"]
 
+    @functools.cached_property
+    def network_file(self) -> Path | None:
+        return resolve_network(self.network)
+
+    @property
+    def gpus(self) -> int:
+        """For each Ray actor."""
+        return int(self.device.lower() in GPU_DEVICES)
+
+    @property
+    def top_level(self) -> int:
+        return TOP_LEVEL - (self.network_file is None)
+
     def for_player(self) -> "PlayerOptions":
         from optimistree.games.go import PlayerOptions
 
+        if self.network_file is None and (self.level == TOP_LEVEL or self.device != "cpu"):
+            what = f"level {TOP_LEVEL}" if self.level == TOP_LEVEL else f"--device {self.device}"
+            raise UserError(f"{what} needs a network; run `optimistree network get`")
         return PlayerOptions(
             playouts=self.playouts,
             seconds=self.seconds,
-            level=self.level or TOP_LEVEL,
+            level=self.level,
             seed=self.seed,
             memory=self.memory,
             weights=self.weights,
             heavy=self.rollouts == "heavy",
             ponder=self.ponder,
             resign=self.resign,
+            network=self.network_file,
+            device=self.device,
         )

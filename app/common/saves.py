@@ -17,7 +17,7 @@ from optimistree.games.go.rules.handicap import free_handicap
 from optimistree.games.go.rules.notation import Side, other
 from optimistree.games.go.rules.rule_sets import CHINESE, Rules
 
-_ENGINE_NAME = re.compile(r"optimistree level ([1-9]|10)")
+_ENGINE_NAME = re.compile(r"optimistree level ([1-9]|1[01])")
 
 
 @dataclass

@@ -11,7 +11,7 @@ from optimistree.app.common.saves import read_game
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
 from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
 from optimistree.app.gtp.session import Session, side_named
-from optimistree.games.go import RULES, Game, format_move, judge, parse_move
+from optimistree.games.go import RULES, Game, format_move, parse_move
 from optimistree.games.go.player.scoring import vertices
 from optimistree.games.go.rules.handicap import fixed_handicap, free_handicap
 from optimistree.games.go.rules.notation import SIDE_NAMES, Vertex, format_score
@@ -100,10 +100,10 @@ class BoardCommands:
         return f"\n{diagram(self._game)}\n{captures}"
 
     def final_score(self) -> str:
-        return format_score(judge(self._game).lead)
+        return format_score(self._session.player.count().lead)
 
     def final_status_list(self, status: str) -> str:
-        verdict, chains = judge(self._game), self._game.chains
+        verdict, chains = self._session.player.count(), self._game.chains
         alive = (chains != 0) & ~verdict.dead & ~verdict.seki
         stones = {"alive": alive, "dead": verdict.dead, "seki": verdict.seki}.get(status.lower())
         if stones is None:

@@ -8,7 +8,7 @@ from optimistree.app.common.go_startup import Startup
 from optimistree.app.gtp.arguments import refusing
 from optimistree.app.gtp.channel import Channel
 from optimistree.app.gtp.options import GtpOptions
-from optimistree.games.go import Clock, Game, Record, TimeControl, judge
+from optimistree.games.go import Clock, Game, Record, TimeControl
 from optimistree.games.go.player.clock import Lag
 from optimistree.games.go.rules.notation import SIDE_NAMES, Side, format_score, parse_side
 
@@ -43,6 +43,7 @@ class Session:
     def set_clocks(self, control: TimeControl | None) -> None:
         if control:
             self.wait_for_engine()  # now, and not while a clock runs
+            self.player.warm_up()
         self.control = control
         self.clocks = {side: Clock(control, self._lag) for side in SIDE_NAMES} if control else {}
 
@@ -53,7 +54,7 @@ class Session:
             result = ""
             if game.over and count:
                 self.wait_for_engine()
-                result = format_score(judge(game).lead)
+                result = format_score(self.player.count().lead)
         return Record(game, dict.fromkeys(self.our_sides, self.options.name), result, today)
 
     def between_commands(self) -> None:

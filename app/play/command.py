@@ -9,11 +9,10 @@ from optimistree.app.common.saves import SavedGame
 from optimistree.app.common.startup import open_pool
 from optimistree.app.play.go import GoDialogue
 from optimistree.app.play.others import Layout, OtherDialogue
-from optimistree.games.go.player.levels import TOP_LEVEL
 
 
 def run_go(options: GoOptions, saved: SavedGame) -> None:
-    saved.set_level(options.level or saved.level or TOP_LEVEL)
+    saved.set_level(options.level or min(saved.level or options.top_level, options.top_level))
     if options.rules:
         saved.record.game.rules = options.rule_set
     options = dataclasses.replace(options, level=saved.level)

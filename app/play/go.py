@@ -11,7 +11,7 @@ from optimistree.app.common.go_startup import COMPILING, Startup
 from optimistree.app.common.saves import SavedGame
 from optimistree.app.play.dialogue import Dialogue
 from optimistree.app.play.view import board_with_panel, has_colour, win_rate_bar
-from optimistree.games.go import Verdict, format_move, judge, parse_move
+from optimistree.games.go import Verdict, format_move, parse_move
 from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Vertex, format_score, other
 
 
@@ -76,7 +76,7 @@ class GoDialogue(Dialogue):
                 news = f"{name} plays {format_move(decision.move)}."
         if game.over:
             self._wait_for_engine()
-            verdict = judge(game)
+            verdict = self._player.count()
             self._record.result = format_score(verdict.lead)
             news = f"{news} {self._announce(verdict.lead)}".strip()
         if game.moves:

@@ -19,7 +19,6 @@ from optimistree.app.web.engine_thread import EngineThread
 from optimistree.app.web.guard import HEADERS, LOOPBACK_NAMES, Guard
 from optimistree.app.web.server import NewGame, make_app, new_state
 from optimistree.app.web.shared_state import SharedState
-from optimistree.games.go.player.levels import TOP_LEVEL
 
 WELCOME = "Open that address to play. Ctrl-C stops the server, and keeps the game."
 
@@ -27,9 +26,10 @@ WELCOME = "Open that address to play. Ctrl-C stops the server, and keeps the gam
 def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
     stop = threading.Event()
     with _listen(host, port) as listener, store.own_file() as path, contextlib.ExitStack() as stack:
-        level, rules = options.level or TOP_LEVEL, options.rules or "chinese"
+        level, rules = options.level or options.top_level, options.rules or "chinese"
         first = NewGame(action="new", level=level, rules=rules)
-        shared = SharedState(store.load(path) if path.exists() else new_state(first), path)
+        state = store.load(path) if path.exists() else new_state(first)
+        shared = SharedState(state, path, options.top_level)
         startup = stack.enter_context(start_player(options, quiet=True, failed=stop.set))
         threads = stack.enter_context(ThreadPoolExecutor(2))
         shared.wait_for(startup.ready)

@@ -9,8 +9,7 @@ from optimistree.app.web.shared_state import SharedState
 from optimistree.app.web.state import PageState, Phase
 from optimistree.app.web.view import describe_search
 from optimistree.engine import Budget
-from optimistree.games.go import Analysis, Game, Player, Request, judge
-from optimistree.games.go.player.levels import TOP_LEVEL
+from optimistree.games.go import Analysis, Game, Player, Request
 from optimistree.games.go.review.mistakes import Evaluation
 from optimistree.games.go.review.reviewer import Reviewer
 
@@ -38,7 +37,7 @@ class EngineThread:
                     return
                 self._task, state = self._next(), shared.state
                 whole, shown = state.game.copy(), state.shown.copy()
-                level = state.saved.level or TOP_LEVEL
+                level = state.level(shared.top_level)
             self._start, self._due = None, 0.0
             self._player.stop_pondering()
             self._player.options = dataclasses.replace(self._player.options, level=level)
@@ -83,7 +82,8 @@ class EngineThread:
         self._finish(change)
 
     def _count(self, state: PageState, game: Game) -> None:
-        verdict = judge(game)
+        self._player.game = game
+        verdict = self._player.count()
         self._finish(lambda: setattr(state, "verdict", verdict))
 
     def _analyse(self, state: PageState, game: Game) -> None:

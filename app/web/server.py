@@ -17,7 +17,7 @@ from optimistree.app.common.options import GoOptions, RulesName
 from optimistree.app.common.saves import new_game
 from optimistree.app.web.shared_state import SharedState, StaleError
 from optimistree.app.web.state import PageState
-from optimistree.games.go.player.levels import TOP_LEVEL
+from optimistree.games.go.player.levels import NETWORK_LEVEL
 from optimistree.games.go.records.sgf_files import MAX_BYTES
 from optimistree.games.go.rules.notation import Side, parse_move
 from optimistree.games.go.rules.rule_sets import RULES
@@ -32,7 +32,7 @@ class NewGame(BaseModel):
     colour: Side = "b"
     handicap: int = Field(default=0, ge=0)
     komi: float | None = None
-    level: int = Field(default=TOP_LEVEL, ge=1, le=TOP_LEVEL)
+    level: int = Field(default=NETWORK_LEVEL, ge=1, le=NETWORK_LEVEL)
     rules: RulesName = "chinese"
 
 
@@ -110,6 +110,7 @@ def _act(shared: SharedState, body: bytes) -> None:
     with shared.changing(getattr(asked, "edition", None)) as state:
         match asked:
             case NewGame():
+                asked.level = min(asked.level, shared.top_level)
                 shared.replace(new_state(asked))
             case GoBack():
                 shared.go_back(asked.game)
@@ -127,7 +128,7 @@ def _act(shared: SharedState, body: bytes) -> None:
 
 
 def _open(shared: SharedState, body: bytes, name: str, options: GoOptions) -> None:
-    state = PageState.opened(body, name, shared.state.saved.level or TOP_LEVEL, options.rule_set)
+    state = PageState.opened(body, name, shared.state.level(shared.top_level), options.rule_set)
     with shared.changing():
         shared.replace(state)
 

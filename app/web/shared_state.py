@@ -20,8 +20,8 @@ class StaleError(Exception):
 
 
 class SharedState:
-    def __init__(self, state: PageState, path: Path) -> None:
-        self.state, self._path = state, path
+    def __init__(self, state: PageState, path: Path, top_level: int) -> None:
+        self.state, self._path, self.top_level = state, path, top_level
         self._folder = path.with_suffix("")  # for the states that others have replaced
         self._titles = store.titles(self._folder)
         self.changed = threading.Condition()
@@ -94,5 +94,5 @@ class SharedState:
             "serial": self._serial,
             "edition": f"{self._run}-{self._edition}",
         }
-        self.view = describe_state(state) | marks | {"earlier": self._earlier()}
+        self.view = describe_state(state, self.top_level) | marks | {"earlier": self._earlier()}
         self.changed.notify_all()

@@ -168,6 +168,10 @@ class PageState:
         state._cut(len(game.moves))
         return state
 
+    def level(self, top_level: int) -> int:
+        """The game's own, unless that needs a network and there is none."""
+        return min(self.saved.level or top_level, top_level)
+
     def to_sgf(self) -> bytes:
         content = self.saved.record.to_sgf() if self.source is None else self.source
         if not self.reviewed:

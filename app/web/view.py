@@ -12,7 +12,7 @@ from optimistree.games.go.rules.handicap import star_points
 from optimistree.games.go.rules.notation import format_move, format_score
 
 
-def describe_state(state: PageState) -> dict[str, Any]:
+def describe_state(state: PageState, top_level: int) -> dict[str, Any]:
     game, shown, record, count = state.game, state.shown, state.saved.record, state.count()
     reviewed = state.reviewed or state.reviewing
     mistakes = worst_mistakes(game, state.evaluations, None, DEFAULT_MISTAKES) if reviewed else []
@@ -25,8 +25,8 @@ def describe_state(state: PageState) -> dict[str, Any]:
         "names": record.names,
         "result": record.result,
         "human": None if state.source is not None else state.saved.human,
-        "level": state.saved.level,
-        "ranks": [level.rank for level in LEVELS],
+        "level": state.level(top_level),
+        "ranks": [level.rank for level in LEVELS[:top_level]],
         "phase": state.phase,
         "thinking": state.engine_to_move,
         "moves": [[side, format_move(move)] for side, move in game.moves],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from optimistree.engine.loop.pacing import Demand, Pace
-from optimistree.engine.loop.protocol import Batch, Pool, Reply, Search
+from optimistree.engine.loop.protocol import Batch, Pool, Problem, Reply, Search, Trusted, costly_batch
 from optimistree.engine.loop.retries import Retries
 
 LAST_SHARE = 0.85  # of the time left, the most that a batch is planned to take
@@ -34,17 +34,18 @@ class PendingBatch(NamedTuple):
 
 
 class Dispatcher:
-    """A dead worker's batches go back to the search if the problem is `trusted`, else to retry."""
+    """A dead worker's batches go back to the search if the problem is trusted, else to retry."""
 
     def __init__(
-        self, search: Search, pool: Pool, rollouts: int, seconds: float, trusted: bool
+        self, search: Search, problem: Problem, pool: Pool, rollouts: int, seconds: float
     ) -> None:
         self._search, self._pool, self._pacer = search, pool, pool.pacer
-        self._trusted, self._retries = trusted, Retries(pool)
+        self._trusted, self._batch_size = isinstance(problem, Trusted), costly_batch(problem)
+        self._retries = Retries(pool)
         self._retrying: dict[int, _Group] = {}  # by the id of the one job that each runs
         self._budget = min(rollouts, search.room), seconds
         self._out: dict[int, PendingBatch] = {}
-        self.rollouts = 0
+        self.rollouts, self._has_sent = 0, False
         self._pool_groups: object = None
         self._groups: dict[Hashable, _Group] = {}
         # Groups with no batch, and with one. Each is in the order in which they will need another.
@@ -70,7 +71,7 @@ class Dispatcher:
             return
         search, threads = self._search, self._threads
         sizes = search.finished, *self._budget, search.largest_batch, search.largest_job
-        pace = self._pacer.pace(Demand(len(self._groups), threads, *sizes))
+        pace = self._pacer.pace(Demand(len(self._groups), threads, *sizes, self._batch_size))
         # The last rollouts are shared out, so that no group is left to finish alone.
         pace = pace._replace(share=min(pace.share, -(-rollouts_left // threads)))
         while len(self._out) < pace.batches and (queue := self._waiting[0] or self._waiting[1]):
@@ -112,16 +113,19 @@ class Dispatcher:
     def _send(self, group: _Group, pace: Pace, room: int, deadline: float) -> bool:
         """False if there is nothing to ask for. A group that has no time left is passed over."""
         pacer, pool, began = self._pacer, self._pool, self._pool.busy()
-        now, cost = pool.now(), (pacer.rollout_seconds or 0.0) * group.slowness
+        usual = pacer.evaluation_seconds if self._batch_size else pacer.rollout_seconds
+        now, cost = pool.now(), (usual or 0.0) * group.slowness
         round_trip = min(pacer.round_trip, MOST_MARGIN * self._budget[1])
         start = max(now + round_trip / 2, group.due if group.batches else 0.0)
         # The last replies all come at once, and the root must have the time to read them.
         reading = min(len(self._groups), pace.batches) * pacer.call_seconds / 2
         cutoff = deadline - round_trip - reading
-        share = pace.share / (1 if pacer.pins.in_flight else group.slowness)
+        share = pace.share / (1 if pacer.pins.in_flight or self._batch_size else group.slowness)
         if cost:
             share = min(share, LAST_SHARE * (cutoff - start) / cost)
-        if share < min(pace.share / 8, 1) and self._out:
+        # An evaluation that ends too late cannot be cut short, and would delay the next search.
+        late = self._batch_size and share < 1 and self._has_sent
+        if late or (share < min(pace.share / 8, 1) and self._out):
             del self._waiting[group.batches][group]
             return True
         least = min(pacer.pins.job or 1, self._search.largest_job)
@@ -131,7 +135,7 @@ class Dispatcher:
         lasts = cost * batch.rollouts / min(batch.size, group.threads)
         queued = group.batches > 0
         self._out[batch.id] = pending = PendingBatch(batch, group, now, lasts, queued, 0.0)
-        self.rollouts += batch.rollouts
+        self.rollouts, self._has_sent = self.rollouts + batch.rollouts, True
         group.due = start + lasts
         self._count_batch(group, 1)
         pool.submit(batch, group.name, max(cutoff - now, (deadline - now) / 2))

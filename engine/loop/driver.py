@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from optimistree.engine.loop.dispatch import Dispatcher
 from optimistree.engine.loop.inline import InlinePool
-from optimistree.engine.loop.pacing import CAREFUL_SHARE
+from optimistree.engine.loop.pacing import CAREFUL_SHARE, costly_in_flight
 from optimistree.engine.loop.protocol import (
     POLL_SECONDS,
     Arrays,
@@ -20,6 +20,7 @@ from optimistree.engine.loop.protocol import (
     Search,
     Trusted,
     WorkerError,
+    costly_batch,
 )
 from optimistree.engine.loop.turns import turn_on
 
@@ -93,6 +94,8 @@ def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget
     """
     with turn_on(pool := pool.for_one_search(), budget.stop) as granted:
         meter = _Meter(budget, pool.now)
+        if granted:
+            pool.pacer.turn_to(problem)
         if granted and pool.synchronous:
             _one_batch_at_a_time(search, problem, position, pool, meter)
         elif granted:
@@ -103,23 +106,33 @@ def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget
 def _one_batch_at_a_time(
     search: Search, problem: Problem, position: Arrays, pool: Pool, meter: _Meter
 ) -> None:
-    """No clock affects what is asked for, so a seeded search repeats."""
+    """Only a deadline affects what is asked for, so a seeded search repeats."""
     pool.begin(problem, position)
     try:
         if (pool.batch or 1) == 1 and _simulate(search, pool, meter):
             return
         while not meter.spent:
-            size = max(1, min(pool.batch or INLINE_BATCH, int(CAREFUL_SHARE * search.finished)))
-            if (batch := search.ask(min(size, meter.rollouts))) is None:
+            size = _inline_size(search, problem, pool, meter)
+            if not size or (batch := search.ask(min(size, meter.rollouts))) is None:
                 return
             try:
                 pool.submit(batch, next(iter(pool.groups)), math.inf)
                 if (reply := pool.collect(math.inf)) and reply.results:
                     meter.done += search.tell(batch, reply.results)
+                    pool.pacer.record_worker(batch.rollouts, reply.seconds)
             finally:
                 search.cancel(batch)
     finally:
         pool.halt()
+
+
+def _inline_size(search: Search, problem: Problem, pool: Pool, meter: _Meter) -> int:
+    """Costly evaluations cannot be cut short, so only the first may end after the deadline."""
+    if not (size := costly_batch(problem)):
+        return max(1, min(pool.batch or INLINE_BATCH, int(CAREFUL_SHARE * search.finished)))
+    size = min(pool.batch or size, costly_in_flight(size, meter.rollouts + meter.done))
+    cost = pool.pacer.evaluation_seconds
+    return int(min(size, meter.seconds / cost)) if cost and meter.done else size
 
 
 def _simulate(search: Search, pool: Pool, meter: _Meter) -> bool:
@@ -138,12 +151,10 @@ def _simulate(search: Search, pool: Pool, meter: _Meter) -> bool:
 def _many_in_flight(
     search: Search, problem: Problem, position: Arrays, pool: Pool, meter: _Meter
 ) -> None:
-    pool.pacer.turn_to(problem)
     pool.begin(problem, position)
-    trusted = isinstance(problem, Trusted)
-    dispatcher = Dispatcher(search, pool, meter.rollouts, meter.seconds, trusted)
+    dispatcher = Dispatcher(search, problem, pool, meter.rollouts, meter.seconds)
     try:
-        if trusted:
+        if isinstance(problem, Trusted):
             root = functools.partial(_one_batch_at_a_time, search, problem, position, InlinePool())
             _with_the_roots_help(dispatcher, pool, meter, root)
         else:

@@ -6,12 +6,14 @@ states the five rules.
 """
 
 import math
+import statistics
 from collections import deque
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 BLIND_SHARE = 0.4  # rollouts in flight, as a share of those finished
 CAREFUL_SHARE, BUDGET_SHARE = 1 / 10, 1 / 32  # the same under a budget of rollouts, or of that
+COSTLY_SHARE = 1 / 4  # of a budget of costly evaluations, the most in flight
 ROUNDS = 20  # the fewest that a timed search should have
 BATCH_SECONDS = 0.012  # when the tree holds a second's work
 GAP_SHARE = 0.03  # of a batch, the most that its threads should idle before the next
@@ -45,6 +47,7 @@ class Demand(NamedTuple):
     seconds: float  # and its time
     largest_batch: int  # of jobs with one rollout
     largest_job: int
+    batch_size: int = 0  # if evaluations are costly, how many a thread takes at once
 
 
 class Pace(NamedTuple):
@@ -65,20 +68,28 @@ class Pacer:
         self._moments = [0.0] * 5
         self._problem: object = None
         self._seconds = self._rollouts = 0.0
+        self._latest: deque[float] = deque(maxlen=5)
 
     @property
     def rollout_seconds(self) -> float | None:
         return self._seconds / self._rollouts if self._seconds else None
 
+    @property
+    def evaluation_seconds(self) -> float | None:
+        """The same by the last few batches, and so without the loading that a first one does."""
+        return statistics.median_low(self._latest) if self._latest else None
+
     def turn_to(self, problem: object) -> None:
         if problem is not self._problem and problem != self._problem:
             self._seconds = self._rollouts = 0.0
+            self._latest.clear()
         self._problem = problem
 
     def record_worker(self, rollouts: int, working: float) -> None:
         """Note a batch that took `working` seconds of a group's threads."""
         self._seconds = MEMORY * self._seconds + working
         self._rollouts = MEMORY * self._rollouts + rollouts
+        self._latest.append(working / rollouts)
 
     def record_delay(self, delay: float) -> None:
         """Note what a batch took beyond its work. The root may have read it late, so least wins."""
@@ -100,6 +111,8 @@ class Pacer:
         self.call_seconds = y - x * self.job_seconds
 
     def pace(self, demand: Demand) -> Pace:
+        if demand.batch_size:
+            return self._pace_costly(demand)
         pins, cost, width = self.pins, self.rollout_seconds, demand.threads / demand.groups
         longest = demand.seconds / ROUNDS
         shortest = min(max(self.round_trip, self._gap / GAP_SHARE), longest)
@@ -122,6 +135,14 @@ class Pacer:
         batches = groups + round(groups * min(1, wanted / least) ** 2)
         return Pace(batches, in_flight, max(least, min(wanted, in_flight / batches / width)), job)
 
+    def _pace_costly(self, demand: Demand) -> Pace:
+        """Each thread has one batch, and a second once that saves more time than it makes stale."""
+        size, cost = demand.batch_size, self.evaluation_seconds or math.inf
+        idle = (self.round_trip + self.call_seconds) / (size * cost)
+        depth = 2 if idle * demand.finished > size * demand.threads else 1
+        most = min(depth * size * demand.threads, costly_in_flight(size, demand.budget))
+        return Pace(depth * demand.groups, self.pins.in_flight or most, size, 1)
+
     def _afford(
         self, rate: float, call: float, wanted: float, largest: int
     ) -> tuple[int, int, float]:
@@ -134,6 +155,10 @@ class Pacer:
         job = min(self.pins.job or math.ceil(jobs / room), largest)
         used = min(1, JOB_LOAD * job / jobs)
         return job, max(job, math.ceil(used * calls / (ROOT_LOAD - used * jobs / job))), used
+
+
+def costly_in_flight(batch_size: int, budget: int) -> int:
+    return max(math.ceil(COSTLY_SHARE * budget), min(batch_size, 4))
 
 
 def _most_in_flight(demand: Demand, travelling: float) -> int:

@@ -103,6 +103,11 @@ class Costly:
         return ()
 
 
+def costly_batch(problem: Problem) -> int:
+    """A costly problem's batch size, or 0 for any other."""
+    return problem.batch_size if isinstance(problem, Costly) else 0
+
+
 class Search(abc.ABC):
     """An algorithm that hands out its jobs and is told their results, so they can run anywhere."""
 

@@ -5,13 +5,12 @@ So near the end, priors point at what is left to play, and at passing when nothi
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine import Choice
-from optimistree.engine.kernels.jit import entry
+from optimistree.games.go.player.playable import playable_points
 from optimistree.games.go.player.position import focus_on
 from optimistree.games.go.player.scoring import (
     ROLLOUTS,
@@ -22,11 +21,9 @@ from optimistree.games.go.player.scoring import (
     grow,
     judge,
 )
-from optimistree.games.go.rollouts.tactics import is_own_eye, is_sound
-from optimistree.games.go.rules.board import PASS, count_points
+from optimistree.games.go.rules.board import PASS
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import SIDE_NAMES, Side, other
-from optimistree.games.go.rules.superko import History, history_of, repeats
 
 QUICK_ROLLOUTS = 32  # rollouts that tell whether the end is near enough for a proper count
 NEAR = 0.1  # the share of the board that may still be open then
@@ -34,7 +31,6 @@ DOUBTED = 0.3  # and the share on which rollouts may doubt the count of a finish
 LEAST_ROOM = 10  # empty points; in fewer, no group can be made to live
 PASS_FOCUS = 100.0  # a factor on its prior
 CLEARLY_BETTER = 0.1  # a difference in value that overrules the count
-HOPELESS, RESIGN_VISITS = 0.04, 200
 
 
 @dataclass(frozen=True)
@@ -57,13 +53,29 @@ def assess(
     game: Game, side: Side, *, cleanup: bool = False, rollouts: int = ROLLOUTS
 ) -> Endgame | None:
     """None while the end is far. In a `cleanup`, dead stones are to be captured."""
-    playable = np.zeros(count_points(game.size), np.bool_)
-    _mark_playable(game.board(side), history_of(game), playable)
-    playable, sign = playable[game.points], 1 if side == "b" else -1
+    playable = playable_points(game, side)
     quick = estimate_count(game, min(max(rollouts // 4, 8), QUICK_ROLLOUTS))
-    if (quick.unsettled & playable).mean() > NEAR or _is_early(game, side, quick, playable):
+    if _is_far(game, side, quick, playable):
         return None
     verdict = estimate_count(game, min(max(rollouts, QUICK_ROLLOUTS), ROLLOUTS))
+    return _near_the_end(game, side, verdict, playable, cleanup)
+
+
+def assess_verdict(game: Game, side: Side, verdict: Verdict, cleanup: bool) -> Endgame | None:
+    """The same, from a count that is at hand."""
+    playable = playable_points(game, side)
+    far = _is_far(game, side, verdict, playable)
+    return None if far else _near_the_end(game, side, verdict, playable, cleanup)
+
+
+def _is_far(game: Game, side: Side, verdict: Verdict, playable: Mask) -> bool:
+    return (verdict.unsettled & playable).mean() > NEAR or _is_early(game, side, verdict, playable)
+
+
+def _near_the_end(
+    game: Game, side: Side, verdict: Verdict, playable: Mask, cleanup: bool
+) -> Endgame:
+    sign = 1 if side == "b" else -1
     doomed = verdict.dead & (game.stones == -sign) & cleanup
     settled = not (verdict.unsettled & playable).any()
     focus = focus_on(game, verdict.unsettled | grow(doomed))
@@ -130,12 +142,10 @@ def pick(choices: list[Choice], endgame: Endgame | None, may_pass: bool) -> Choi
     return passing if harmful else move
 
 
-def is_hopeless(game: Game, choices: list[Choice], win_rate: float) -> bool:
-    """Never early in a game, where a handicap alone can make every rollout a loss."""
+def is_under_way(game: Game) -> bool:
+    """Whether it is late enough to resign. Earlier, a handicap alone can make it look lost."""
     patience = game.size**2 / 6 * (1 + min(game.handicap, 9) / 9)
-    under_way = min(sum(mover == s for mover, _ in game.moves) for s in SIDE_NAMES) >= patience
-    sure = sum(choice.visits for choice in choices) >= RESIGN_VISITS
-    return under_way and sure and win_rate < HOPELESS
+    return min(sum(mover == s for mover, _ in game.moves) for s in SIDE_NAMES) >= patience
 
 
 def _is_early(game: Game, side: Side, verdict: Verdict, playable: Mask) -> bool:
@@ -158,11 +168,3 @@ def _exact_komi(game: Game, side: Side, verdict: Verdict) -> float:
     owners = area(game.stones, verdict.dead)
     odd = int((verdict.unsettled & (owners == 0)).sum() % 2)
     return int(owners.sum()) + (odd if side == "b" else -odd) - verdict.lead
-
-
-@entry
-def _mark_playable(boards: NDArray[Any], history: History, playable: NDArray[np.bool_]) -> None:
-    board = boards[0]
-    for point in board.empty[: board.empties]:
-        sensible = is_sound(board, point) and not is_own_eye(board, point)
-        playable[point] = sensible and not repeats(board, point, history, len(history.keys))

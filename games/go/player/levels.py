@@ -7,6 +7,7 @@ class Level(NamedTuple):
     playouts: int | None  # the most for a move
     temperature: float  # above 0, it draws a move by its prior to the power 1 / temperature
     rank: str  # roughly, from the 9x9 ladder in docs/benchmarks.md
+    network: bool = False
 
 
 LEVELS = (
@@ -19,6 +20,11 @@ LEVELS = (
     Level(400, 0, "about 6 kyu"),
     Level(1500, 0, "about 3 kyu"),
     Level(8000, 0, "about 1 kyu"),
-    Level(None, 0, "full strength"),
+    Level(None, 0, "the full strength of rollouts"),
+    Level(None, 0, "the network's full strength", network=True),
 )
-TOP_LEVEL = len(LEVELS)
+NETWORK_LEVEL = len(LEVELS)
+
+
+def top_level(network: object) -> int:
+    return NETWORK_LEVEL if network else NETWORK_LEVEL - 1

@@ -1,42 +1,37 @@
 """The Go player behind every interface: a game, a search that follows it, and the decisions."""
 
-import functools
 import secrets
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-import numpy as np
-
-from optimistree.engine import Budget, Choice, InlinePool
+from optimistree.engine import Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go.player import endgame
-from optimistree.games.go.player.analysis import (
-    FEWEST_FOR_A_MOVE,
-    FEWEST_IN_ALL,
-    Analysis,
-    analyse,
-    has_figures,
-)
-from optimistree.games.go.player.clock import Allowance, Clock
+from optimistree.games.go.player.analysis import Analysis
+from optimistree.games.go.player.clock import LEAST_THOUGHT, Allowance, Clock
+from optimistree.games.go.player.network_search import NetworkSearch
 from optimistree.games.go.player.options import PlayerOptions
-from optimistree.games.go.player.position import Position, Restriction
-from optimistree.games.go.player.search import GoSearch, Root, Techniques, load_search_kernels
+from optimistree.games.go.player.position import Restriction
+from optimistree.games.go.player.rollout_search import (
+    RolloutSearch,
+    load_search_kernels,
+)
+from optimistree.games.go.player.scoring import Verdict, by_the_rules
+from optimistree.games.go.player.search import GoSearch, Root, Techniques
 from optimistree.games.go.player.timekeeper import Timekeeper
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, Side, parse_side
 
 PONDER_SECONDS = 60.0  # an opponent who has left should not keep the cores busy
-STUDY_COUNT = 250  # the rollouts that tell whether a position under study is settled
-COUNTING_POINTS_A_SECOND = 400_000  # on a clock, the rollouts of a count, times the board's points
 
 Watch = Callable[[], bool]  # called often during a search, which it ends by returning True
 
 
 @dataclass(frozen=True)
 class Decision:
-    """The `move` that a search of so many new `rollouts` chose, unless the player `resigns`.
+    """The `move` that a search of so many new `rollouts` or visits chose, unless it `resigns`.
 
     `win_rate` is for the side that moves, and None after too few rollouts.
     """
@@ -64,7 +59,7 @@ class Request:
 
 
 class Player:
-    """Searches a game of Go, and chooses its moves. Rollouts run on `pool`, or else in this thread.
+    """Searches a game of Go, and chooses its moves. It searches on `pool`, or else in this thread.
 
     Change `game` and the limits in `options` freely between calls: the tree is kept while it still
     applies. A `side` is "b" or "w", and by default the one to move. `pool` may be a future, for
@@ -84,6 +79,8 @@ class Player:
         self._pool = InlinePool() if pool is None else pool
         self._seed = secrets.randbits(64) if self.options.seed is None else int(self.options.seed)
         self._pondering: tuple[Future[int], threading.Event] | None = None
+        self._searches: dict[bool, GoSearch] = {}  # by whether they use the network
+        self._search: GoSearch | None = None  # the one that ran last
 
     def search(
         self, side: Side | None = None, *, most: int = 10, watch: Watch | None = None
@@ -106,26 +103,31 @@ class Player:
     def think(self, side: Side | None = None, request: Request | None = None) -> Decision:
         """Choose a move, and do not play it."""
         side, request, game = self._side(side), request or Request(), self.game
-        load_search_kernels()
+        self.stop_pondering()
+        search = self._turn_to(self.options.strength.network)
         pool = self.pool(wait=request.clock is None and not request.hurried)
         began = pool.now() if request.began is None or not request.clock else request.began
-        self.stop_pondering()
         rollouts, seconds = self.options.limits(on_a_clock=request.clock is not None)
         allowance = self._allowance(request.clock, pool, seconds)
         cleanup = request.cleanup or not game.rules.agreement
-        affordable = COUNTING_POINTS_A_SECOND * (allowance.usual if allowance else 1) / game.size**2
         captures = cleanup or endgame.is_contested(game, side)
-        ending = endgame.assess(game, side, cleanup=captures, rollouts=int(affordable))
-        position = self._prepare(side, ending, request.restrictions)
+        root = Root(game.copy(), side, request.restrictions, captures)
+        if allowance and search.least_seconds > allowance.most:
+            search = self._turn_to(network=False)
+        search.prepare_move(root, allowance.usual if allowance else 1)
         watch = request.watch
         if allowance:
             seconds = allowance.most
-            timekeeper = Timekeeper(self._search.tree, allowance, began, pool.now)
+            timekeeper = Timekeeper(search.tree, allowance, began, pool.now)
             watch = lambda: bool(request.watch and request.watch()) or timekeeper.is_done()  # noqa: E731
         left = None if seconds is None else seconds - (pool.now() - began)
-        budget = Budget(rollouts=rollouts, seconds=left, watch=watch)
-        made = self._search.run(position, pool, budget, settled=bool(ending and ending.finished))
-        return self._decide(side, ending, cleanup, request.cleanup, made)
+        made = search.run(pool, Budget(rollouts=rollouts, seconds=left, watch=watch))
+        if not search.tree.finished:
+            made = self._stand_in(root, pool, hurried=bool(allowance))
+        move, win_rate, hopeless = self._last().choose(cleanup)
+        # A game that has reached its end is counted, not resigned.
+        resigns = hopeless and self.options.resign and not request.cleanup
+        return Decision(move, resigns, win_rate, made)
 
     def move(self, side: Side | None = None, request: Request | None = None) -> Decision:
         """Choose a move and, unless it is to resign, play it."""
@@ -152,32 +154,38 @@ class Player:
         `ends` says that the game went on with passes alone.
         """
         self.stop_pondering()
-        load_search_kernels()
-        game, pool = self.game, self.pool(wait=budget.watch is None)
-        ending = endgame.assess_ended(game, side) if ends or game.over else None
-        if ending is None and game.rules.territory:
-            near = endgame.assess(game, side, rollouts=STUDY_COUNT)
-            ending = near if near and near.komi is not None else None
-        position = self._prepare(side, ending, restrictions)
-        return self._search.run(position, pool, budget)
+        search = self._turn_to(bool(self.options.network))
+        search.prepare_study(Root(self.game.copy(), side, restrictions), ends)
+        return search.run(self.pool(wait=budget.watch is None), budget)
 
     def analysis(self, most: int = 10, least: int = 1) -> Analysis | None:
         """Of the last search, or of a running one from within its watch. None if too short."""
-        return analyse(self._search, most, least) if has_figures(self._search) else None
+        return self._search.analysis(most, least) if self._search else None
 
     def full_analysis(self, most: int = 10, least: int = 1) -> Analysis:
         """Of the last search or, if that was too short, of one that no later move gains from."""
-        return self.analysis(most, least) or analyse(self._search.again(FEWEST_IN_ALL), most, least)
+        return self._last().full_analysis(most, least, self.pool())
+
+    def count(self) -> Verdict:
+        """The game's count as it stands, as from `judge`. A network names the dead stones."""
+        self.stop_pondering()
+        search = self._search_by(bool(self.options.network))
+        return by_the_rules(self.game, search.count(self.game, self.pool()))
+
+    def warm_up(self) -> None:
+        """Load the network for this board, and time it, so that no clock has to run meanwhile."""
+        self.stop_pondering()
+        self._search_by(self.options.strength.network).warm_up(self.pool())
 
     def ponder(self) -> None:
         """Think on the opponent's time, if the options say so, until the next call."""
         if not self.options.ponder or self.game.over or self._pondering:
             return
-        position = self._prepare(self.game.to_move, None, ())
+        search = self._turn_to(self.options.strength.network)
+        search.go_to(Root(self.game.copy(), self.game.to_move, cleanup=search.root.cleanup))
         budget = Budget(rollouts=self.options.limits()[0], seconds=PONDER_SECONDS)
         executor = ThreadPoolExecutor(1)
-        running = executor.submit(self._search.run, position, self.pool(), budget)
-        self._pondering = running, budget.stop
+        self._pondering = executor.submit(search.run, self.pool(), budget), budget.stop
         executor.shutdown(wait=False)
 
     def stop_pondering(self) -> None:
@@ -199,38 +207,29 @@ class Player:
         most = min(most, cap or most)
         return Allowance(min(usual, most), most, saves)
 
-    def _prepare(
-        self, side: Side, ending: endgame.Endgame | None, restrictions: Sequence[Restriction]
-    ) -> Position:
-        if self.game.size != self._search.root.game.size:
-            del self._search
-        return self._search.go_to(Root(self.game.copy(), side, ending, restrictions))
+    def _stand_in(self, root: Root, pool: Pool, hurried: bool) -> int:
+        """The network has not answered. On a clock, rollouts make the move; else it is awaited."""
+        if not hurried:
+            return self._last().run(pool, Budget(rollouts=1))
+        search = self._turn_to(network=False)
+        search.prepare_move(root, LEAST_THOUGHT)
+        return search.run(self._inline, Budget(seconds=LEAST_THOUGHT))
 
-    def _decide(
-        self, side: Side, ending: endgame.Endgame | None, cleanup: bool, disputed: bool, made: int
-    ) -> Decision:
-        game, choices = self.game, self._search.tree.choices()
-        choice = endgame.pick(
-            self._by_temperature(choices),
-            ending,
-            endgame.may_pass(game, side, ending, cleanup=cleanup),
-        )
-        # A game that has reached its end is counted, not resigned.
-        counted = disputed or (ending is not None and ending.settled)
-        best, chance = self._search.win_rates([choices[0], choice])
-        resigns = self.options.resign and not counted and endgame.is_hopeless(game, choices, best)
-        known = self._search.tree.finished >= FEWEST_IN_ALL and choice.visits >= FEWEST_FOR_A_MOVE
-        return Decision(game.move_at(choice.action), resigns, chance if known else None, made)
+    def _last(self) -> GoSearch:
+        if self._search is None:
+            raise ValueError("there has been no search yet")
+        return self._search
 
-    def _by_temperature(self, choices: list[Choice]) -> list[Choice]:
-        """A low level's order of preference. Gumbel noise draws it by a power of the priors."""
-        if not (temperature := self.options.strength.temperature):
-            return choices
-        noise = np.random.default_rng([self._seed, len(self.game.moves)]).gumbel(size=len(choices))
-        merit = np.log([choice.prior for choice in choices]) + temperature * noise
-        return [choices[i] for i in np.argsort(-merit)]
+    def _turn_to(self, network: bool) -> GoSearch:
+        self._search = self._search_by(network)
+        return self._search
 
-    @functools.cached_property
-    def _search(self) -> GoSearch:
+    def _search_by(self, network: bool) -> GoSearch:
         """Made at first use, so that a player can exist before its kernels are compiled."""
-        return GoSearch(self.options, self._techniques, self.game.copy(), self._seed)
+        load_search_kernels()
+        search, game = self._searches.get(network), self.game
+        if search is None or search.root.game.size != game.size:
+            kind = NetworkSearch if network else RolloutSearch
+            search = kind(self.options, self._techniques, game.copy(), self._seed)
+        search.options, self._searches[network] = self.options, search
+        return search

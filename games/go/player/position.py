@@ -41,14 +41,20 @@ def position_of(
 ) -> Position:
     board, points = game.board(side), count_points(game.size)
     board[0]["passes"] = min(board[0]["passes"], 1)  # play may go on after the end
-    barred = np.zeros((2, points), np.int32)
+    barred = barred_by(game, restrictions)
+    komi = np.array([area_komi(game, side)], float)
+    focus = np.ones(points, np.float32) if focus is None else focus
+    return Position(board.view(np.uint8), *history_of(game), komi, np.zeros(1), focus, barred)
+
+
+def barred_by(game: Game, restrictions: Iterable[Restriction]) -> NDArray[np.int32]:
+    """A `Position.barred`."""
+    barred = np.zeros((2, points := count_points(game.size)), np.int32)
     for each in restrictions:
         named = np.isin(range(points), [game.point_of(move) for move in each.moves])
         plies = barred["bw".index(each.side)]
         np.maximum(plies, min(each.plies, 2**30) * (named != each.only), out=plies)
-    komi = np.array([area_komi(game, side)], float)
-    focus = np.ones(points, np.float32) if focus is None else focus
-    return Position(board.view(np.uint8), *history_of(game), komi, np.zeros(1), focus, barred)
+    return barred
 
 
 def focus_on(game: Game, wanted: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""Counting a game, with rollouts and a search to say which stones are dead."""
+"""Counting a game, with rollouts and a search, or a network, to say which stones are dead."""
 
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from optimistree.games.go.player.playable import playable_points
 from optimistree.games.go.player.reading import read_out
 from optimistree.games.go.rollouts.survey import survey
 from optimistree.games.go.rules.board import forget_moves
@@ -18,6 +19,7 @@ ROLLOUTS = 1000
 DOUBT = 0.3  # a chain whose ownership is nearer to 0 than this is judged by its surroundings,
 BENEFIT = 0.1  # which must lean against it by this much
 SURE_ABOVE = 0.5  # a point's ownership for the side it is counted for: kept in three of four
+NETWORK_DEAD, NETWORK_SURE = -0.2, 0.7  # the same by a network, whose stones in seki are near 0
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,12 @@ class Verdict:
 
 def judge(game: Game) -> Verdict:
     """Count the game as it stands. Passes and whose turn it is change nothing."""
-    verdict = estimate_count(game, read=game.rules.agreement)
-    if game.rules.agreement:
-        return verdict
-    return recount(game, verdict, np.zeros_like(verdict.dead))
+    return by_the_rules(game, estimate_count(game, read=game.rules.agreement))
+
+
+def by_the_rules(game: Game, verdict: Verdict) -> Verdict:
+    """Where the rules have no agreement on dead stones, all that are on the board count."""
+    return verdict if game.rules.agreement else recount(game, verdict, np.zeros_like(verdict.dead))
 
 
 def estimate_count(game: Game, rollouts: int = ROLLOUTS, *, read: bool = False) -> Verdict:
@@ -58,10 +62,24 @@ def estimate_count(game: Game, rollouts: int = ROLLOUTS, *, read: bool = False) 
     for chain in np.unique(chains[stones != 0]):
         own = chains == chain
         dead[own] = _is_dead(own, ownership * stones[own][0])
+    return _verdict(game, dead, surveyed.neutral > 0.5, surveyed.ownership / SURE_ABOVE)
+
+
+def count_by_ownership(game: Game, ownership: NDArray[np.float64]) -> Verdict:
+    """The count once the stones that a network takes for dead are gone."""
+    stones, chains = game.stones, game.chains
+    kept = np.bincount(chains.ravel(), (ownership * stones - NETWORK_DEAD).ravel())
+    unplayable = ~playable_points(game, "b") & ~playable_points(game, "w")
+    return _verdict(game, (kept[chains] < 0) & (stones != 0), unplayable, ownership / NETWORK_SURE)
+
+
+def _verdict(game: Game, dead: Mask, unfilled: Mask, sureness: NDArray[np.floating]) -> Verdict:
+    """A point is settled if its `sureness` reaches 1 for its owner, or if it stays `unfilled`."""
+    stones, chains = game.stones, game.chains
     owners = area(stones, dead)
-    shared = (surveyed.neutral > 0.5) & (owners == 0)
+    shared = unfilled & (owners == 0)
     seki = np.isin(chains, chains[grow(shared)]) & (stones != 0) & ~dead
-    unsettled = (surveyed.ownership * owners < SURE_ABOVE) & ~shared
+    unsettled = (sureness * owners < 1) & ~shared
     return recount(game, Verdict(dead, seki, owners, unsettled, 0), dead)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from optimistree.engine import UCT
+from optimistree.engine.puct.search import PUCT
 from optimistree.games.go.player.clock import Allowance
 
 CLOSE_VISITS = 0.6  # a second move with this share of the first's visits is still a rival
@@ -12,7 +13,7 @@ class Timekeeper:
     """Stops early if the move cannot change and time can be kept; late if it is unsettled."""
 
     def __init__(
-        self, search: UCT, allowance: Allowance, began: float, now: Callable[[], float]
+        self, search: UCT | PUCT, allowance: Allowance, began: float, now: Callable[[], float]
     ) -> None:
         self._now = now
         self._search, self._allowance, self._began = search, allowance, began
@@ -22,8 +23,8 @@ class Timekeeper:
         now, choices = self._now(), self._search.choices(2)
         left = self._began + self._allowance.usual - now
         if len(choices) < 2:
-            return self._allowance.saves or left <= 0
-        first, second = choices
+            return bool(choices) and (self._allowance.saves or left <= 0)
+        first, second = choices[0], choices[1]
         if left <= 0:
             return not (second.visits > CLOSE_VISITS * first.visits or second.value > first.value)
         made, spent = self._search.finished - self._before, now - self._searching_since

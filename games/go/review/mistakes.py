@@ -24,11 +24,12 @@ class Evaluation:
     def of(cls, analysis: Analysis) -> "Evaluation":
         best = analysis.best
         deviation = math.sqrt(best.win_rate * (1 - best.win_rate)) + POINT_VALUE * best.spread
+        error = analysis.standard_error or deviation / math.sqrt(max(best.visits, 1))
         return cls(
             round(analysis.black_win_rate, 4),
             round(analysis.black_lead, 2),
             list(map(format_move, best.line)),
-            round(deviation / math.sqrt(max(best.visits, 1)), 4),
+            round(error, 4),
         )
 
 

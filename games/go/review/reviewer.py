@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from optimistree.engine import Budget
-from optimistree.games.go.player.analysis import FEWEST_IN_ALL
+from optimistree.games.go.player.rollout_analysis import FEWEST_IN_ALL
 from optimistree.games.go.player.player import Player, Watch
 from optimistree.games.go.review.last_moves import apply_count
 from optimistree.games.go.review.mistakes import Evaluation, Evaluations, worst_mistakes
@@ -21,7 +21,7 @@ class Reviewer:
         self._player, self._game = player, game
         options, positions = player.options, len(game.moves) + 1
         usual = None if options.playouts else min(MOST_SECONDS, FIRST_PASS_SECONDS / positions)
-        rollouts = options.playouts and max(options.playouts, FEWEST_IN_ALL)
+        rollouts = options.playouts and max(options.playouts, 1 if options.network else FEWEST_IN_ALL)
         self._budget = Budget(rollouts=rollouts, seconds=options.seconds or usual, watch=watch)
         self._second_looks = max(1, int(SECOND_SHARE * positions / 2))
         self.steps = positions + 2 * self._second_looks  # at most
@@ -35,7 +35,7 @@ class Reviewer:
             if number:
                 self._player.game.follow(game)
             yield self._evaluate(budget)
-        apply_count(game, self.evaluations)
+        self._apply_count()
         longer = dataclasses.replace(
             budget,
             rollouts=budget.rollouts and SECOND_LOOK * budget.rollouts,
@@ -45,7 +45,12 @@ class Reviewer:
         for number in sorted({m.number - before for m in suspects for before in (0, 1)}):
             self._player.game = game.at(number)
             yield self._evaluate(longer)
-        apply_count(game, self.evaluations)
+        self._apply_count()
+
+    def _apply_count(self) -> None:
+        """A network reads the last moves itself."""
+        if not self._player.options.network:
+            apply_count(self._game, self.evaluations)
 
     def _evaluate(self, budget: Budget) -> int:
         player, moves = self._player, self._game.moves

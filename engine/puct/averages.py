@@ -52,9 +52,9 @@ def weigh_children(graph: Graph, settings: Settings, node: Node) -> tuple[float,
     for edge in graph.edges[node.first : node.first + node.tried]:
         child = graph.nodes[edge.child]
         weight, utility = child.weight * share_of(edge, child), sign_of(node) * child.utility
-        if settings.noise_scale and total * priors > 0 and (gap := utilities / total - utility) > 0:
-            excess = weight - 2 * total * edge.prior / priors
-            if excess > 0:
+        if settings.noise_scale and total * priors > 0:
+            gap, excess = utilities / total - utility, weight - 2 * total * edge.prior / priors
+            if gap > 0 and excess > 0:
                 weight -= excess * (1 - math.exp(-gap / settings.noise_scale))
         edge.weight, total, utilities = weight, total + weight, utilities + weight * utility
         priors += edge.prior * (edge.visits > 0)

@@ -21,6 +21,7 @@ from optimistree.engine.puct.graph import NO_NODE, Graph, Node, node_for, share_
 from optimistree.engine.puct.settings import Settings
 
 USUAL_SPREAD, SPREAD_WEIGHT = 0.4, 2.0  # of utilities; what a node's own is shrunk towards
+LOSS = -1.4  # the least utility
 COLLISIONS, COLLISION_GROWTH = 64, 1.25  # the most in a row, and how much more each one weighs
 FREE_VISITS = 4096  # in a row, after which nothing is left that is worth evaluating
 
@@ -75,9 +76,8 @@ def best_edge(graph: Graph, settings: Settings, node: Node, at_root: bool) -> in
         edge, child = edges[slot], graph.nodes[edges[slot].child]
         weight, collisions = child.weight * share_of(edge, child), collisions_at(graph, child)
         value = sign_of(node) * child.utility if edge.visits else untried
-        if virtual := per_visit * (child.pending + collisions):
-            lost = per_visit * settings.virtual_loss * (child.pending + collisions)
-            value -= min(lost / (max(weight, 0.25) + virtual), 1) * max(value + 1.5, 0)
+        virtual = per_visit * (child.pending + collisions)
+        value -= settings.virtual_loss * virtual / (max(weight, 0.25) + virtual) * (value - LOSS)
         merit = value + scale * edge.prior / (1 + weight + virtual)
         if merit > most:
             best, most = slot, merit
@@ -116,16 +116,17 @@ def add_collision(graph: Graph, path: NDArray[np.int32], weight: float) -> None:
 def ask(graph: Graph, settings: Settings, paths: Paths, jobs: int, visits: int) -> int:
     """Write at most so many jobs, in at most so many visits. Return how many jobs there are."""
     graph.state[0].batches += 1
-    made = collisions = free = 0
+    made, collisions, free, diverted = 0, 0, 0, False
     while made < jobs and visits > 0 and collisions < COLLISIONS and free < FREE_VISITS:
         leaf = descend(graph, settings, paths, made)
         path = paths.edges[made, : paths.depth[made]]
-        if leaf.visits:
+        # Collisions are there to find jobs. They must not spend visits on what is known to be bad.
+        if leaf.visits and not (diverted and graph.edges[path[-1]].visits):
             add_visit(graph, settings, path)
             visits, free = visits - 1, free + 1
-        elif leaf.pending:
+        elif leaf.visits or leaf.pending:
             add_collision(graph, path, COLLISION_GROWTH**collisions)
-            collisions += 1
+            collisions, diverted = collisions + 1, True
         else:
             add_pending(graph, path, 1)
             made, visits, collisions, free = made + 1, visits - 1, 0, 0

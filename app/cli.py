@@ -15,6 +15,7 @@ from optimistree.app.common.errors import UserError
 from optimistree.app.common.signals import stopping_on_signals
 from optimistree.app.gtp.cli import gtp
 from optimistree.app.match.cli import match
+from optimistree.app.network.cli import network
 from optimistree.app.plan.cli import plan
 from optimistree.app.play.cli import play
 from optimistree.app.reproduce.cli import reproduce
@@ -41,6 +42,7 @@ for suite in (
 ):
     bench.command()(suite)
 app.add_typer(bench, name="bench")
+app.add_typer(network, name="network")
 
 
 def main() -> None:

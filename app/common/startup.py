@@ -16,6 +16,7 @@ from optimistree.workers.ray.cluster import cluster_address
 
 # A root can handle only some thousands of batches a second, so actors should be few.
 ACTOR_THREADS, LOCAL_ACTORS = 32, 4
+GPU_THREADS = 2  # one prepares its inputs while the other waits for the GPU
 MOST_THREADS = 1024
 LOG_VARIABLE, LOG_LEVELS = "OPTIMISTREE_LOG", ("warning", "info", "debug")
 
@@ -26,12 +27,14 @@ def open_pool(
     *,
     compiled: bool = True,
     threads: int | None = None,
+    gpus: float = 0,
     pins: Pins | None = None,
 ) -> Iterator[Pool]:
-    """Threads gain nothing unless the problem is known to be compiled."""
+    """Threads gain nothing unless the problem is known to be compiled. `gpus` is for each actor."""
     _start_logging()
     try:
-        with contextlib.closing(_new_pool(options, compiled, threads, pins or Pins())) as pool:
+        pool = _new_pool(options, compiled, threads, gpus, pins or Pins())
+        with contextlib.closing(pool):
             yield pool
     except WorkerError as error:
         raise UserError(error) from None
@@ -53,8 +56,16 @@ def _start_logging() -> None:
         logging.getLogger("optimistree").setLevel(level.upper())
 
 
-def _new_pool(options: PoolOptions, compiled: bool, threads: int | None, pins: Pins) -> Pool:
-    cores: int = options.workers or (loky.cpu_count() if compiled or options.on_ray else 1)
+def _new_pool(
+    options: PoolOptions, compiled: bool, threads: int | None, gpus: float, pins: Pins
+) -> Pool:
+    if gpus and options.on_ray:
+        threads = threads or GPU_THREADS
+        return RayPool(
+            options.workers, address=options.address, threads=threads, gpus=gpus, pins=pins
+        )
+    usual = GPU_THREADS if gpus else loky.cpu_count() if compiled or options.on_ray else 1
+    cores: int = options.workers or usual
     if options.on_ray and cluster_address(options.address):
         threads = threads or (ACTOR_THREADS if compiled else 1)
         return RayPool(options.workers, address=options.address, threads=threads, pins=pins)

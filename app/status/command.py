@@ -33,12 +33,14 @@ def _print_report(health: Health) -> None:
     free = sum(node.free_cores for node in health.nodes)
     print(f"{health.address}: {counted(len(health.nodes), 'node')}, {cores}, {free} free")
     print("Here:", ", ".join(f"{name} {version}" for name, version in health.versions.items()))
+    gpus = ("GPUs", "free GPUs") if any(node.gpus for node in health.nodes) else ()
     rows = [
         [node.address, node.name + " (head)" * node.head]
         + [str(count) for count in (node.cores, node.free_cores, node.actors)]
+        + [f"{count:g}" for count in (node.gpus, node.free_gpus) if gpus]
         + [node.versions.get("optimistree", "?")]
         for node in health.nodes
     ]
-    heads = "node", "name", "cores", "free", "actors", "optimistree"
+    heads = "node", "name", "cores", "free", "actors", *gpus, "optimistree"
     print_table(heads, rows, left=("node", "name", "optimistree"))
     print(printable("\n".join(f"Wrong: {each}" for each in health.faults) or "Nothing is wrong."))

@@ -10,6 +10,7 @@ import threading
 import time
 import traceback
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -17,8 +18,9 @@ import cloudpickle
 from optimistree.engine import UCT, Shape
 from optimistree.engine.loop.inline import Timed, Worker, exits_as_errors
 from optimistree.engine.loop.protocol import Arrays, Flag, Problem, WorkerError, new_flag
+from optimistree.engine.loop.shared_files import SharedFile, places
 from optimistree.engine.loop.splitting import combine, divide
-from optimistree.workers.ray import wire
+from optimistree.workers.ray import file_cache, wire
 from optimistree.workers.ray.channel import Listener
 from optimistree.workers.ray.version import build
 
@@ -63,6 +65,18 @@ class Actor:
     def ping(self) -> int:
         return os.getpid()
 
+    def find_file(self, file: SharedFile) -> Path | None:
+        return file_cache.find(file)
+
+    def start_file(self, file: SharedFile, size: int, keep: tuple[SharedFile, ...]) -> None:
+        self._draft = file_cache.Draft(file, size, keep)
+
+    def add_to_file(self, chunk: bytes) -> None:
+        self._draft.add(chunk)
+
+    def finish_file(self) -> Path:
+        return self._draft.finish()
+
     def listen(self, host: str) -> tuple[int, bytes]:
         """Return the port and the token with which the root is to connect."""
         listener = Listener(host)
@@ -97,6 +111,8 @@ class Actor:
             self._position = wire.unpack(*parts)
         elif kind == wire.RUN:
             self._start(*parts)
+        elif kind == wire.FILES:
+            places.update({digest: Path(os.fsdecode(path)) for digest, path in parts[0].items()})
         else:
             halted, self._running = self._running, {}
             for run in list(halted.values()):

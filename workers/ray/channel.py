@@ -31,6 +31,10 @@ class Channel:
         self._buffer = memoryview(bytearray(READ_BYTES))
         self._unpacker = msgpack.Unpacker(max_buffer_size=0)
 
+    @property
+    def closed(self) -> bool:
+        return self.socket.fileno() < 0
+
     def flush(self) -> None:
         """What a full socket refuses stays in `unsent`, so a frozen actor cannot stop the root."""
         with contextlib.suppress(BlockingIOError):
@@ -49,15 +53,12 @@ class Channel:
 
 
 class Channels(Generic[Owner]):
-    """The root's channels. One that breaks is removed."""
+    """The root's channels. One that breaks is closed and removed."""
 
     def __init__(self) -> None:
         self._selector = selectors.DefaultSelector()
         self._channels: dict[Owner, Channel] = {}
         self._ready = deque[Owner]()
-
-    def __contains__(self, owner: Owner) -> bool:
-        return owner in self._channels
 
     def add(self, owner: Owner, channel: Channel) -> None:
         self._channels[owner] = channel

@@ -11,11 +11,12 @@ import contextlib
 import functools
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import psutil
 
+from optimistree.engine.loop.shared_files import SharedFile
 from optimistree.workers.ray.starter import PlacedActor, on_node
 
 QUIET_SECONDS = 0.1  # before a ping
@@ -35,7 +36,7 @@ class ActorHandle:
     has_problem: bool = False  # whether it has been sent the current one
     has_position: bool = False
     loaded: bool = False  # whether it has answered for the current problem
-    connected: bool = True
+    digests: set[str] = field(default_factory=set)  # of the files that it knows where to find
     unresponsive: bool = False
     timeout: float = PING_SECONDS
     waiting_since: float = math.inf  # when it last answered or got work, if a batch is out
@@ -44,8 +45,15 @@ class ActorHandle:
     probe: Any = None
 
     @property
+    def connected(self) -> bool:
+        return not self.placed.channel.closed
+
+    @property
     def usable(self) -> bool:
         return self.connected and not self.unresponsive
+
+    def has(self, files: tuple[SharedFile, ...]) -> bool:
+        return not files or all(file.digest in self.digests for file in files)
 
     def note_answer(self, now: float) -> None:
         if self.unresponsive:

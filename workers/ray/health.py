@@ -25,6 +25,8 @@ class Node:
     head: bool
     cores: int
     free_cores: int
+    gpus: float
+    free_gpus: float
     actors: int  # those of this package
     versions: dict[str, str] = field(default_factory=dict)  # empty if it gave none
 
@@ -51,14 +53,16 @@ def examine() -> Health:
     """The cluster that this process has joined."""
     import ray
 
-    free, actors = private.free_cores(), Counter(private.actor_nodes())
+    cores, gpus, actors = private.free("CPU"), private.free("GPU"), Counter(private.actor_nodes())
     nodes = {
         each["NodeID"]: Node(
             address=each["NodeManagerAddress"],
             name=each["NodeManagerHostname"],
             head="node:__internal_head__" in each["Resources"],
             cores=int(each["Resources"].get("CPU", 0)),
-            free_cores=free.get(each["NodeID"], 0),
+            free_cores=int(cores.get(each["NodeID"], 0)),
+            gpus=each["Resources"].get("GPU", 0),
+            free_gpus=gpus.get(each["NodeID"], 0),
             actors=actors[each["NodeID"]],
         )
         for each in sorted(ray.nodes(), key=lambda each: each["NodeManagerAddress"])

@@ -22,8 +22,11 @@ _folders = weakref.WeakSet[tempfile.TemporaryDirectory[str]]()
 
 
 @contextlib.contextmanager
-def local_ray(cores: int) -> Iterator[None]:
-    """Start Ray on this machine, and on leaving stop it and remove its logs."""
+def local_ray(cores: int, gpus: int | None = 0) -> Iterator[None]:
+    """Start Ray on this machine, and on leaving stop it and remove its logs.
+
+    With `gpus` None, Ray counts them by asking their driver.
+    """
     with _temporary_folder("optimistree-") as home:
         # Unless it finds this file, Ray asks the cloud metadata addresses where it is running.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
@@ -33,7 +36,7 @@ def local_ray(cores: int) -> Iterator[None]:
                 logs = running.enter_context(_temporary_folder("ray", private.temporary_root()))
                 running.enter_context(private.notices_logged())
                 try:
-                    _start(cores, logs)
+                    _start(cores, gpus, logs)
                 finally:
                     running.callback(_stop, Connection())
             yield
@@ -52,14 +55,14 @@ def _temporary_folder(prefix: str, parent: str | None = None) -> tempfile.Tempor
     return folder
 
 
-def _start(cores: int, logs: str) -> None:
+def _start(cores: int, gpus: int | None, logs: str) -> None:
     import ray
 
     with private.loopback_only():
         ray.init(
             address="local",
             num_cpus=cores,
-            num_gpus=0,
+            num_gpus=gpus,
             object_store_memory=OBJECT_STORE_BYTES,
             include_dashboard=False,
             log_to_driver=False,

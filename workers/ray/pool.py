@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import os
 import sys
 import time
@@ -17,6 +18,7 @@ from optimistree.engine.loop.protocol import (
     CLOSED,
     Arrays,
     Batch,
+    Costly,
     Pool,
     Problem,
     Reply,
@@ -27,10 +29,11 @@ from optimistree.workers.ray import wire
 from optimistree.workers.ray.channel import Channels
 from optimistree.workers.ray.cluster import cluster_address, joined, require_ray
 from optimistree.workers.ray.connection import no_automatic_start
+from optimistree.workers.ray.file_sender import Files, FileSender
 from optimistree.workers.ray.handle import ActorHandle
 from optimistree.workers.ray.local import HOME_VARIABLES, local_ray
 from optimistree.workers.ray.metrics import Metrics
-from optimistree.workers.ray.starter import ActorStarter
+from optimistree.workers.ray.starter import ActorStarter, require_gpus
 
 CHECK_SECONDS = 0.02  # between checks that the actors still answer
 
@@ -41,6 +44,9 @@ class RayPool(Pool):
     `workers` is the most cores to use; by default, all that are free now or become so. An actor has
     up to `threads` of them. Plain Python problems need the default, a process for each core.
     While fewer than `workers` are free, Ray's autoscaler is asked for the rest.
+
+    With `gpus`, an actor also takes that many GPUs, or a share of one such as 1/2, and starts only
+    where they are free.
     """
 
     remote = True
@@ -51,18 +57,22 @@ class RayPool(Pool):
         *,
         address: str | None = None,
         threads: int = 1,
+        gpus: float = 0,
         pins: Pins | None = None,
     ) -> None:
         if threads < 1 or (workers is not None and workers < 1):
             raise ValueError("a pool needs at least one worker, and an actor one thread")
+        if not 0 <= gpus < math.inf or (gpus and round(max(gpus, 1 / gpus), 9) % 1):
+            raise ValueError(f"gpus must be a whole number, or 1/2, 1/3 and so on, not {gpus}")
         require_ray()
-        super().__init__({}, pins)  # the groups are the actors that answer
+        super().__init__({}, pins)  # the groups are the actors that answer, and have the files
         self._handles: list[ActorHandle] = []
         self._channels = Channels[ActorHandle]()
         self._out: dict[int, tuple[ActorHandle, Batch]] = {}  # by the number of its message
         self._numbers = itertools.count()
         self._replies: deque[Reply] = deque()
         self._problem: Problem | None = None
+        self._files: Files = ()
         self._checked, self._closed = 0.0, False
         running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
         if running and address:
@@ -73,17 +83,27 @@ class RayPool(Pool):
                 stack.enter_context(joined(address))
             elif not running:
                 environment = {k: os.environ[k] for k in HOME_VARIABLES if k in os.environ}
+                cores = workers or loky.cpu_count()
+                workers = workers if gpus else cores
                 try:
-                    stack.enter_context(local_ray(workers := workers or loky.cpu_count()))
+                    stack.enter_context(local_ray(cores, None if gpus else 0))
                 except Exception as error:  # Ray raises that very class
                     raise WorkerError(f"Ray did not start: {error}") from error
+                require_gpus(gpus, "this machine")
             stack.enter_context(no_automatic_start())
             self._metrics, self._busy = Metrics(), self.busy()
-            self._starter = ActorStarter(workers, threads, environment, self._publish)
+            self._starter = ActorStarter(workers, threads, gpus, environment, self._publish)
             stack.callback(self._starter.close)
+            self._sender = FileSender()
+            stack.callback(self._sender.close)
             self._starter.start()
             self._stack = stack.pop_all()
         self._check_actors()
+
+    @property
+    def preparing(self) -> bool:
+        """Whether some workers are only waiting for the problem's files."""
+        return self._sender.busy
 
     def check(self) -> None:
         if self._closed:
@@ -98,13 +118,14 @@ class RayPool(Pool):
         if changed:
             packed = wire.message(wire.PROBLEM, cloudpickle.dumps(problem))
             self._problem, self._packed_problem = problem, packed
+            self._files = tuple(problem.files) if isinstance(problem, Costly) else ()
         self._packed_position = wire.message(wire.POSITION, wire.pack(position))
         self._busy = self.busy()  # what this thread did until now was no search
-        self._check_actors()
         for handle in self._handles:
             handle.has_problem &= not changed
             handle.loaded &= not changed
             handle.has_position = False
+        self._check_actors()
 
     def submit(self, batch: Batch, group: Hashable, seconds: float) -> None:
         handle, number = cast(ActorHandle, group), next(self._numbers)
@@ -166,12 +187,23 @@ class RayPool(Pool):
             self._handles.append(handle := ActorHandle(self._starter.ready.get()))
             self._channels.add(handle, handle.placed.channel)
         for handle in self._handles:
-            handle.connected = handle in self._channels
             if death := handle.check(now, isinstance(self._problem, Trusted)):
                 self._drop(handle, death)
             elif handle.unresponsive and handle.batches:
                 self._take_back(handle)
+        self._announce_files(now)
         self._count_workers()
+        if self._files:
+            self._sender.supply(self._files, self._handles, now)
+
+    def _announce_files(self, now: float) -> None:
+        """Tell the actors of each node that has just got some files where they are."""
+        for node, places in self._sender.finished(now).items():
+            paths = {digest: os.fsencode(path) for digest, path in places.items()}
+            for handle in self._handles:
+                if handle.placed.node == node:
+                    self._channels.send(handle, wire.message(wire.FILES, paths))
+                    handle.digests.update(places)
 
     def _take_back(self, handle: ActorHandle, death: str = "") -> None:
         for number in [number for number, (owner, _) in self._out.items() if owner is handle]:
@@ -194,6 +226,7 @@ class RayPool(Pool):
         self._metrics.publish(self.workers)
 
     def _count_workers(self) -> None:
-        groups = {each: each.placed.threads for each in self._handles if each.usable}
+        ready = (each for each in self._handles if each.usable and each.has(self._files))
+        groups = {each: each.placed.threads for each in ready}
         if groups != self.groups:
             self.groups = cast(dict[Hashable, int], groups)

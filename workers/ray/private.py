@@ -22,11 +22,11 @@ def current_node() -> Any:
     return worker._global_node
 
 
-def free_cores() -> dict[str, int]:
-    """By the id of each node. Ray's public call gives only their sum."""
+def free(resource: str) -> dict[str, float]:
+    """How much of "CPU" or "GPU", by the id of each node. Ray's public call gives only the sum."""
     from ray._private.state import available_resources_per_node
 
-    return {node: int(free.get("CPU", 0)) for node, free in available_resources_per_node().items()}
+    return {node: left.get(resource, 0) for node, left in available_resources_per_node().items()}
 
 
 def actor_nodes() -> list[str]:

@@ -1,4 +1,4 @@
-"""Starting actors wherever a Ray has free cores, for as long as a pool lives.
+"""Starting actors wherever a Ray has free cores and GPUs, for as long as a pool lives.
 
 Asking Ray about its nodes can take any time, so this has a thread of its own, and the root only
 picks up actors that are ready.
@@ -52,6 +52,19 @@ def on_node(node: str) -> dict[str, Any]:
     return {"scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=False)}
 
 
+def require_gpus(gpus: float, where: str) -> None:
+    """Raise unless some node has as many as one actor takes, whether or not they are free."""
+    import ray
+
+    most = max(node["Resources"].get("GPU", 0) for node in ray.nodes() if node["Alive"])
+    if gpus and not most:
+        raise WorkerError(
+            f"Ray sees no GPU on {where}; check the driver and CUDA_VISIBLE_DEVICES, or use the CPU"
+        )
+    if gpus > most:
+        raise WorkerError(f"an actor is to have {gpus:g} GPUs, but no node has more than {most:g}")
+
+
 class ActorStarter:
     """Its thread also calls `publish` every few seconds."""
 
@@ -59,6 +72,7 @@ class ActorStarter:
         self,
         wanted: int | None,
         threads: int,
+        gpus: float,
         environment: dict[str, str],
         publish: Callable[[], None],
     ) -> None:
@@ -66,7 +80,7 @@ class ActorStarter:
 
         self.connection = Connection()
         self.ready: queue.SimpleQueue[PlacedActor] = queue.SimpleQueue()
-        self._wanted, self._threads = wanted or sys.maxsize, threads
+        self._wanted, self._threads, self._gpus = wanted or sys.maxsize, threads, gpus
         self._arguments = environment, [str(Path(folder).absolute()) for folder in sys.path]
         # Ray would otherwise keep some kilobytes about each call, for its dashboard.
         self._class: Any = ray.remote(enable_task_events=False)(Actor)
@@ -93,11 +107,13 @@ class ActorStarter:
                 break
             else:
                 time.sleep(POLL_SECONDS)
+        with_gpu = " with a GPU" if self._gpus else ""
         if not self._actors and (self._wanted == sys.maxsize or self._skip_until):
-            raise WorkerError("the Ray cluster has no free core that works")
+            require_gpus(self._gpus, "any node of the cluster")
+            raise WorkerError(f"the Ray cluster has no free core{with_gpu} that works")
         if self._cores() < least:
-            short = "Ray has %d free cores, of the %d asked for; the rest are taken as they come."
-            _log.warning(short, self._cores(), least)
+            short = "Ray has %d free cores%s, of the %d asked for; the rest are taken as they come."
+            _log.warning(short, self._cores(), with_gpu, least)
             self._request_cores()
         self._thread.start()
 
@@ -137,19 +153,21 @@ class ActorStarter:
                     self._closed.wait(CORE_SECONDS)
 
     def _request_cores(self) -> None:
-        """Ask the autoscaler for the cores that are missing, or withdraw the request.
+        """Ask the autoscaler for the missing cores and their GPUs, or withdraw the request.
 
         A cluster keeps one request, for its whole size, and it outlives the process that made it.
         So ours includes the cores that others use, and stands only while some are missing.
         """
-        import ray
         from ray.autoscaler.sdk import request_resources
 
         missing = self._wanted - self._cores()
         short = missing > 0 and self._wanted != sys.maxsize and not self._closed.is_set()
-        if short:
-            used = ray.cluster_resources().get("CPU", 0) - sum(private.free_cores().values())
-            request_resources(num_cpus=max(int(used) + missing, self._wanted))
+        if short and self._gpus:
+            actors = [{"CPU": self._threads, "GPU": self._gpus}] * -(-missing // self._threads)
+            used = [{"GPU": 1}] * math.ceil(_in_use("GPU"))
+            request_resources(num_cpus=int(_in_use("CPU")), bundles=actors + used)
+        elif short:
+            request_resources(num_cpus=max(int(_in_use("CPU")) + missing, self._wanted))
         elif self._requested:
             request_resources(num_cpus=0)
         self._requested = short
@@ -165,15 +183,24 @@ class ActorStarter:
         hosts = {
             node["NodeID"]: node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]
         }
-        for node, cores in private.free_cores().items():
-            free = cores if node in hosts and node not in skipped else 0
-            while (threads := min(free, self._threads, self._wanted - self._cores())) > 0:
-                there = self._class.options(num_cpus=threads, **on_node(node))
+        gpus = private.free("GPU") if self._gpus else {}
+        for node, cores in private.free("CPU").items():
+            free = int(cores) if node in hosts and node not in skipped else 0
+            for threads in self._divide(free, gpus.get(node, 0)):
+                there = self._class.options(num_cpus=threads, num_gpus=self._gpus, **on_node(node))
                 actor = there.remote(threads, *self._arguments)
                 placed = PlacedActor(actor, threads, node, hosts[node], actor.ping.remote())
                 self._actors.add(placed)
                 self._starting[placed.actor.build.remote()] = placed
-                free -= threads
+
+    def _divide(self, cores: int, gpus: float) -> list[int]:
+        """The threads of each actor to start on a node where this much is free."""
+        actors, each = cores, self._threads
+        if self._gpus:
+            actors = int(gpus / self._gpus + 0.01)  # Ray rounds a share of a GPU
+            each = min(each, max(1, cores // max(1, actors)))  # so that every GPU gets a core
+        cores = min(cores, self._wanted - self._cores())
+        return [min(each, cores - used) for used in range(0, cores, each)][:actors]
 
     def _check_starting(self) -> None:
         import ray
@@ -222,3 +249,9 @@ class ActorStarter:
 
         self._actors.discard(placed)
         ray.kill(placed.actor)
+
+
+def _in_use(resource: str) -> float:
+    import ray
+
+    return float(ray.cluster_resources().get(resource, 0) - sum(private.free(resource).values()))

@@ -1,6 +1,7 @@
 """Messages between the root and Ray actors: msgpack, with each array as one buffer.
 
-To an actor:    PROBLEM, pickled;  POSITION, arrays;  RUN, number, seconds, class, jobs;  HALT
+To an actor:    PROBLEM, pickled;  POSITION, arrays;  RUN, number, seconds, class, jobs;  HALT;
+                FILES, their paths on its node by digest
 To the root:    RESULTS, number, arrays, seconds;  ERROR, number, pickled
 """
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from optimistree.engine.loop.protocol import Arrays, WorkerError
 
-PROBLEM, POSITION, RUN, HALT, RESULTS, ERROR = range(6)
+PROBLEM, POSITION, RUN, HALT, RESULTS, ERROR, FILES = range(7)
 
 # Each of these would cost the root some microseconds a batch.
 _code_of = functools.cache(lambda dtype: dtype.str)

@@ -1,9 +1,12 @@
 import json
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import fault_run
 import pytest
+import reading
 from namespaces import ADDRESS, CONFIG, HEAD, OUTSIDER, WORKERS, needs_namespaces, network
 from programs import OPTIMISTREE, needs_ray, wait_until
 
@@ -15,7 +18,8 @@ def hosts():
     with network() as hosts:
         run(hosts, "gtp", text="boardsize 9\n")  # to compile the kernels, as `ray up` does
         for host in (HEAD, *WORKERS):
-            hosts.start_ray(host, int(host != HEAD))
+            cache = reading.new_cache(Path(hosts.home, host))
+            hosts.start_ray(host, int(host != HEAD), prefix=f"OPTIMISTREE_CACHE={cache}")
         yield hosts
 
 
@@ -55,6 +59,18 @@ def test_a_cluster_that_cannot_be_used_is_a_clear_error(hosts, address, options,
     done = run(hosts, "gtp", "--address", address, text="boardsize 9\n", **options)
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert why in done.stderr.splitlines()[-1]
+
+
+@needs_namespaces
+def test_a_node_that_cannot_keep_a_file_is_one_line_and_the_other_searches_on(hosts, tmp_path):
+    good, bad = (Path(hosts.home, host, "files") for host in WORKERS)
+    bad.write_text("in the folder's place")
+    command = [*hosts.inside(HEAD), sys.executable, reading.__file__, ADDRESS, tmp_path]
+    done = subprocess.run(command, env=hosts.environment(), capture_output=True, text=True)
+    assert done.stdout.split() == ["50", "1"], done.stderr
+    [line] = done.stderr.splitlines()
+    assert line.startswith(f"{WORKERS[1]} could not get net.bin.gz: [Errno 17] File exists")
+    assert [copy.read_bytes() for copy in good.iterdir()] == [b"weights"]
 
 
 @needs_namespaces

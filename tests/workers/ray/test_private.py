@@ -67,13 +67,13 @@ class TestOnARunningRay:
     def test_current_node(self):
         assert private.current_node() is private.current_node() is not None
 
-    def test_free_cores(self):
+    def test_free(self):
         import ray
 
         [node] = ray.nodes()
-        wait_until(lambda: private.free_cores() == {node["NodeID"]: 3})
+        wait_until(lambda: private.free("CPU") == {node["NodeID"]: 3})
         ray.util.placement_group([{"CPU": 2}])
-        wait_until(lambda: private.free_cores() == {node["NodeID"]: 1})
+        wait_until(lambda: private.free("CPU") == {node["NodeID"]: 1})
 
     def test_shut_down_at_once(self):
         family = psutil.Process().children(recursive=True)

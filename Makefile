@@ -5,7 +5,7 @@ PYTHON := python
 BIN := .venv/Scripts
 endif
 
-.PHONY: play setup test test-cluster test-slurm lint reference
+.PHONY: play setup test test-slow test-katago test-cluster test-slurm lint reference
 
 play: .venv/installed
 	@$(BIN)/python -m optimistree.app play $(ARGS)
@@ -24,7 +24,18 @@ setup: .venv/for-tests
 	@$(BIN)/python -c "open('$@', 'w')"
 
 test: setup
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
+
+test-slow: setup
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
+
+# Compares our network's outputs with those of conda-forge's KataGo, installed in this prefix.
+KATAGO_PREFIX ?= $(CURDIR)/build/katago
+test-katago: setup $(KATAGO_PREFIX)/bin/katago
+	KATAGO_PREFIX="$(KATAGO_PREFIX)" $(BIN)/python -m pytest tests/katago $(ARGS)
+
+$(KATAGO_PREFIX)/bin/katago:
+	micromamba create --yes --quiet --prefix "$(KATAGO_PREFIX)" --channel conda-forge "katago=1.16.4=cpu*"
 
 # Needs root on Linux. The test's machines reach no index, so their pip gets a folder of wheels.
 # Their homes, 3 GB of small files, are in memory: on a disk they can take minutes to delete.

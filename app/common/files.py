@@ -89,13 +89,16 @@ def own_folder(path: Path) -> Iterator[Path]:
         yield path
 
 
-def read_stored(path: Path, version: int, terms: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    """The results under `key` in a run's JSON file, if it was made on the same terms."""
+def read_stored(path: Path, version: int, terms: dict[str, Any], key: str, unstated: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+    """The results under `key` in a run's JSON file, if it was made on the same terms.
+
+    A term that the file does not state has its value in `unstated`, or else any.
+    """
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] != version:
             raise UserError(f"{path} has format {stored['format']}; upgrade optimistree")
-        results, theirs = list(map(dict, stored[key])), dict(stored["terms"])
+        results, theirs = list(map(dict, stored[key])), (unstated or {}) | dict(stored["terms"])
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is not a record of {key}: {error}") from None
     for name, value in theirs.items():

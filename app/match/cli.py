@@ -8,6 +8,8 @@ from typer import Argument, BadParameter, Option
 
 from optimistree.app.common.parsing import Json, positive, valid_komi
 
+MAX_OPENING = 20
+
 
 def match(
     command_a: Annotated[str, Argument(help="A GTP program; {game} becomes the game's number.")],
@@ -19,6 +21,10 @@ def match(
         int | None,
         Option(min=1, max=10**6, show_default="none", help="Each side's seconds for a whole game."),
     ] = None,
+    opening: Annotated[
+        int,
+        Option(min=0, max=MAX_OPENING, help="Random moves that start each pair of games."),
+    ] = 0,
     parallel: Annotated[int, Option(min=1, max=1024, help="Games at once.")] = loky.cpu_count(),
     timeout: Annotated[
         float, Option(callback=positive, help="The seconds of silence that lose a game.")
@@ -44,11 +50,13 @@ def match(
     """Referee two GTP programs."""
     if sprt and not -2000 <= sprt[0] < sprt[1] <= 2000:
         raise BadParameter("give the lower Elo first, and both within ±2000", param_hint="--sprt")
+    if opening > size * size // 4:
+        raise BadParameter("it may fill a quarter of the board at most", param_hint="--opening")
     from optimistree.app.match.command import run_match
     from optimistree.app.match.folder import Terms
 
     run_match(
-        Terms(command_a, command_b, size, komi, clock),
+        Terms(command_a, command_b, size, komi, clock, opening),
         games=games,
         parallel=parallel,
         timeout=timeout,

@@ -19,6 +19,7 @@ class Terms:
     size: int
     komi: float
     clock: int | None = None  # each side's seconds for a whole game
+    opening: int = 0  # random moves
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class MatchFolder:
         self._index = path / "match.json"
         self.outcomes: list[Outcome] = []
         if self._index.exists():
-            games = read_stored(self._index, FORMAT, asdict(terms), "games")
+            games = read_stored(self._index, FORMAT, asdict(terms), "games", unstated={"opening": 0})
             try:
                 self.outcomes = [Outcome(**game) for game in games]
             except TypeError as error:

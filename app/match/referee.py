@@ -38,6 +38,8 @@ class Referee:
         program = self._programs[side]
         name = program.name()
         program.new_game(self.game.size, self.game.komi)
+        for mover, move in self.game.moves:
+            program.send(f"play {mover} {format_move(move)}")
         if self._clock:
             program.send(f"time_settings {self._clock} 0 0")
         return name

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.gtp_client import GtpClient, ProgramError
 from optimistree.app.match.folder import MatchFolder, Outcome
+from optimistree.app.common.openings import play_opening
 from optimistree.app.match.referee import Referee
 from optimistree.games.go import Game, Record
 from optimistree.games.go.rules.notation import Side
@@ -61,6 +62,7 @@ class Series:
             for name, side in sides.items()
         }
         game, names = Game(terms.size, terms.komi), {}
+        play_opening(game, terms.opening, seed=(number + 1) // 2)
         with self._program(commands["b"]) as black, self._program(commands["w"]) as white:
             referee = Referee(game, {"b": black, "w": white}, terms.clock)
             try:
@@ -73,13 +75,14 @@ class Series:
         points = 0.5 if ending.winner is None else float(ending.winner == sides["a"])
         loser = "B" if points else "A"
         note = f"{loser} {ending.note}" if ending.how == "forfeit" else ending.note
+        own = game.moves[terms.opening :]
         outcome = Outcome(
             number=number,
             points=points,
             result=ending.result,
             how=ending.how,
             note=note,
-            moves={name: sum(s == side for s, _ in game.moves) for name, side in sides.items()},
+            moves={name: sum(s == side for s, _ in own) for name, side in sides.items()},
             cpu_seconds={name: round(referee.cpu[side], 3) for name, side in sides.items()},
             thinking_seconds={name: round(referee.thinking[s], 3) for name, s in sides.items()},
             digest=hashlib.sha256(repr((number % 2, game.moves)).encode()).hexdigest()[:16],

@@ -1,11 +1,12 @@
 """The options of the suites that time one machine."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 from typer import BadParameter, Option
 
-from optimistree.app.common.options import SearchOptions
+from optimistree.app.common.options import Device, GoOptions, PoolOptions, SearchOptions
 from optimistree.app.common.parsing import Json, Repeats, with_options
 
 Sizes = Annotated[
@@ -57,6 +58,31 @@ def search(
 ) -> None:
     """Go's whole search, on one worker and on all."""
     _time(options, ["search"], sizes, repeats, peer, as_json)
+
+
+@with_options
+def network(
+    options: PoolOptions,
+    network: Annotated[str, Option(metavar="FILE|NAME", help="A KataGo network.")],
+    device: Device = "cpu",
+    sizes: Sizes = None,
+    repeats: Repeats = 3,
+    peer: Annotated[
+        str | None,
+        Option(
+            metavar="COMMAND",
+            help="KataGo's `gtp` command on one thread, to time side by side; {network} is filled in.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """A network's evaluations in a search, on one worker and on all."""
+    from optimistree.app.bench.speed.command import run_bench
+
+    shared = GoOptions(network=network, device=device, **asdict(options))
+    if shared.network_file is None:
+        raise BadParameter("this suite needs one", param_hint="--network")
+    run_bench(shared, ["network"], sizes=sizes or [9, 19], repeats=repeats, peer=peer, as_json=as_json)
 
 
 @with_options

@@ -10,15 +10,16 @@ from typing import Any
 import loky
 
 from optimistree.app.bench.measure import Row, environment
-from optimistree.app.bench.speed import bbob, in_flight, library, rollouts, search
+from optimistree.app.bench.speed import bbob, in_flight, library, network, rollouts, search
 from optimistree.app.common.compiling import compile_progress, load_kernels
 from optimistree.app.common.errors import UserError
-from optimistree.app.common.options import DEFAULT_SECONDS, SearchOptions
+from optimistree.app.common.go_startup import open_player
+from optimistree.app.common.options import DEFAULT_SECONDS, GoOptions, SearchOptions
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.startup import open_go_pool
 from optimistree.app.common.tables import print_table
 
-COLUMNS = {"rollouts": rollouts.COLUMNS, "search": search.COLUMNS}
+COLUMNS = {"rollouts": rollouts.COLUMNS, "search": search.COLUMNS, "network": network.COLUMNS}
 
 
 def run_bench(
@@ -42,6 +43,9 @@ def run_bench(
                 if suite == "search":
                     pool = stack.enter_context(open_go_pool(options))
                     measure = functools.partial(search.measure, pool=pool)
+                elif isinstance(options, GoOptions):
+                    pool = stack.enter_context(open_player(options)).pool()
+                    measure = functools.partial(network.measure, pool=pool)
                 bar = stack.enter_context(progress_bar())
                 seconds = options.seconds or DEFAULT_SECONDS
                 for size in bar.track(sizes, description=suite):

@@ -25,6 +25,7 @@ GROUPS = {
     "search": """genmove reg_genmove kgs-genmove_cleanup kata-analyze lz-analyze
         kata-genmove_analyze lz-genmove_analyze optimistree-ownership optimistree-moves
         optimistree-line optimistree-score""",
+    "network": "kata-raw-nn",
 }
 GROUP_OF = {name: group for group, names in GROUPS.items() for name in names.split()}
 GOGUI_MENU = """gfx/Best moves/optimistree-moves %m
@@ -44,7 +45,7 @@ class Commands:
         name, *arguments = words or [""]
         if name not in GROUP_OF:
             raise GtpError("unknown command")
-        if GROUP_OF[name] == "search" or name.startswith("final_"):
+        if GROUP_OF[name] in ("search", "network") or name.startswith("final_"):
             self._engine["session"].wait_for_engine()
         group = self if GROUP_OF[name] == "instant" else self._engine[GROUP_OF[name]]
         command: Callable[..., str | None] = getattr(group, name.replace("-", "_"))
@@ -66,6 +67,7 @@ class Commands:
         from optimistree.app.common.go_startup import start_player
         from optimistree.app.gtp.board_commands import BoardCommands
         from optimistree.app.gtp.clock_commands import ClockCommands
+        from optimistree.app.gtp.network_commands import NetworkCommands
         from optimistree.app.gtp.search_commands import SearchCommands
         from optimistree.app.gtp.session import Session
 
@@ -75,7 +77,12 @@ class Commands:
         session = Session(startup, self._options, self._channel)
         # After Ctrl-C, the game is saved without waiting for the compiler.
         self._stack.push(lambda error, *_: session.save(count=not error or startup.ready.done()))
-        groups = {"board": BoardCommands, "clock": ClockCommands, "search": SearchCommands}
+        groups = {
+            "board": BoardCommands,
+            "clock": ClockCommands,
+            "search": SearchCommands,
+            "network": NetworkCommands,
+        }
         return {"session": session} | {name: group(session) for name, group in groups.items()}
 
     def protocol_version(self) -> str:

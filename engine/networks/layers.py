@@ -93,6 +93,12 @@ class Attention(NamedTuple):
 Layer = Input | Convolution | Activation | Normalisation | Pooling | Attention
 
 
+def sources_of(layer: Layer) -> list[int]:
+    """The layers that it names."""
+    fields = "source", "plus", "times", "queries", "keys", "values"
+    return [index for name in fields if (index := getattr(layer, name, None)) is not None]
+
+
 class Shape(NamedTuple):
     channels: int
     per_point: bool

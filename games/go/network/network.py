@@ -1,24 +1,26 @@
 """One of KataGo's networks, loaded and ready to run."""
 
+import functools
 import hashlib
+import threading
+import weakref
 from pathlib import Path
 from typing import NamedTuple
 
+from optimistree.engine.networks.cpu_runner import CpuRunner
 from optimistree.engine.networks.layers import Floats, Graph
 from optimistree.engine.networks.onnx_runner import DeviceError, OnnxRunner
+from optimistree.engine.networks.store import code_in, stored
+from optimistree.engine.networks.vectors import PANEL
+from optimistree.engine.networks.weights import Weights, prepare
+from optimistree.engine.networks.winograd import tile_for
 from optimistree.games.go.network.files import Header, Multipliers, NetworkError, read_network
+from optimistree.games.go.network.tokens import MOST_BYTES
 
-__all__ = [
-    "DeviceError",
-    "Multipliers",
-    "Network",
-    "NetworkError",
-    "Outputs",
-    "Runner",
-    "best_batch",
-    "digest_of",
-    "load_network",
-]
+__all__ = ["DeviceError", "Multipliers", "Network", "NetworkError", "Outputs", "Runner", "best_batch", "digest_of", "load_network"]
+
+_lock = threading.Lock()
+_loaded: weakref.WeakValueDictionary[str, "Network"] = weakref.WeakValueDictionary()
 
 
 class Outputs(NamedTuple):
@@ -34,8 +36,8 @@ class Outputs(NamedTuple):
 class Runner:
     """A network on one board size and device, for one thread."""
 
-    def __init__(self, backend: OnnxRunner) -> None:
-        self._backend = backend
+    def __init__(self, network: "Network", backend: CpuRunner | OnnxRunner) -> None:
+        self.network, self._backend = network, backend
 
     def run(self, planes: Floats, globals: Floats) -> Outputs:
         """Evaluate positions, given as [position, y, x, 22] and [position, 19]."""
@@ -45,21 +47,45 @@ class Runner:
 
 
 class Network:
-    def __init__(self, header: Header, graph: Graph) -> None:
+    """What a file holds. All its runners share its weights."""
+
+    def __init__(self, key: tuple[str, str], header: Header, graph: Graph) -> None:
         self.name, self.version, self.multipliers, self.pass_alive = header
-        self.graph = graph
+        self.graph, self._key = graph, key
+        self._weights: dict[int, Weights] = {}
+        self._session = functools.lru_cache(2)(functools.partial(OnnxRunner, graph))
 
     def runner(self, size: int, device: str = "cpu") -> Runner:
-        return Runner(OnnxRunner(self.graph, size, device))
+        """The device cpu is our kernels. Others, such as cuda or onnx-cpu, are ONNX Runtime's."""
+        with _lock:
+            if device != "cpu":
+                return Runner(self, self._session(size, device))
+            if (tile := tile_for(size)) not in self._weights:
+                key = *self._key, tile, PANEL
+                self._weights[tile] = stored(key, lambda: prepare(self.graph, tile))
+        return Runner(self, CpuRunner(self.graph, self._weights[tile], size))
 
 
 def load_network(path: Path) -> Network:
-    return Network(*read_network(path))
+    """The same object for as long as it is in use. NetworkError if the file will not do."""
+    digest = digest_of(path)
+    with _lock:
+        if (network := _loaded.get(digest)) is None:
+            key = digest, code_in(Path(__file__).parent)
+            network = _loaded[digest] = Network(key, *stored(key, lambda: read_network(path)))
+        return network
 
 
 def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """The file's SHA-256."""
+    try:
+        if path.exists() and not (path.is_file() and path.stat().st_size <= MOST_BYTES):
+            limit = f"a network is one file of at most {MOST_BYTES >> 30} GB"
+            raise NetworkError(f"{path} is no network: {limit}. Name a .bin.gz or .txt.gz file.")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise NetworkError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
 def best_batch(network: Network, size: int, device: str) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from optimistree.app.bench.strength.duels import play_out
-from optimistree.app.bench.studies.options import SweepOptions
+from optimistree.app.bench.studies.options import ScalingOptions, SweepOptions
 from optimistree.app.bench.studies.subjects import (
     Trial,
     game_trial,
@@ -14,6 +14,8 @@ from optimistree.app.bench.studies.subjects import (
     pinned,
     users_game,
 )
+from optimistree.app.common.networks import resolve_network
+from optimistree.app.common.openings import play_opening
 from optimistree.engine import CHANCE, Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool, Search
 from optimistree.engine.search_game import root_of
@@ -25,6 +27,7 @@ from optimistree.games.go.rules.notation import SIDE_NAMES, other
 from optimistree.games.random_game import RandomGame
 
 OLOP_GAMMA, OLOP_HORIZON = 0.8, 10
+NETWORK_OPENING = 2  # random moves, since a network has little luck of its own
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,15 @@ def olop_puzzle(moves: int, number: int, options: SweepOptions, seed: int | None
 
 
 def play_go(
-    ours: Contestant, theirs: Contestant, turn: int, options: SweepOptions, seed: int | None
+    ours: Contestant, theirs: Contestant, repeat: int, options: ScalingOptions, seed: int | None
 ) -> Outcome:
-    game, side = Game(options.size), list(SIDE_NAMES)[turn]
+    game, side = Game(options.size), list(SIDE_NAMES)[repeat % 2]
+    if network := resolve_network(options.network or "none"):
+        play_opening(game, NETWORK_OPENING, (options.seed or 0) + repeat // 2)
 
     def player(who: Contestant, techniques: Techniques) -> Player:
         limits: Any = {"playouts": who.budget.rollouts, "seconds": who.budget.seconds}
-        chosen = PlayerOptions(memory=options.memory, seed=seed, **limits)
+        chosen = PlayerOptions(memory=options.memory, seed=seed, network=network, **limits)
         return Player(game, chosen, pool=who.pool, techniques=techniques)
 
     first = player(ours, Techniques(settings=pinned(SETTINGS, options)))
@@ -90,12 +95,13 @@ def play_own(
     name: str,
     ours: Contestant,
     theirs: Contestant,
-    turn: int,
+    repeat: int,
     options: SweepOptions,
     seed: int | None,
 ) -> Outcome:
     """With one player, we and they take turns at a whole game, and the means tell the same."""
     game, dice, moves, rollouts = users_game(name), random.Random(seed), 0, 0
+    turn = repeat % 2
     while (payoff := game.outcome()) is None:
         trial = game_trial(root := root_of(game), options, dice.getrandbits(63))
         if game.player() == CHANCE:

@@ -53,6 +53,14 @@ class SweepOptions(SearchOptions):
     round_trip_ms: Annotated[float, Option(callback=positive, help="If simulated.")] = 1.0
     call_ms: Annotated[float | None, _cost("0.2", "a batch")] = None
     job_ms: Annotated[float | None, _cost("0.002, or measured for your own game", "a job")] = None
+    handover_ms: Annotated[
+        float | None,
+        Option(
+            callback=positive,
+            show_default="0.06",
+            help="If simulated: an actor's time to give one thread its part of a batch.",
+        ),
+    ] = None
     stragglers: Annotated[
         float, Option(callback=fraction, help="If simulated: the share of batches 5x slower.")
     ] = 0.0
@@ -126,6 +134,10 @@ class ScalingOptions(SweepOptions):
     against_cores: Annotated[
         int, Option(min=1, max=MAX_WORKERS, help="In simulated games, the opponent's cores.")
     ] = 1
+    network: Annotated[
+        str | None,
+        Option(metavar="FILE|NAME", show_default="rollouts", help="In Go, both sides' network."),
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -133,6 +145,10 @@ class ScalingOptions(SweepOptions):
             raise BadParameter("in Go it needs --simulate", param_hint="--rollout-ms")
         if (self.against or self.against_cores > 1) and self.problem in ("tree", "olop"):
             raise BadParameter("it needs --game go, or your own game", param_hint="--against")
+        if self.network and self.problem != "go":
+            raise BadParameter("it needs --game go", param_hint="--network")
+        if self.network and self.longest and not self.simulate:
+            raise BadParameter("with a network it needs --simulate", param_hint="--longest")
         if self.missed_at and self.problem not in ("tree", "olop"):
             raise BadParameter("it needs --problem tree or olop", param_hint="--missed-at")
         if self.against_cores > 1 and (self.against or not self.simulate):

@@ -11,11 +11,13 @@ from optimistree.app.bench.studies.report import Layout, Plot, Point, with_inter
 from optimistree.app.bench.studies.subjects import long_trial
 from optimistree.app.bench.studies.sweep import Study
 from optimistree.app.bench.studies.watched import WatchedPool
-from optimistree.app.common.compiling import exercise
+from optimistree.app.common.compiling import exercise, exercise_network
 from optimistree.app.common.errors import UserError
+from optimistree.app.common.networks import resolve_network
 from optimistree.app.common.plurals import counted
 from optimistree.engine import Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool
+from optimistree.games.go import PlayerOptions
 from optimistree.games.go.player.values import wilson_interval
 
 PUZZLES = {"tree": contests.tree_puzzle, "olop": contests.olop_puzzle}
@@ -53,6 +55,8 @@ class ScalingStudy(Study):
     def warm_up(self, series: str, pool: Pool) -> None:
         if series == "go":
             exercise(pool)
+            if network := resolve_network(self.options.network or "none"):
+                exercise_network(PlayerOptions(network=network), pool)
         else:
             ours = Contestant(pool, Budget(rollouts=8 * pool.workers), self.sleep)
             ours.search(long_trial(series, self.options, None))
@@ -135,7 +139,7 @@ class ScalingStudy(Study):
             pool = self.simulated_pool(self.options.against_cores)
             theirs = Contestant(pool, self.budget)
         play = contests.play_go if series == "go" else functools.partial(contests.play_own, series)
-        return play(ours, theirs, repeat % 2, options, self.seed(repeat))
+        return play(ours, theirs, repeat, options, self.seed(repeat))
 
     def _play_slower(
         self, series: str, pool: Pool, repeat: int, tried: list[float], serial: float

@@ -32,8 +32,9 @@ FORMAT = 1
 WAIT_SECONDS = 120  # for a cluster's cores to come free
 SIMULATED_CORES = 256
 TIMING_SECONDS = 0.5
-COSTS = ("rollout_ms", "call_ms", "job_ms")
+COSTS = ("rollout_ms", "call_ms", "job_ms", "handover_ms")
 FREE_TO_CHANGE = ("cores", "workers", "output", "address", "problem")  # when a study resumes
+UNSTATED = {"network": None, "handover_ms": None}  # in the files of the first release
 
 
 class Study(abc.ABC):
@@ -128,7 +129,7 @@ def _sweep(folder: Path, study: Study, repeats: int, as_json: bool) -> None:
     study.settle_costs(stored)
     record = {"format": FORMAT, "terms": study.terms(), "environment": environment(), "runs": []}
     if index.exists():
-        record["runs"] = read_stored(index, FORMAT, study.terms(), "runs")
+        record["runs"] = read_stored(index, FORMAT, study.terms(), "runs", UNSTATED)
     elif any((folder / name).exists() for name in report.FILES):
         raise UserError(f"{folder} holds a report but no results.json; choose another --output")
     print(f"To resume after a stop, add: --output {folder}", file=sys.stderr)

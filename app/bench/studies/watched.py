@@ -18,6 +18,7 @@ from optimistree.engine.loop.protocol import (
     Reply,
     size_of,
 )
+from optimistree.engine.puct.jobs import Jobs as PuctJobs
 from optimistree.engine.uct.jobs import MAX_DEPTH, Jobs
 
 NAP_SECONDS = 0.2  # the longest sleep between looks at the stop flag
@@ -72,8 +73,11 @@ class WatchedPool(Pool):
         self.seconds += self.now() - self._began
 
     def repeated(self) -> float:
-        """The share of the answered jobs that were sent while one with the same path was out."""
-        if not self._answered:
+        """The share of the answered jobs that were sent while one with the same path was out.
+
+        PUCT sends no such job.
+        """
+        if not self._answered or isinstance(self._answered[0][0].jobs, PuctJobs):
             return 0.0
         batches, *events = zip(*self._answered, strict=True)
         sent, answered = np.repeat(events, [batch.size for batch in batches], axis=1)

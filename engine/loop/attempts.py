@@ -15,7 +15,7 @@ from optimistree.engine.checks import between, whole
 if TYPE_CHECKING:
     import asyncio
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("optimistree")
 _starting = threading.Lock()
 
 

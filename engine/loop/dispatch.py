@@ -40,7 +40,7 @@ class Dispatcher:
         self, search: Search, problem: Problem, pool: Pool, rollouts: int, seconds: float
     ) -> None:
         self._search, self._pool, self._pacer = search, pool, pool.pacer
-        self._trusted, self._batch_size = isinstance(problem, Trusted), costly_batch(problem)
+        self._trusted, self._declared_batch = isinstance(problem, Trusted), costly_batch(problem)
         self._retries = Retries(pool)
         self._retrying: dict[int, _Group] = {}  # by the id of the one job that each runs
         self._budget = min(rollouts, search.room), seconds
@@ -53,6 +53,10 @@ class Dispatcher:
 
     def __len__(self) -> int:
         return len(self._out)
+
+    @property
+    def _batch_size(self) -> int:
+        return self._declared_batch or int(self._search.proves_costly)
 
     @property
     def stalled(self) -> bool:

@@ -120,6 +120,11 @@ class Search(abc.ABC):
     def room(self) -> int:
         """The most rollouts that it can still ask for, by its own budget or limits."""
 
+    @property
+    def proves_costly(self) -> bool:
+        """Whether its jobs have turned out so slow that each thread should have one at a time."""
+        return False
+
     @abc.abstractmethod
     def ask(self, rollouts: int, each: int = 1) -> Batch | None:
         """Choose at most this many rollouts, in jobs of `each`, or None if none can be for now."""

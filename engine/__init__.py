@@ -16,6 +16,7 @@ from optimistree.engine.bandits import (
     simulate,
 )
 from optimistree.engine.errors import ProblemError
+from optimistree.engine.loop.attempts import Attempts
 from optimistree.engine.loop.driver import Budget, drive
 from optimistree.engine.loop.inline import InlinePool
 from optimistree.engine.maximize_function import maximize, minimize
@@ -25,6 +26,7 @@ from optimistree.engine.optimize import (
     HOO,
     SOO,
     Grid,
+    Log,
     Optimum,
     Partition,
     StoSOO,
@@ -61,6 +63,7 @@ __all__ = [
     "UCBAIR",
     "UCBV",
     "UCT",
+    "Attempts",
     "Budget",
     "Candidate",
     "Choice",
@@ -73,6 +76,7 @@ __all__ = [
     "Grid",
     "HOOPlanner",
     "InlinePool",
+    "Log",
     "Optimum",
     "Partition",
     "PerturbedLeader",

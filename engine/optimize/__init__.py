@@ -10,6 +10,7 @@ from optimistree.engine.optimize.doo import DOO
 from optimistree.engine.optimize.grid import Grid
 from optimistree.engine.optimize.hoo import HOO
 from optimistree.engine.optimize.optimizer import Optimizer, Optimum, Trials
+from optimistree.engine.optimize.parameters import Log
 from optimistree.engine.optimize.soo import SOO
 from optimistree.engine.optimize.spaces import Partition
 from optimistree.engine.optimize.stosoo import StoSOO
@@ -21,6 +22,7 @@ __all__ = [
     "HOO",
     "SOO",
     "Grid",
+    "Log",
     "Optimizer",
     "Optimum",
     "Partition",

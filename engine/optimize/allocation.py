@@ -33,12 +33,14 @@ def allocate(
         size = min(most, int(cuts.max(initial=1)) * (2 * budget + cuts.size + 1))
         if len(cuts) == 1:  # a grid, whose first cut may be as wide as its budget
             size = min(size, 1 + sum(itertools.accumulate(cuts[0].tolist(), operator.mul)))
+        queries = min(budget, most)
         sides, layers = space.sides(cuts), np.zeros(cuts.size + 1, LAYER)
         layers["width"][:-1] = np.where(cuts > 1, cuts, 0).ravel()
         if smoothness:
             layers["delta"] = smoothness.delta(diagonals(space.spans, sides))
     else:
         size = min(most, CELLS_AN_EVALUATION * budget + SPARE_CELLS)
+        queries = size  # those for a point that has been evaluated cost none of the budget
         sides, layers = np.zeros((0, 0)), np.zeros(size, LAYER)
     tree = Tree(
         cells=np.zeros(size, CELL),
@@ -47,7 +49,7 @@ def allocate(
         bounds=space.bounds,
         layers=layers,
         entries=np.zeros(ENTRIES_A_CELL * size, ENTRY),
-        queries=np.zeros(min(budget, most), QUERY),
+        queries=np.zeros(queries, QUERY),
         state=np.zeros(1, STATE),
     )
     state, root = tree.state[0], tree.cells[ROOT]

@@ -169,7 +169,9 @@ class DIRECT(Optimizer):
 
     def _rule(self) -> Rule:
         if not isinstance(self.space, Box) or self._arity != 3:
-            raise ValueError("direct cuts boxes into thirds; for any other partition, use soo")
+            raise ValueError(
+                "direct cuts boxes into thirds; for integers, choices or a partition, use soo"
+            )
         axes, sides = self.space.axes, self.tree.sides / self.space.spans
         depths = axes if self._local else 1
         sizes = diagonals(np.ones(axes), sides)[::depths] / 2

@@ -104,7 +104,7 @@ class HOO(Optimizer):
     With `truncate=False`, cells go on shrinking below what the noise can resolve.
     """
 
-    STEP, ARITY = advance, 2
+    STEP, ARITY, EXACT = advance, 2, False
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ its values only as far as it must to keep each thread busy, and only if the func
 Threads stay idle if going further ahead would spend the budget before the tree is deep.
 """
 
+import logging
 import math
 import threading
 from dataclasses import dataclass, replace
@@ -25,17 +26,13 @@ from optimistree.engine.loop.protocol import (
     Pool,
     Search,
 )
-from optimistree.engine.optimize.optimizer import (
-    Callback,
-    Function,
-    Optimizer,
-    Trials,
-    as_number,
-    as_numbers,
-)
+from optimistree.engine.optimize.optimizer import Optimizer, Trials, stops
+from optimistree.engine.optimize.values import Callback, Function, as_number, as_numbers
 
 COSTLY_SECONDS = 0.5e-3  # for one evaluation; below this, an idle worker is no loss
 MOST_POINTS = 4  # in a batch for each thread, that are chosen ahead of their round
+
+_log = logging.getLogger("optimistree")
 
 
 def pack(points: Any) -> Arrays:
@@ -88,10 +85,18 @@ def _place_of(jobs: Arrays, job: int) -> str:
 
 
 class PointSearch(Search):
-    """An optimiser, as the driver's `Search`."""
+    """An optimiser, as the driver's `Search`. If `singly`, each point is a batch of its own."""
 
-    def __init__(self, optimizer: Optimizer, pool: Pool, callback: Callback | None) -> None:
-        self.finished, self.stop = 0, threading.Event()
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        pool: Pool,
+        callback: Callback | None,
+        vectorized: bool,
+        singly: bool,
+    ) -> None:
+        self._vectorized, self._singly = vectorized, singly
+        self.finished, self.stop = optimizer.finished, threading.Event()
         self.largest_batch = max(1, MESSAGE_BYTES // 4 // (8 * optimizer.space.dimensions or 256))
         self._optimizer, self._pool, self._callback = optimizer, pool, callback
         pins = pool.pacer.pins
@@ -101,9 +106,15 @@ class PointSearch(Search):
     def room(self) -> int:
         return self._optimizer.budget - self.finished
 
+    @property
+    def proves_costly(self) -> bool:
+        """A vectorised function never does, since its time may be for the call and not the point."""
+        cost = self._pool.pacer.rollout_seconds or 0.0
+        return cost >= COSTLY_SECONDS and not self._vectorized and self._points_a_call(cost) == 1
+
     def ask(self, rollouts: int, each: int = 1) -> Batch | None:
         count = rollouts if self._pinned else min(rollouts, self._most_points())
-        trials = self._optimizer.ask(count) if count > 0 else None
+        trials = self._optimizer.ask(1 if self._singly else count) if count > 0 else None
         return None if trials is None else replace(trials.batch, jobs=pack(trials.points))
 
     def tell(self, batch: Batch, results: Arrays) -> int:
@@ -113,7 +124,7 @@ class PointSearch(Search):
         if not self._optimizer.tell(Trials(None, batch), results[0]):
             return 0
         self.finished += batch.rollouts
-        if self._callback and any(map(self._callback, unpack(batch.jobs), results[0].tolist())):
+        if self._callback and stops(self._callback, unpack(batch.jobs), results[0].tolist()):
             self.stop.set()
         return batch.rollouts
 
@@ -129,20 +140,28 @@ class PointSearch(Search):
             # A round is shared out evenly, in batches that are worth a call.
             share = math.ceil(max((ready + awaited) / len(groups), pacer.call_seconds / cost))
             return max(min(ready, share), not awaited)
-        # A thread takes several points if the root cannot make a call for each one.
-        each = min(int(len(groups) * pacer.call_seconds / ROOT_LOAD / cost) + 1, MOST_POINTS)
+        each = self._points_a_call(cost)
         travelling = (pacer.round_trip + pacer.call_seconds) / cost
         short = awaited < round(self._pool.workers * (each + travelling))
         harmless = max(ready, self._optimizer.most_awaited() - awaited)
         return max(min(short * each * max(groups.values()), harmless), ready // (2 * len(groups)))
 
+    def _points_a_call(self, cost: float) -> int:
+        """A thread takes several points if the root cannot make a call for each one."""
+        calls = len(self._pool.groups) * self._pool.pacer.call_seconds
+        return min(int(calls / ROOT_LOAD / cost) + 1, MOST_POINTS)
+
 
 def run_on_pool(
-    optimizer: Optimizer, objective: Objective, pool: Pool, callback: Callback | None
+    optimizer: Optimizer, objective: Objective, pool: Pool, callback: Callback | None, prompt: bool
 ) -> None:
-    search = PointSearch(optimizer, pool, callback)
+    """If `prompt`, the callback hears of each call as it ends, and not with a whole batch."""
+    singly = prompt and not objective.vectorized
+    if singly and pool.workers > len(pool.groups):
+        _log.warning("With file=, an actor evaluates one point at a time; give each one thread.")
+    search = PointSearch(optimizer, pool, callback, objective.vectorized, singly)
     try:
-        drive(search, objective, (), pool, Budget(rollouts=optimizer.budget, stop=search.stop))
+        drive(search, objective, (), pool, Budget(rollouts=search.room, stop=search.stop))
     except CrashError as error:
         error.args = (f"{_place_of(error.jobs, 0)}, {error}",)
         raise

@@ -1,13 +1,14 @@
-"""Where the points are: in a box, or in a partition of the user's own."""
+"""Where the points are: in a box, or in a partition. Named parameters make either."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optimistree.engine.checks import between
+from optimistree.engine.optimize.parameters import Parameters, Real
 from optimistree.engine.optimize.tree import ROOT, Floats, Tree
 
 FEWEST_FLOATS = 8  # between an axis's bounds, for it to be cut; (0.3, 0.1 + 0.2) are equal bounds
@@ -27,7 +28,7 @@ class Partition(Protocol):
         """The point that stands for the cell, as the function takes it; the same each time."""
 
 
-Domain: TypeAlias = ArrayLike | Partition
+Domain: TypeAlias = ArrayLike | Mapping[str, Any] | Partition
 
 
 class Smoothness(NamedTuple):
@@ -56,8 +57,10 @@ class Box:
     An axis with equal bounds is fixed. The tree knows only the others, which `axes` counts.
     """
 
+    parameters: Parameters | None = None
+
     def __init__(self, bounds: Any) -> None:
-        given = _checked_bounds(bounds)
+        self.given = given = _checked_bounds(bounds)
         self.dimensions, self._centre = len(given), (given / 2).sum(axis=1)
         free = _floats_between(given) >= FEWEST_FLOATS
         self.is_point = not free.any()
@@ -85,10 +88,33 @@ class Box:
         centres = tree.centres.take(indices, axis=0)
         return self._with_fixed_axes(centres) if self.axes < self.dimensions else centres
 
+    def together(self, points: list[Any]) -> Any:
+        return np.reshape(points, (len(points), self.dimensions))
+
     def _with_fixed_axes(self, centres: Floats) -> Floats:
         points = np.full((*centres.shape[:-1], self.dimensions), self._centre)
         points[..., self._free] = centres
         return points
+
+
+class NamedBox(Box):
+    """Of real parameters alone. Its points are dictionaries."""
+
+    parameters: Parameters
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__([(span.low, span.high) for span in parameters.root.spans])
+        self.parameters = parameters
+
+    def reader(self, tree: Tree) -> Callable[[int], Any]:
+        centre = super().reader(tree)
+        return lambda index: self.parameters.at(centre(index).tolist())
+
+    def points(self, tree: Tree, indices: NDArray[np.int32]) -> Any:
+        return list(map(self.parameters.at, super().points(tree, indices).tolist()))
+
+    def together(self, points: list[Any]) -> Any:
+        return list(points)
 
 
 def _checked_bounds(bounds: Any) -> Floats:
@@ -101,7 +127,7 @@ def _checked_bounds(bounds: Any) -> Floats:
     if pairs.shape[1:] != (2,) or not len(pairs):
         raise ValueError(
             "bounds must be a (low, high) pair for each axis, such as [(0, 1)], "
-            f"or a partition with root, split and point; not {bounds!r}"
+            f"a dictionary of parameters, or a partition with root, split and point; not {bounds!r}"
         )
     for axis, (low, high) in enumerate(pairs.tolist()):
         if not 0 <= high - low < math.inf:
@@ -126,7 +152,7 @@ def diagonals(spans: Floats, sides: Floats) -> Floats:
 
 
 class Cells:
-    """A user's partition. A cell's parts are listed when its point is first wanted."""
+    """A partition. A cell's parts are listed when its point is first wanted."""
 
     axes = dimensions = 0
     bounds = np.zeros((0, 2))
@@ -136,6 +162,7 @@ class Cells:
             if not hasattr(partition, name):
                 raise ValueError(f"for this method, a partition needs `{name}`")
         self._partition, self._smoothness = partition, smoothness
+        self.parameters = partition if isinstance(partition, Parameters) else None
         self._seen: dict[int, tuple[Any, list[Any]]] = {}  # each cell, and its parts
 
     def reader(self, tree: Tree) -> Callable[[int], Any]:
@@ -143,6 +170,9 @@ class Cells:
 
     def points(self, tree: Tree, indices: NDArray[np.int32]) -> Any:
         return list(map(self.reader(tree), indices.tolist()))
+
+    def together(self, points: list[Any]) -> Any:
+        return list(points)
 
     def _cell(self, tree: Tree, index: int) -> Any:
         if index not in self._seen:
@@ -159,7 +189,12 @@ class Cells:
         return self._seen[index][0]
 
 
-def space_of(domain: Domain, smoothness: Smoothness | None) -> Box | Cells:
+def space_of(domain: Domain, smoothness: Smoothness | None, arity: int) -> Box | Cells:
     if any(hasattr(domain, name) for name in ("root", "point")):
         return Cells(domain, smoothness)
-    return Box(domain)
+    if not isinstance(domain, Mapping):
+        return Box(domain)
+    parameters = Parameters(domain, arity)
+    if all(isinstance(axis, Real) for axis in parameters.axes.values()):
+        return NamedBox(parameters)
+    return Cells(parameters, smoothness)

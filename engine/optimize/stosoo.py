@@ -5,6 +5,10 @@ until it has k values, and only then split. Return the best mean among the deepe
 With k = n / ln³ n, η = 1 / √n and depths to √(n / k), the expected loss is O(ln² n / √n) if the
 near-optimality dimension is 0 for any semi-metric: nearly that of a HOO which knows the right one.
 
+We recommend otherwise than the paper, whose guarantee is for its own rule. The deepest split cells
+are a few greedy choices, and with a small budget they lose to random search. Here every point
+competes, by the mean of all values in its cell, drawn towards the estimate for the cell around it.
+
 With two sweeps' values awaited, a chosen leaf's samples are doubled at once. Otherwise the best
 leaf would take k round trips to be split, while other workers spent the budget on worse ones.
 """
@@ -22,6 +26,8 @@ from optimistree.engine.optimize.depth_heaps import is_empty, peek, put, take, t
 from optimistree.engine.optimize.optimizer import Optimizer
 from optimistree.engine.optimize.spaces import Domain
 from optimistree.engine.optimize.tree import (
+    ROOT,
+    Floats,
     Tree,
     add_value,
     awaited_values,
@@ -31,6 +37,8 @@ from optimistree.engine.optimize.tree import (
     split,
     step,
 )
+
+PARENT_WEIGHT = 2  # in a cell's estimate, as a number of points; 1 and 3 did about as well
 
 
 class Rule(NamedTuple):
@@ -111,10 +119,11 @@ class StoSOO(Optimizer):
     """Stochastic SOO, for a noisy function of unknown smoothness.
 
     `noise` is the width of the range that one point's values lie in. A point is evaluated `samples`
-    times before its cell is split: by default n / ln³ n, for a budget of n.
+    times before its cell is split: by default n / ln³ n for a budget of n, but once if n is below
+    about 460.
     """
 
-    STEP = advance
+    STEP, EXACT = advance, False
 
     def __init__(
         self, domain: Domain, *, noise: float = 1.0, samples: int | None = None, **options: Any
@@ -126,15 +135,42 @@ class StoSOO(Optimizer):
 
     def _rule(self) -> Rule:
         n = self.budget
-        self.samples = k = self.samples or math.ceil(n / max(math.log(n), 2) ** 3)
+        self.samples = k = self.samples or self._usual_samples()
         return Rule(k, math.sqrt(n / k), self._noise**2 * math.log(n**1.5 * k) / 4)
 
+    def _usual_samples(self) -> int:
+        n, parameters = self.budget, self.space.parameters
+        k = math.ceil(n / max(math.log(n), 2) ** 3)
+        # A second sample halves a small tree, and tells less than the cell's parts would. But a
+        # space of a few points has fewer than two cells for each, which can share the budget.
+        return max(k if k > 2 else 1, int(n / 2 / parameters.size) if parameters else 1)
+
     def _recommend(self, cells: NDArray[Any]) -> int | None:
-        # A cell that cannot be split has passed the same test once it has all its values.
-        single = (cells["width"] == 0) & (cells["count"] >= self.samples)
-        [passed] = np.nonzero(((cells["child"] > 0) | single) & ~cells["failed"])
-        if not len(passed):
-            return None if cells["failed"][0] else 0
-        depths = cells["depth"][passed]
-        deepest = passed[(depths == depths.max()) | single[passed]]
-        return int(deepest[cells["total"][deepest].argmax()])
+        [valued] = np.nonzero((cells["count"] > 0) & ~cells["failed"])
+        if not len(valued):
+            return None
+        counts = cells["count"][valued]
+        with np.errstate(all="ignore"):  # a value may be infinite
+            # The noise cannot have moved a point's own mean further than this.
+            means, doubts = cells["total"][valued] / counts, self._noise / np.sqrt(counts)
+            estimates = np.fmin(
+                np.fmax(self._estimates(cells)[valued], means - doubts), means + doubts
+            )
+        return int(valued[estimates.argmax()])
+
+    def _estimates(self, cells: NDArray[Any]) -> Floats:
+        """Sum the values up the tree. Then take each cell's mean, with its parent's as a prior."""
+        inherited = (cells["child"] > 0) & bool(self.space.axes and self._arity % 2)
+        own = ~inherited & ~cells["failed"]
+        totals, counts = np.where(own, cells["total"], 0), np.where(own, cells["count"], 0)
+        parents, depths = cells["parent"], cells["depth"]
+        layers = [np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1)]
+        for layer in reversed(layers):
+            np.add.at(totals, parents[layer], totals[layer])
+            np.add.at(counts, parents[layer], counts[layer])
+        estimates = np.full(len(cells), totals[ROOT] / counts[ROOT])
+        weight = PARENT_WEIGHT * self.samples
+        for layer in layers:
+            prior = weight * estimates[parents[layer]]
+            estimates[layer] = (totals[layer] + prior) / (counts[layer] + weight)
+        return estimates

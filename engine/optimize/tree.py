@@ -1,7 +1,7 @@
 """The partition tree that all the optimisers grow. They always maximise.
 
-A method asks for a cell's value by adding a query to a list, which has room for the budget and no
-more. Values come back in any order, each under its query's number.
+A method asks for a cell's value by adding a query to a list. For a box, that has room for the
+budget and no more. Values come back in any order, each under its query's number.
 
 The cells of a box have their centres here. Those of a user's partition have no geometry that a
 kernel could see: `spaces.py` fills in their `width` and `delta` when it hands out their points.

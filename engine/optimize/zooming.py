@@ -85,7 +85,7 @@ def advance(tree: Tree, rule: Rule, start: int, end: int, wanted: int) -> int:
 class Zooming(Optimizer):
     """For a noisy function of known smoothness. It takes `smoothness` and `noise` as HOO does."""
 
-    STEP = advance
+    STEP, EXACT = advance, False
 
     def __init__(
         self, domain: Domain, *, smoothness: Any = None, noise: float = 1.0, **options: Any

@@ -138,7 +138,7 @@ def test_late_lost_and_repeated_answers_count_once(method, domain, function):
             assert optimizer.tell(trials, values) == len(values)
         assert optimizer.tell(trials, values) == 0
     result = optimizer.result()
-    assert result.nfev == 400
+    assert result.nfev == (400 if domain is BOX or "noise" in OPTIONS[method] else 256)
     assert result.values.tolist() == list(map(function, result.points))
     assert function(result.x) > -0.02
 
@@ -190,7 +190,7 @@ def test_ctrl_c_keeps_the_results_of_a_pool():
 def test_a_callback_sees_each_evaluation_and_can_stop(options):
     seen = []
     result = climb("soo", callback=lambda x, y: seen.append((*x, y)) or len(seen) == 99, **options)
-    assert np.array_equal(seen, np.column_stack([result.points, result.values])[:99])
+    assert np.array_equal(seen, np.column_stack([result.points, result.values]))
     assert 99 <= result.nfev <= (120 if options else 99)
 
 

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from optimistree.engine.loop.pacing import Demand, Pace
-from optimistree.engine.loop.protocol import Batch, Pool, Problem, Reply, Search, Trusted, costly_batch
+from optimistree.engine.loop.protocol import (
+    Batch,
+    Pool,
+    Problem,
+    Reply,
+    Search,
+    Trusted,
+    costly_batch,
+)
 from optimistree.engine.loop.retries import Retries
 
 LAST_SHARE = 0.85  # of the time left, the most that a batch is planned to take

@@ -108,7 +108,7 @@ class PointSearch(Search):
 
     @property
     def proves_costly(self) -> bool:
-        """A vectorised function never does, since its time may be for the call and not the point."""
+        """A vectorised function never does: its time may go on the call, not on each point."""
         cost = self._pool.pacer.rollout_seconds or 0.0
         return cost >= COSTLY_SECONDS and not self._vectorized and self._points_a_call(cost) == 1
 

@@ -173,9 +173,10 @@ class Optimizer:
 
         The tree gains one depth at most for each round trip, so about one point for each depth may
         be out. More may, if the budget still pays for several round trips at every possible depth.
+        A small budget may have a quarter of itself out, since its user is waiting for every round.
         """
         depth, depths = int(self.tree.state["depth"][0]), len(self.tree.layers)
-        return max(12, 5 * depth // 4, self.budget // (8 * depths))
+        return max(12, min(self.budget // 4, 26), 5 * depth // 4, self.budget // (8 * depths))
 
     def run(
         self, function: Function, *, vectorized: bool = False, callback: Callback | None = None

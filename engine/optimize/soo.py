@@ -6,7 +6,8 @@ matters. If the near-optimality dimension is 0 for any semi-metric at all, in wh
 c γ^h, the loss after n splits is c γ^(√n / C - 1) at most.
 
 While values are awaited, a sweep makes one split at a time. So it chooses among its deepest leaves
-as late as it can, when the last sweep's values there have had the most time to arrive.
+as late as it can, when the last sweep's values there have had the most time to arrive. With many
+awaited, round trips are scarcer than values, so the best point's cell is split two depths at once.
 """
 
 import math
@@ -27,6 +28,8 @@ from optimistree.engine.optimize.tree import (
     step,
 )
 
+MANY_AWAITED = 12
+
 
 class Rule(NamedTuple):
     reach: float
@@ -46,9 +49,20 @@ def learn(tree: Tree, _: Rule, index: int, value: float) -> None:
 
 
 @kernel
+def expand(tree: Tree, leaf: int, twice: bool) -> None:
+    for child in range(*split(tree, leaf)):
+        known = inherit(tree, child)
+        if twice and tree.cells[child].width:
+            for part in range(*split(tree, child)):
+                enqueue(tree, part) if known and inherit(tree, part) else request(tree, part)
+        else:
+            enqueue(tree, child) if known else request(tree, child)
+
+
+@kernel
 def plan(tree: Tree, rule: Rule) -> bool:
     """One sweep. Its first leaf is split whatever its depth and value, or a search could stall."""
-    state, pausing = tree.state[0], awaited_values(tree) > 0
+    state, awaited = tree.state[0], awaited_values(tree)
     first, state.sweep_depth = state.sweep_depth, 0
     begun = first > 0
     for depth in range(first, state.depth + 1):
@@ -56,9 +70,9 @@ def plan(tree: Tree, rule: Rule) -> bool:
             break
         if not is_empty(tree, depth) and (not begun or top(tree, depth) > state.sweep_best):
             begun, state.sweep_best = True, top(tree, depth)
-            for child in range(*split(tree, take(tree, depth))):
-                enqueue(tree, child) if inherit(tree, child) else request(tree, child)
-            if pausing:
+            leaf = take(tree, depth)
+            expand(tree, leaf, awaited >= MANY_AWAITED and leaf == state.best_cell)
+            if awaited:
                 state.sweep_depth = depth + 1
                 break
     return bool(begun)

@@ -23,7 +23,9 @@ def rank(graph: Graph, settings: Settings, number: int) -> tuple[NDArray[np.intp
     share = visits / np.maximum(children["visits"], 1)
     weight = children["weight"] * share
     # A first evaluation may be a fluke, and so counts for less than a high prior.
-    order = np.argsort(-weight * (1 - 1 / np.maximum(visits, 1)) - 2 * edges["prior"], kind="stable")
+    order = np.argsort(
+        -weight * (1 - 1 / np.maximum(visits, 1)) - 2 * edges["prior"], kind="stable"
+    )
     samples = weight**2 / np.maximum(children["weight_square"] * share, 1e-30)
     variance = np.maximum(children["utility_square"] - children["utility"] ** 2, 0)
     # A few evaluations that agree by chance must not look certain.

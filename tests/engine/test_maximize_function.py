@@ -1,5 +1,6 @@
 """What holds for every method, as users call it."""
 
+import asyncio
 import copy
 import math
 import os
@@ -16,9 +17,9 @@ from hypothesis import strategies as st
 from programs import needs_ray, needs_signals
 from scipy import optimize
 
-from optimistree.engine import SOO, InlinePool, maximize, minimize
+from optimistree.engine import SOO, Attempts, InlinePool, maximize, minimize
 from optimistree.engine.maximize_function import METHODS
-from optimistree.workers import RayPool, ThreadPool
+from optimistree.workers import Costs, RayPool, SimulatedPool, ThreadPool
 
 BOX, PEAK = [(-1, 2), (10, 11)], np.array([0.3, 10.8])
 OPTIONS = {name: {} for name in METHODS} | {
@@ -263,6 +264,55 @@ def test_a_copy_and_its_original_each_go_on_as_if_alone(method, duplicate, domai
     assert finish(twin, trials) == finish(original, trials) == finish(*begun())
 
 
+@pytest.mark.parametrize(("domain", "function"), [(BOX, hill), (Bits(), nearness)])
+@pytest.mark.parametrize("first", [0, 8])
+@pytest.mark.parametrize("second", [0, 8])
+def test_an_optimiser_saved_by_a_callback_carries_on_with_any_pool(domain, function, first, second):
+    def pool(workers):
+        return SimulatedPool(workers, threads=1, costs=Costs(rollout=1)) if workers else None
+
+    soo, saved, calls = SOO(domain, budget=100), [], []
+    maximize(function, soo, pool=pool(first), callback=lambda *_: saved.append(pickle.dumps(soo)))
+    copied = pickle.loads(saved[39])
+    result = maximize(lambda x: calls.append(x) or function(x), copied, pool=pool(second))
+    assert (len(calls), len(set(map(tuple, result.points))), result.fun > -1e-3) == (60, 100, True)
+
+
+@pytest.mark.parametrize("options", [{}, {"vectorized": True}, {"attempts": Attempts(seconds=60)}])
+def test_the_function_may_be_async(options):
+    async def later(x):
+        await asyncio.sleep(0)
+        return hill(x)
+
+    assert np.array_equal(climb("soo", later, budget=50, **options).x, climb("soo", budget=50).x)
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_a_retry_gets_the_point_as_it_was(vectorized):
+    def flaky(x):
+        if next(calls) % 3:
+            x[:] = 0
+            raise OSError
+        return hill(x)
+
+    calls = iter(range(999))
+    result = climb("soo", flaky, budget=50, vectorized=vectorized, attempts=Attempts(retries=2))
+    assert np.array_equal(result.values, climb("soo", budget=50).values)
+
+
+def test_a_failed_call_and_a_hung_one_can_be_skipped():
+    def unreliable(x):
+        if (call := next(calls)) == 5:
+            release.wait()
+        return hill(x) if call != 9 else 1 / 0
+
+    calls, release = iter(range(999)), threading.Event()
+    with ThreadPool(2) as pool:
+        result = climb("soo", unreliable, budget=99, pool=pool, attempts=Attempts(1, skip=True))
+    release.set()
+    assert (np.isnan(result.values).sum(), result.nfev, result.fun > -1e-2) == (2, 99, True)
+
+
 def test_a_copy_is_as_small_as_its_search_and_takes_no_later_trials_of_the_original():
     soo = SOO(BOX, budget=10**7)
     assert len(pickle.dumps(soo)) < 20_000
@@ -302,6 +352,9 @@ def test_scipys_bounds_serve():
         ({"bounds": [(0, 1), (1, 0)]}, "axis 1 must be finite, and the low one first"),
         ({"bounds": [(0, math.inf)]}, "axis 0 must be finite"),
         ({"bounds": [(None, 1)]}, "axis 0 must be finite"),
+        ({"bounds": SOO(BOX, budget=5), "budget": 9}, "has its own method, budget and options"),
+        ({"bounds": SOO(BOX, budget=5, minimize=True)}, "give it to `minimize`"),
+        ({"attempts": 3}, r"such as Attempts\(retries=2\)"),
         ({"budget": 0}, "budget must be a whole number"),
         ({"method": "newton"}, "method must be one of soo, direct"),
         ({"method": "doo"}, "needs smoothness"),

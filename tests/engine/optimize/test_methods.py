@@ -225,6 +225,22 @@ def test_stosoo_keeps_to_k_samples_and_meets_its_rate():
         assert np.mean(losses) < 0.05 * math.log(n) ** 2 / math.sqrt(n)
 
 
+@pytest.mark.parametrize("deviation", [0.01, 0.1])
+def test_stosoo_beats_random_search_with_a_small_budget(deviation):
+    def regrets(seed):
+        luck = np.random.default_rng(seed)
+        peak, guesses = luck.uniform(0.1, 0.9, 3), luck.random((100, 3))
+
+        def noisy(x):
+            return -((x - peak) ** 2).sum(axis=1) + luck.normal(0, deviation, len(x))
+
+        ours = maximize(noisy, UNIT * 3, method="stosoo", budget=100, vectorized=True).x
+        return ((np.array([ours, guesses[noisy(guesses).argmax()]]) - peak) ** 2).sum(axis=1)
+
+    ours, guessed = np.mean([regrets(seed) for seed in range(100)], axis=0)
+    assert ours < 0.9 * guessed
+
+
 def test_stosoo_is_not_misled_by_many_points_in_flight():
     stosoo, out = StoSOO(UNIT, budget=1000, noise=0.1), []
     while (trials := stosoo.ask() if len(out) < 64 else None) or out:

@@ -57,6 +57,14 @@ def test_hundreds_of_workers_go_as_deep_as_one(method, axes, budget):
     assert pool.now() < 60 * budget / 10
 
 
+def test_a_small_budget_of_slow_calls_fills_the_pool():
+    pool = SimulatedPool(32, threads=1, costs=Costs(rollout=0.05))
+    assert climb("soo", 3, 320, pool).fun > 10 * climb("soo", 3, 320).fun
+    assert 320 * 0.05 / pool.now() > 20
+    climb("soo", 3, 64, pool := SimulatedPool(16, threads=1, costs=Costs(rollout=0.05)))
+    assert 64 * 0.05 / pool.now() > 12
+
+
 def test_asking_for_several_points_loses_little():
     soo = SOO([(0, 1)] * 20, budget=10_000)
     while trials := soo.ask(7):

@@ -37,7 +37,9 @@ from optimistree.engine.networks.weights import Weights, method_for
 def positions_at_once(size: int) -> int:
     """More would share the cost of fetching weights no better, and would overflow the cache."""
     import os
-    if "MOST" in os.environ: return int(os.environ["MOST"])
+
+    if "MOST" in os.environ:
+        return int(os.environ["MOST"])
     return min(8, max(1, 361 // size**2))
 
 
@@ -112,7 +114,9 @@ class _Plan:
             fields["times"] = self._buffers[activation.times]
             self._release(activation)
         self._release(layer)
-        fields["raw"] = self._allocate(index) if self._readers[index] or isinstance(layer, Input) else 0
+        fields["raw"] = (
+            self._allocate(index) if self._readers[index] or isinstance(layer, Input) else 0
+        )
         if "scale" in fields:
             fields["activated"] = self._allocate(index + 1)
         return self._step(fields)
@@ -174,7 +178,9 @@ class _Plan:
 
     def _allocate(self, index: int) -> int:
         free = self._free[extent := self._extent(index)]
-        self._buffers[index] = free.pop() if free else self.keep(aligned_zeros(self._batch, *extent))
+        self._buffers[index] = (
+            free.pop() if free else self.keep(aligned_zeros(self._batch, *extent))
+        )
         return self._buffers[index]
 
     def _release(self, layer: Layer) -> None:

@@ -30,7 +30,10 @@ from optimistree.engine.networks.vectors import (
 
 ROWS = BLOCK.rows
 import os
-AHEAD = int(os.environ.get("AHEAD", 2048))  # floats from the weights in use to those being fetched from memory
+
+AHEAD = int(
+    os.environ.get("AHEAD", 2048)
+)  # floats from the weights in use to those being fetched from memory
 LOC = int(os.environ.get("LOC", 3))
 
 
@@ -86,7 +89,9 @@ def _emit_block(builder: Any, rows: int, *arguments: Any) -> None:
             factor = emit_spread(builder, builder.load(at(left, WORD(i), stride, k)))
             for j in columns:
                 terms = factor, weights[j], builder.load(sums[i, j])
-                builder.store(emit_llvm(builder, f"fmuladd.v{LANES}f32", FLOATS, *terms), sums[i, j])
+                builder.store(
+                    emit_llvm(builder, f"fmuladd.v{LANES}f32", FLOATS, *terms), sums[i, j]
+                )
     for (i, j), total in sums.items():
         emit_store(builder, at(out, WORD(i), gap, WORD(j)), builder.load(total))
 

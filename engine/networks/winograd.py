@@ -37,7 +37,9 @@ _ROWS_PER_FETCH = 12  # with fewer tiles than this, a product waits for its weig
 def tile_for(size: int) -> int:
     """The side of the tiles that is quickest on a board."""
     import os
-    if "TILE" in os.environ: return int(os.environ["TILE"])
+
+    if "TILE" in os.environ:
+        return int(os.environ["TILE"])
     return min(TILES, key=lambda m: (m + 2) ** 2 * max(((size - 1) // m + 1) ** 2, _ROWS_PER_FETCH))
 
 
@@ -96,7 +98,9 @@ def _transform_strip(
 
 
 @kernel
-def _restore_strip(step: Step, strip: int, across: int, planes: int, plane: int, spare: int) -> None:
+def _restore_strip(
+    step: Step, strip: int, across: int, planes: int, plane: int, spare: int
+) -> None:
     """A m Aᵀ for a row of tiles, less what lies beyond the board."""
     size, tile, width = step.size, step.span, step.width
     side, top = tile + 2, strip % across * tile
@@ -105,7 +109,9 @@ def _restore_strip(step: Step, strip: int, across: int, planes: int, plane: int,
         source, left = planes + (strip * across + column) * width, column * tile
         for j in range(side):
             target = spare + j * width
-            _backward(tile, source + j * plane, side * plane, 0, side, 0, target, side * width, width)
+            _backward(
+                tile, source + j * plane, side * plane, 0, side, 0, target, side * width, width
+            )
         for i in range(min(tile, size - top)):
             _backward(tile, spare + i * side * width, width, 0, side, 0, sums, width, width)
             first = (strip // across * size + top + i) * size + left

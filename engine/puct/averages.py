@@ -7,6 +7,8 @@ the evaluator makes wherever a pattern recurs.
 
 import math
 
+import numpy as np
+
 from optimistree.engine.kernels.jit import as_int, entry, kernel, routine
 from optimistree.engine.puct.graph import (
     NO_NODE,
@@ -15,9 +17,11 @@ from optimistree.engine.puct.graph import (
     add_error,
     pattern_slot,
     share_of,
-    sign_of,
 )
+from optimistree.engine.puct.jobs import CHANCE
+from optimistree.engine.puct.payoffs import worth
 from optimistree.engine.puct.settings import Settings
+from optimistree.engine.puct.solver import weigh_outcomes, weigh_proofs
 
 ERROR_POWER = 0.85  # of the weight below a node, is what its error counts for
 
@@ -39,7 +43,9 @@ def set_own_utility(graph: Graph, settings: Settings, number: int) -> None:
     node, state = graph.nodes[number], graph.state[0]
     node.own_utility, node.refreshed = graph.own[number, 0], state.centring
     if settings.score_scale:
-        node.own_utility += score_utility(settings, node, state.centre)
+        node.own_utility = np.float32(
+            node.own_utility + score_utility(settings, node, state.centre)
+        )
 
 
 @kernel
@@ -51,7 +57,7 @@ def weigh_children(graph: Graph, settings: Settings, node: Node) -> tuple[float,
     total = utilities = priors = 0.0
     for edge in graph.edges[node.first : node.first + node.tried]:
         child = graph.nodes[edge.child]
-        weight, utility = child.weight * share_of(edge, child), sign_of(node) * child.utility
+        weight, utility = child.weight * share_of(edge, child), worth(graph, node, edge.child)
         if settings.noise_scale and total * priors > 0:
             gap, excess = utilities / total - utility, weight - 2 * total * edge.prior / priors
             if gap > 0 and excess > 0:
@@ -73,7 +79,7 @@ def favour_better(graph: Graph, settings: Settings, node: Node, total: float, me
     """Move weight to each child by how surely it is above the mean, and keep the total."""
     edges, moved = graph.edges[node.first : node.first + node.tried], 0.0
     for edge in edges:
-        lead = sign_of(node) * graph.nodes[edge.child].utility - mean
+        lead = worth(graph, node, edge.child) - mean
         surely = student_cdf(lead * math.sqrt(1.5 * math.sqrt(edge.weight))) + 1e-4
         edge.weight *= surely**settings.value_weighting
         moved += edge.weight
@@ -105,20 +111,25 @@ def recompute(graph: Graph, settings: Settings, number: int) -> None:
         favour_better(graph, settings, node, below, mean)
     own, node.weight = float(node.own_weight), node.own_weight + below
     visits, utilities, squares, weight_square = 1, 0.0, 0.0, own * own
+    if node.mover == CHANCE:
+        own = weigh_outcomes(graph, node)
+    elif settings.solve:
+        own = weigh_proofs(graph, number)
     for i in range(len(means)):
         means[i] = own / node.weight * graph.own[number, i]
     for edge in graph.edges[node.first : node.first + node.tried]:
-        if edge.visits:
+        if edge.visits or edge.weight:
             child = graph.nodes[edge.child]
             visits, utilities = visits + edge.visits, utilities + edge.weight * child.utility
             squares += edge.weight * child.utility_square
-            scale = edge.weight / child.weight
-            weight_square += scale * scale * child.weight_square / share_of(edge, child)
+            if not settings.solve:  # only `ranking.py` needs this
+                scale = edge.weight / child.weight
+                weight_square += scale * scale * child.weight_square / share_of(edge, child)
             for i in range(len(means)):
                 means[i] += edge.weight / node.weight * graph.means[edge.child, i]
     utility = corrected_utility(graph, settings, node, below, utilities)
     node.visits, node.weight_square = visits, weight_square
-    node.utility = (utilities + own * utility) / node.weight
+    node.utility = means[0] if node.proven else (utilities + own * utility) / node.weight
     node.utility_square = (squares + own * utility * utility) / node.weight
 
 

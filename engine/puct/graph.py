@@ -5,6 +5,7 @@ An edge counts the visits that went along it, which may be fewer than its child 
 "Monte-Carlo Graph Search for AlphaZero" (Czech, Korus and Kersting 2021).
 
 Nodes that the root has left behind stay for as long as there is room, and so serve as a cache.
+In self-play each game has a root, and all share the nodes below.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -13,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.kernels.jit import as_int, entry, kernel
-from optimistree.engine.puct.jobs import MAX_DEPTH, NO_KEY, Shape
+from optimistree.engine.puct.jobs import MAX_ACTIONS, MAX_DEPTH, NO_KEY, Shape
 
 Node: TypeAlias = Any  # a record of NODE
 Edge: TypeAlias = Any  # a record of EDGE
 
 NO_NODE = 0  # a node that has no visits and is never evaluated
+DROPPED = AWAITED = -1
+MAX_VISITS = 2_000_000_000  # visits are 32-bit
 NODE = np.dtype(
     [
         ("key", np.uint64),
@@ -32,10 +35,14 @@ NODE = np.dtype(
         ("collisions", np.float32),
         ("collided", np.int32),  # the number of that batch
         ("refreshed", np.int32),  # the `State.centring` that its utilities are for
+        ("proven", np.int32),  # if its value is exact, 1 + the moves to the end; or DROPPED
+        ("closed", np.int32),  # how many children were proven or dropped, when it was recomputed
+        ("widen_at", np.int32),  # the visits at which to ask for more actions; 0, or AWAITED
+        ("descent", np.int32),  # the last one that passed through it
         # From its own evaluation:
         ("pattern", np.uint32),
         ("own_weight", np.float32),
-        ("own_utility", np.float32),
+        ("own_utility", np.float64),
         ("score", np.float32),
         ("spread", np.float32),
         # Over that and all the evaluations below it:
@@ -62,46 +69,72 @@ EDGE = np.dtype(
 )
 STATE = np.dtype(
     [
-        ("root", np.int64),
         ("nodes", np.int64),  # in use
         ("edges", np.int64),
         ("batches", np.int64),  # asked for so far
         ("centring", np.int64),  # how often the centre was set
         ("centre", np.float64),  # the score that is expected
+        ("descents", np.int32),  # made so far
+        ("players", np.int32),  # this and the next two are the shape's
+        ("widest", np.int64),
+        ("bounds", np.float64, 2),
+        ("low", np.float64),  # of the payoffs that were seen
+        ("high", np.float64),
+        ("middle", np.float64),
+        ("factor", np.float64),  # which brings them to a width of 2
     ]
 )
+ROOT = np.dtype(
+    [
+        ("node", np.int32),
+        ("goal", np.int32),  # the visits at which its search ends; 0 if it is not in use
+        ("considered", np.int32),  # under Gumbel's rule, its draws,
+        ("asked", np.int32),  # and the visits that they were given
+    ]
+)
+DRAW = np.dtype([("slot", np.int32), ("asked", np.int32), ("score", np.float64)])
 
 
 class Graph(NamedTuple):
     state: NDArray[Any]  # one record of STATE
+    roots: NDArray[Any]  # of ROOT
+    draws: NDArray[Any]  # [root, i] of DRAW
     nodes: NDArray[Any]  # of NODE
-    own: NDArray[np.float32]  # [node, value] its evaluation
+    own: NDArray[np.float64]  # [node, value] its evaluation
     means: NDArray[np.float64]  # [node, value]
     details: NDArray[np.int8]  # [node, detail] of its evaluation
     edges: NDArray[Any]  # of EDGE
     table: NDArray[np.int32]  # nodes by their keys, with linear probing
     errors: NDArray[np.float64]  # [pattern, 2] the sums of `error` and `error_weight`
     stack: NDArray[np.int32]  # [depth, 2] scratch
+    policy: NDArray[np.float64]  # [slot] scratch
 
 
 def node_bytes(shape: Shape) -> int:
-    return NODE.itemsize + 12 * shape.values + shape.details + 4 * (4 + 16)
+    return NODE.itemsize + 16 * shape.values + shape.details + 4 * (4 + 16)
 
 
-def new_graph(shape: Shape, nodes: int, edges: int) -> Graph:
+def new_graph(shape: Shape, nodes: int, edges: int, roots: int, draws: int) -> Graph:
     slots = 2 << (nodes - 1).bit_length()
     graph = Graph(
         np.zeros(1, STATE),
+        np.zeros(roots, ROOT),
+        np.zeros((roots, draws), DRAW),
         np.zeros(nodes, NODE),
-        np.zeros((nodes, shape.values), np.float32),
+        np.zeros((nodes, shape.values)),
         np.zeros((nodes, shape.values)),
         np.zeros((nodes, shape.details), np.int8),
         np.zeros(edges, EDGE),
         np.zeros(slots, np.int32),
         np.zeros((slots, 2)),
         np.zeros((MAX_DEPTH, 2), np.int32),
+        np.empty(MAX_ACTIONS),
     )
-    graph.state["nodes"] = NO_NODE + 1
+    state = graph.state[0]
+    state["nodes"], state["players"], state["widest"] = NO_NODE + 1, shape.players, shape.widest
+    state["bounds"] = shape.bounds
+    known = shape.bounds == Shape().bounds
+    state["low"], state["high"], state["factor"] = (-1, 1, 1) if known else (np.inf, -np.inf, 0)
     return graph
 
 
@@ -133,9 +166,14 @@ def add_error(graph: Graph, node: Node, error: float, weight: float) -> None:
 
 
 @kernel
-def sign_of(node: Node) -> float:
-    """Turns player 0's utility into the mover's."""
-    return -1.0 if node.mover == 1 else 1.0
+def is_shunned(graph: Graph, child: Node) -> bool:
+    """Whether there is nothing to learn below it, or this descent has been there already."""
+    return bool(child.proven != 0 or child.descent == graph.state[0].descents)
+
+
+@kernel
+def collisions_at(graph: Graph, node: Node) -> float:
+    return float(node.collisions) if node.collided == graph.state[0].batches else 0.0
 
 
 @kernel

@@ -2,6 +2,9 @@
 
 A job is a path of actions from the root, and its result is an evaluation of the position there.
 Each array lists the jobs in order, so the results of a batch's parts are simply put end to end.
+
+A worker that looks one move ahead may add a fifth array to its `Results`, [option, value]: the
+payoffs where the option ends the game, and else NaN.
 """
 
 from typing import Any, NamedTuple
@@ -9,8 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_ACTIONS = 2**16  # of one node
 MAX_DEPTH = 1024  # the longest path
 NO_KEY = np.uint64(0)
+# In place of a mover: nobody chooses, and the priors are probabilities; or the position could not
+# be made, or has no more actions to give.
+CHANCE, FAILED = -1, -2
 
 LEAF = np.dtype(
     [
@@ -34,10 +41,13 @@ OPTION = np.dtype(
 
 
 class Shape(NamedTuple):
-    """The sizes of one evaluation."""
+    """All that the root knows about a problem."""
 
-    values: int = 1  # player 0's payoff from -1 to 1, and then other figures to be averaged
+    values: int = 1  # player 0's payoff, and then other figures to be averaged
     details: int = 0  # small integers that are averaged only on request, such as ownership
+    players: int = 2  # with more than two, the values are their payoffs
+    bounds: tuple[float, float] = (-1.0, 1.0)  # of a payoff; see `payoffs.py` for any others
+    widest: int = 0  # if not 0, a job at a node that was evaluated adds actions, up to so many
 
 
 class Jobs(NamedTuple):

@@ -17,12 +17,13 @@ def enlarged(old: Graph, nodes: int, edges: int) -> Graph:
 
 
 def refreshed_part(old: Graph) -> Graph:
-    """The root, and the nodes that the last `refresh` reached. No job may be in flight."""
-    state = old.state[0]
+    """The one root, and the nodes that the last `refresh` reached. No job may be in flight."""
+    state, root = old.state[0], old.roots[0]["node"]
     nodes = old.nodes[: state["nodes"]]
     kept = (nodes["refreshed"] == state["centring"]) & (nodes["visits"] > 0)
-    kept[[NO_NODE, state["root"]]] = True
+    kept[[NO_NODE, root]] = True
     numbers, widths = (np.cumsum(kept) - 1) * kept, nodes["width"][kept]
+    widths = np.maximum(widths, state["widest"] * (widths > 0))
     firsts = np.cumsum(widths) - widths
     edges = np.repeat(nodes["first"][kept] - firsts, widths) + np.arange(widths.sum())
     new = _empty_like(old, len(old.nodes), len(old.edges))
@@ -31,17 +32,18 @@ def refreshed_part(old: Graph) -> Graph:
     moved = new.edges[: len(edges)]
     moved["child"] = numbers[moved["child"]]
     moved["visits"] *= moved["child"] != NO_NODE
-    new.state["root"] = numbers[state["root"]]
+    new.roots["node"] = numbers[root]
     return new
 
 
 def _empty_like(graph: Graph, nodes: int, edges: int) -> Graph:
-    return new_graph(Shape(graph.own.shape[1], graph.details.shape[1]), nodes, edges)
+    shape = Shape(graph.own.shape[1], graph.details.shape[1])
+    return new_graph(shape, nodes, edges, *graph.draws.shape)
 
 
 def _fill(new: Graph, old: Graph, nodes: Any, edges: Any) -> None:
     """Copy the nodes and the edges that these indices pick."""
-    new.state[:] = old.state
+    new.state[:], new.roots[:], new.draws[:] = old.state, old.roots, old.draws
     for name in ("own", "means", "details"):
         rows = getattr(old, name)[nodes]
         getattr(new, name)[: len(rows)] = rows

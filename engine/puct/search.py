@@ -13,14 +13,14 @@ from optimistree.engine.loop.ledger import Ledger
 from optimistree.engine.loop.protocol import Arrays, Batch, Pool, Problem, Search
 from optimistree.engine.puct import backup, select
 from optimistree.engine.puct.averages import refresh
+from optimistree.engine.puct.backup import Asked
 from optimistree.engine.puct.details import mean_details
-from optimistree.engine.puct.graph import EDGE, Graph, new_graph, node_bytes, node_for
+from optimistree.engine.puct.graph import EDGE, MAX_VISITS, Graph, new_graph, node_bytes, node_for
 from optimistree.engine.puct.jobs import MAX_DEPTH, NO_KEY, Jobs, Results, Shape
 from optimistree.engine.puct.ranking import rank
 from optimistree.engine.puct.resizing import enlarged, refreshed_part
 from optimistree.engine.puct.settings import Settings
 
-MAX_VISITS = 2_000_000_000  # visits are 32-bit
 LARGEST_BATCH = 1024
 FIRST_NODES, FIRST_EDGES = 2**11, 2**14
 DEFAULTS = Settings()
@@ -46,12 +46,13 @@ class PUCT(Search):
 
     largest_batch = LARGEST_BATCH
 
-    def __init__(self, shape: Shape, *, settings: Settings = DEFAULTS, memory: int = 2**30) -> None:
+    def __init__(
+        self, shape: Shape, *, settings: Settings = DEFAULTS, memory: int = 2**30, roots: int = 1
+    ) -> None:
         self.shape, self.settings, self._memory = shape, Settings(*map(float, settings)), memory
-        steps = (np.empty((LARGEST_BATCH, MAX_DEPTH), np.int32) for _ in range(2))
-        self._paths = select.Paths(next(steps), next(steps), np.empty(LARGEST_BATCH, np.int32))
-        self._ledger: Ledger[tuple[NDArray[np.int32], NDArray[np.int32]]] = Ledger()
-        self._goal = MAX_VISITS
+        self._paths, self._roots = select.blank_paths(LARGEST_BATCH), roots
+        self._ledger: Ledger[Asked] = Ledger()
+        self._no_endings = np.zeros((0, shape.values))
         self.clear()
 
     @property
@@ -64,12 +65,12 @@ class PUCT(Search):
         """How many more visits may be asked for. A full graph takes none, once it has a root."""
         if self.memory_used >= self._memory and self.finished:
             return 0
-        return self._goal - self.finished - self._ledger.rollouts
+        return int(self.graph.roots[0]["goal"]) - self.finished - self._ledger.rollouts
 
     @property
     def memory_used(self) -> int:
         """The bytes of the nodes and edges that are in use."""
-        _, nodes, edges, *_ = self.graph.state.item(0)
+        nodes, edges, *_ = self.graph.state.item(0)
         return int(nodes * node_bytes(self.shape) + edges * EDGE.itemsize)
 
     @property
@@ -81,37 +82,37 @@ class PUCT(Search):
         """Search with a budget of new visits, of which some need no evaluation. Return them."""
         before = self.finished
         if budget.rollouts is not None:
-            self._goal = min(before + budget.rollouts, MAX_VISITS)
+            self.graph.roots["goal"] = min(before + budget.rollouts, MAX_VISITS)
         try:
             drive(self, problem, position, pool, budget)
         finally:
-            self._goal = MAX_VISITS
+            self.graph.roots["goal"] = MAX_VISITS
         return self.finished - before
 
     def ask(self, rollouts: int, each: int = 1) -> Batch | None:
         """At most this many leaves, which no other job has."""
-        if (room := self.room) <= 0 or (self.finished and not self._root["width"]):
+        if self.room <= 0:
             return None
         self._make_room(nodes=(rollouts := min(rollouts, LARGEST_BATCH)))
-        if not (count := self._ask(rollouts, room)):
+        if not (count := self._ask(rollouts)):
             return None
-        edges, actions, depth = self._paths
+        edges, actions, depth, root, _ = self._paths
         longest = max((depth := depth[:count].copy()).tolist())
-        jobs = Jobs(actions[:count, :longest].copy(), depth)
-        return self._ledger.open(count, jobs, (edges[:count, :longest].copy(), depth))
+        asked = Asked(edges[:count, :longest].copy(), depth, root[:count].copy())
+        return self._ledger.open(count, self._jobs(asked, actions[:count, :longest]), asked)
 
     def tell(self, batch: Batch, results: Arrays) -> int:
         """Give a batch's results. Return how many counted: none, the second time."""
         if (asked := self._ledger.close(batch)) is None:
             return 0
-        told = Results.of(results)
-        self._make_room(edges=len(told.options))
-        return self._tell(*asked, told)
+        told, endings = self._read(results)
+        self._make_room(len(endings), len(told.options) + batch.size * self.shape.widest)
+        return self._tell(asked, told, endings)
 
     def cancel(self, batch: Batch) -> None:
         """Take back a batch whose results will not come."""
         if (asked := self._ledger.close(batch)) is not None:
-            backup.cancel(self.graph, *asked)
+            backup.cancel(self.graph, asked)
 
     def move_to(self, key: int) -> None:
         """Make a position the root, with whatever is known of it."""
@@ -125,7 +126,9 @@ class PUCT(Search):
     def clear(self) -> None:
         """Forget everything."""
         self._cancel_all()
-        self._use(new_graph(self.shape, FIRST_NODES, FIRST_EDGES))
+        draws = int(self.settings.gumbel)
+        self._use(new_graph(self.shape, FIRST_NODES, FIRST_EDGES, self._roots, draws))
+        self.graph.roots[0]["goal"] = MAX_VISITS
         self._set_root(node_for(self.graph, NO_KEY))
 
     def centre_on(self, score: float) -> None:
@@ -173,6 +176,15 @@ class PUCT(Search):
         """The mean of the evaluations' details."""
         return mean_details(self.graph, self._root_number)
 
+    def _read(self, results: Arrays) -> tuple[Results, Any]:
+        """Values may come in either precision, and be followed by the options' endings."""
+        leaves, values, details, options = Results.of(results[:4])
+        told = Results(leaves, values.astype(np.float64, copy=False), details, options)
+        return told, results[4] if results[4:] else self._no_endings
+
+    def _jobs(self, asked: Asked, actions: NDArray[np.int32]) -> Arrays:
+        return Jobs(actions.copy(), asked.depth)
+
     def _edges_of(self, number: int) -> NDArray[Any]:
         node = self.graph.nodes[number]
         return self.graph.edges[node["first"] : node["first"] + node["width"]]
@@ -182,21 +194,22 @@ class PUCT(Search):
             self.cancel(batch)
 
     def _set_root(self, number: int) -> None:
-        self.graph.state["root"] = self._root_number = number
+        self.graph.roots[0]["node"] = self._root_number = number
         self._root = self.graph.nodes[number]
 
     def _make_room(self, nodes: int = 0, edges: int = 0) -> None:
         graph = self.graph
-        _, used_nodes, used_edges, *_ = graph.state.item(0)
+        used_nodes, used_edges, *_ = graph.state.item(0)
         nodes, edges = used_nodes + nodes, used_edges + edges
         if nodes > len(graph.nodes) or edges > len(graph.edges):
             self._use(enlarged(graph, max(2 * nodes, len(graph.nodes)), 2 * edges + FIRST_EDGES))
 
     def _use(self, graph: Graph) -> None:
         self.graph = graph
-        self._set_root(int(graph.state[0]["root"]))
-        self._ask = bind(select.ask, graph, self.settings, self._paths, then=(1, 1))
-        told = self._paths.edges, self._paths.depth, Results.blank(self.shape, 1, 1)
+        self._set_root(int(graph.roots[0]["node"]))
+        self._ask = bind(select.ask, graph, self.settings, self._paths, then=(1,))
+        asked = Asked(self._paths.edges, self._paths.depth, self._paths.root)
+        told = asked, *self._read(Results.blank(self.shape, 1, 1))
         self._tell = bind(backup.tell, graph, self.settings, then=told)
 
 

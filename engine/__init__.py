@@ -41,8 +41,12 @@ from optimistree.engine.problems.compiled_environment import CompiledEnvironment
 from optimistree.engine.problems.compiled_game import CompiledGame
 from optimistree.engine.problems.contract import CHANCE
 from optimistree.engine.problems.copies import Simulator
+from optimistree.engine.problems.evaluated.lazy import Lazy
+from optimistree.engine.puct.options import PUCTSettings
 from optimistree.engine.result import Candidate, Result
 from optimistree.engine.search_game import GameSearch, search
+from optimistree.engine.self_play_games import PlayedGame, self_play
+from optimistree.engine.tree_view import Node
 from optimistree.engine.uct.jobs import Shape
 from optimistree.engine.uct.search import UCT, Choice
 from optimistree.engine.uct.settings import Settings, TreePolicy
@@ -76,10 +80,14 @@ __all__ = [
     "Grid",
     "HOOPlanner",
     "InlinePool",
+    "Lazy",
     "Log",
+    "Node",
     "Optimum",
+    "PUCTSettings",
     "Partition",
     "PerturbedLeader",
+    "PlayedGame",
     "ProblemError",
     "Result",
     "Settings",
@@ -98,5 +106,6 @@ __all__ = [
     "minimize",
     "plan",
     "search",
+    "self_play",
     "simulate",
 ]

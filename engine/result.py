@@ -1,7 +1,9 @@
 """What `search` and `plan` return. Values are in the user's own units."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+
+from optimistree.engine.tree_view import Node
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,14 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Solution:
+    """The best whole game that a search with one player has seen, in its tree or in a rollout."""
+
+    actions: list[Any]
+    value: float  # the payoff that they reach
+
+
+@dataclass(frozen=True)
 class Result:
     """What `search` and `plan` return. It prints as a table of the best candidates."""
 
@@ -28,6 +38,21 @@ class Result:
     line: list[Any]  # the actions that the search expects, from the best one on
     spent: int  # playouts for `search`, model calls for `plan`
     seconds: float  # the time that the search took
+    policy: list[float] | None = None  # under PUCT, a target for training: one for each candidate
+    solution: Solution | None = None  # if player 0 makes every move
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The tree refers to the game, which need not be picklable."""
+        return {name: part for name, part in vars(self).items() if name != "_tree"}
+
+    @property
+    def tree(self) -> Node | None:
+        """The root of a finished `search`'s tree. A pickle or a copy of the result has none."""
+        return vars(self).get("_tree")
+
+    def _with_tree(self, root: Node) -> Self:
+        vars(self)["_tree"] = root
+        return self
 
     @property
     def action(self) -> Any:
@@ -47,4 +72,7 @@ class Result:
         for each in self.candidates[:10]:
             figures = "".join(map(number, (each.value, each.lower, each.upper)))
             lines.append(f"{each.action!s:<16}{each.visits:>11,}{figures}")
-        return "\n".join([*lines, f"best line: {' '.join(map(str, self.line[:12]))}"])
+        lines.append(f"best line: {' '.join(map(str, self.line[:12]))}")
+        if best := self.solution:
+            lines.append(f"best solution: {len(best.actions):,} actions, worth {best.value:.4g}")
+        return "\n".join(lines)

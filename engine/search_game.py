@@ -1,33 +1,34 @@
 """`search`: the best move in anyone's game."""
 
-import functools
-import math
+import contextlib
+import copy
+import dataclasses
+import os
+import pickle
 import time
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
+import cloudpickle
 
-from optimistree.engine.errors import blaming, place_after
-from optimistree.engine.kernels.children import compile_ahead
-from optimistree.engine.loop.driver import Budget, drive
+from optimistree.engine.errors import place_after
+from optimistree.engine.loop.attempts import Attempts
+from optimistree.engine.loop.driver import Budget
 from optimistree.engine.loop.inline import InlinePool
-from optimistree.engine.loop.protocol import CrashError, Pool, WorkerError
-from optimistree.engine.problems.compiled_game import CompiledGame, CompiledRoot
-from optimistree.engine.problems.contract import CHANCE, Game
+from optimistree.engine.loop.protocol import CrashError, Pool
+from optimistree.engine.problems.contract import Game
 from optimistree.engine.problems.copies import Simulator
-from optimistree.engine.problems.python_game import PythonRoot
-from optimistree.engine.result import Candidate, Result
-from optimistree.engine.uct.backup import tell
-from optimistree.engine.uct.jobs import Shape, blank_jobs, blank_results
-from optimistree.engine.uct.search import UCT, Choice
+from optimistree.engine.problems.evaluated.choice import evaluated, has_only_leaf_values, needs_puct
+from optimistree.engine.problems.evaluated.python_rules import LuckError
+from optimistree.engine.puct.options import PUCTSettings
+from optimistree.engine.result import Result
+from optimistree.engine.search_by_puct import SearchByPUCT
+from optimistree.engine.search_by_uct import SearchByUCT
+from optimistree.engine.search_by_uct import root_of as root_of
+from optimistree.engine.search_progress import Callback, now_and_then, showing_progress
 from optimistree.engine.uct.settings import Settings
-from optimistree.engine.uct.tree import STEP
 
-
-def root_of(game: Game | Simulator, settings: Settings | None = None) -> CompiledRoot | PythonRoot:
-    if isinstance(game, CompiledGame):
-        return CompiledRoot(game, settings)
-    return PythonRoot(game, settings)
+FILE_HEAD = b"optimistree search 1\n"
 
 
 class GameSearch:
@@ -40,75 +41,103 @@ class GameSearch:
         pool: Pool | None = None,
         seed: int | None = None,
         memory: int = 2**30,
-        settings: Settings | None = None,
+        settings: Settings | PUCTSettings | None = None,
+        attempts: Attempts | None = None,
     ) -> None:
-        _share_the_compiling()
-        self._root: Any = root_of(game, settings)
-        self._pool, self._seed, self._moves = pool or InlinePool(), seed, 0
-        self._tree = UCT(self._root.shape, settings=self._root.settings, memory=memory, seed=seed)
+        self._pool = pool or InlinePool()
+        # The first is in use. UCT stands behind PUCT for a game that may turn out to draw lots.
+        self._searches: list[SearchByPUCT | SearchByUCT] = []
+        only_puct = needs_puct(game) or isinstance(settings, PUCTSettings)
+        if only_puct or (settings is None and has_only_leaf_values(game)):
+            options: Any = settings or PUCTSettings()
+            with contextlib.suppress(*[LuckError] * (not only_puct)):
+                problem = evaluated(game, options, attempts)
+                self._searches.append(SearchByPUCT(problem, options, memory, seed))
+        elif attempts is not None:
+            raise ValueError("attempts are for a game with `evaluate` or `keep_states`")
+        if not only_puct:
+            assert not isinstance(settings, PUCTSettings)
+            self._searches.append(SearchByUCT(game, settings, memory, seed))
 
-    def run(self, *, playouts: int | None = None, seconds: float | None = None) -> Result:
-        """Add this many playouts, or search for this long. A proof ends the search early."""
+    def run(
+        self,
+        *,
+        playouts: int | None = None,
+        seconds: float | None = None,
+        callback: Callback | None = None,
+        progress: bool = False,
+    ) -> Result:
+        """Add this many playouts, or search for this long. A proof ends the search early.
+
+        `callback(result)` sees the search so far, up to twenty times a second, and stops it by
+        returning True. Any exception, Ctrl-C too, leaves with that as its attribute `result`.
+        """
         budget = Budget.checked("playouts", playouts, seconds)
-        with blaming(list):
-            game = self._root.game()
-            over, player = game.outcome() is not None, game.player()
-        if over or player == CHANCE:
-            why = "the game is over" if over else "chance moves next"
-            raise ValueError(f"there is no move to choose: {why}")
-        task = self._tree, self._root.problem, self._root.position, self._pool
-        before, start = self._tree.finished, time.perf_counter()
-        try:
-            # One playout comes before the clock: it lists the moves, and may wait for the compiler.
-            spent = drive(*task, Budget(rollouts=1))
-            start = time.perf_counter()
-            drive(*task, budget.after(spent))
-        except WorkerError as error:
-            if isinstance(error, CrashError):
-                error.args = (f"{place_after(self._line(error.jobs[0].tolist()))}, {error}",)
-            error.result = self._result(player, before, start) if self._tree.finished else None
-            raise
-        return self._result(player, before, start)
+        with showing_progress(budget) if progress else contextlib.nullcontext() as show:
+            callbacks = [each for each in (show, callback) if each is not None]
+            try:
+                result = self._run(budget, callbacks)
+            except LuckError:
+                if not self._searches[1:]:
+                    raise
+                del self._searches[0]
+                result = self._run(budget, callbacks)
+            if show:
+                show(result)
+        return result
 
     def advance(self, action: Any) -> None:
-        """Make a move, by either player or by chance, and keep what is known below it."""
-        self._tree.advance(self._root.advance(action))
-        self._moves += 1
-        self._tree.reseed(self._seed, self._moves)
+        """Make a move, by any player or by chance, and keep what is known below it."""
+        for each in reversed(self._searches):
+            each.advance(action)
 
-    def _candidate(self, choice: Choice, actions: dict[int, Any], player: int) -> Candidate:
-        """Player 1's payoff mirrors player 0's within the range."""
-        mirror = self._root.scale.low + self._root.scale.high if player else 0.0
-        value = None if math.isnan(choice.value) else mirror + choice.value
-        bound = value if choice.proven else None
-        return Candidate(actions[choice.action], choice.visits, value, bound, bound)
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the game and the tree to a file, which is replaced only once the new one is whole."""
+        twin, draft = copy.copy(self), Path(f"{os.fspath(path)}.{os.getpid()}.part")
+        del twin._pool
+        try:
+            with draft.open("wb") as file:
+                file.write(FILE_HEAD)
+                cloudpickle.dump(twin, file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
-    def _result(self, player: int, before: int, start: float) -> Result:
-        actions, line = self._root.actions, self._tree.best_line()
-        candidates = [self._candidate(each, actions, player) for each in self._tree.choices()]
-        spent, seconds = self._tree.finished - before, time.perf_counter() - start
-        return Result(candidates, self._line(line), spent, seconds)
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, pool: Pool | None = None) -> Self:
+        """A saved search, to carry on with on any pool. Like any pickle, the file can run code."""
+        with Path(path).open("rb") as file:
+            if file.read(len(FILE_HEAD)) != FILE_HEAD:
+                raise ValueError(f"{path} is not a search that this version of `save` wrote")
+            try:
+                kept: Self = pickle.load(file)
+            except (EOFError, pickle.UnpicklingError) as error:
+                raise ValueError(f"{path} is damaged or cut short: {error}") from error
+        kept._pool = pool or InlinePool()
+        return kept
 
-    def _line(self, numbers: list[int]) -> list[Any]:
-        """The last action is not played, for it may be the one that killed a worker."""
-        game, line = self._root.game(), list[Any]()
-        with blaming(lambda: line):
-            for number in numbers:
-                if number not in (legal := self._root.listed(game)):
-                    break  # the game has luck of its own
-                action = legal[number]
-                line.append(self._root.for_user(action) if line else self._root.actions[number])
-                if len(line) < len(numbers):
-                    game.play(action)
-        return line
+    def _run(self, budget: Budget, callbacks: list[Callback]) -> Result:
+        search, start = self._searches[0], time.perf_counter()
 
+        def so_far() -> Any:
+            return search.result(time.perf_counter() - start)
 
-@functools.cache
-def _share_the_compiling() -> None:
-    """A first search compiles `tell` last, and spends a third of its time there."""
-    small = UCT(Shape(1), memory=2**16)
-    jobs, steps = blank_jobs(1, small.settings), np.empty(0, STEP)
-    compile_ahead(tell, small.tree, small.settings, jobs, steps, blank_results(small.shape, jobs))
+        try:
+            # This comes before the clock, since it may wait for the compiler or load a model.
+            search.begin(self._pool, budget)
+            start, left = time.perf_counter(), budget.after(search.spent)
+            watch = now_and_then(so_far, callbacks) if callbacks else None
+            search.run(self._pool, dataclasses.replace(left, watch=watch))
+        except BaseException as error:
+            if isinstance(error, CrashError):
+                error.args = (f"{place_after(search.actions_of(error.jobs))}, {error}",)
+            with contextlib.suppress(Exception):  # the game may be too broken to name its actions
+                vars(error)["result"] = so_far()
+            raise
+        result: Result = so_far()
+        return result._with_tree(search.view())
 
 
 def search(
@@ -119,8 +148,17 @@ def search(
     pool: Pool | None = None,
     seed: int | None = None,
     memory: int = 2**30,
-    settings: Settings | None = None,
+    settings: Settings | PUCTSettings | None = None,
+    attempts: Attempts | None = None,
+    callback: Callback | None = None,
+    progress: bool = False,
 ) -> Result:
-    """Choose a move by UCT. Values are payoffs for the player to move."""
-    kept = GameSearch(game, pool=pool, seed=seed, memory=memory, settings=settings)
-    return kept.run(playouts=playouts, seconds=seconds)
+    """Choose a move, by PUCT if the game has `evaluate` and else by UCT.
+
+    Values are payoffs for the player to move. `attempts` says what to do if an evaluation fails or
+    hangs. `callback` and `progress` are those of `GameSearch.run`.
+    """
+    kept = GameSearch(
+        game, pool=pool, seed=seed, memory=memory, settings=settings, attempts=attempts
+    )
+    return kept.run(playouts=playouts, seconds=seconds, callback=callback, progress=progress)

@@ -1,6 +1,7 @@
 """Connect Four, as two bitboards."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +22,19 @@ LAST, ALL = 0, 1  # the state: the discs of the player who just moved, and all d
 
 
 class ConnectFour(CompiledGame):
-    """Seven columns and six rows, after `moves`. An action is a column from 0. Player 0 starts."""
+    """Seven columns and six rows, after `moves`. An action is a column from 0. Player 0 starts.
 
-    def __init__(self, moves: Iterable[int] = ()) -> None:
+    `evaluate` is given observations [batch, 2, 6, 7]: the mover's discs and then the opponent's,
+    with rows from the top.
+    """
+
+    def __init__(
+        self,
+        moves: Iterable[int] = (),
+        *,
+        evaluate: Callable[[Any], Any] | None = None,
+        batch_size: int | None = None,
+    ) -> None:
         super().__init__(
             [0, 0],
             action_count=COLUMNS,
@@ -32,6 +43,10 @@ class ConnectFour(CompiledGame):
             player=player,
             outcome=outcome,
             rollout=rollout,
+            observe=observe,
+            observation_shape=(2, ROWS, COLUMNS),
+            evaluate=evaluate,
+            batch_size=batch_size,
         )
         for move in moves:
             self.play(move)
@@ -89,6 +104,16 @@ def outcome(state: State) -> float:
     if has_four(state[LAST]):
         return 1.0 if player(state) else -1.0
     return 0.0 if state[ALL] == CELLS else np.nan
+
+
+@entry
+def observe(state: State, out: NDArray[np.float32]) -> None:
+    discs = state[ALL]
+    while discs:
+        cell = lowest_bit(discs)
+        plane, row = state[LAST] >> cell & 1, ROWS - 1 - cell % STRIDE
+        out[(plane * ROWS + row) * COLUMNS + cell // STRIDE] = 1
+        discs &= discs - 1
 
 
 @entry

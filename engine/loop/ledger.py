@@ -29,9 +29,12 @@ class Ledger(Generic[Note]):
         self.rollouts += rollouts
         return batch
 
+    def awaits(self, batch: Batch) -> bool:
+        return batch.id in self._open and batch.epoch == self._open[batch.id][0].epoch
+
     def close(self, batch: Batch) -> Note | None:
         """The batch's note, or None if it is stale or was closed before."""
-        if batch.id not in self._open or batch.epoch != self._open[batch.id][0].epoch:
+        if not self.awaits(batch):
             return None
         opened, note = self._open.pop(batch.id)
         self.rollouts -= opened.rollouts

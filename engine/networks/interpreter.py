@@ -1,6 +1,7 @@
 """The compiled loop that runs any network's steps, and the simpler kinds of step."""
 
 import math
+import os
 from typing import Any
 
 from numpy.typing import NDArray
@@ -34,8 +35,6 @@ from optimistree.engine.networks.vectors import (
     sum_of_lanes,
 )
 from optimistree.engine.networks.winograd import convolve
-
-import os
 
 PRODUCT_ROWS = (
     int(os.environ.get("PR", 16)) * ROWS

@@ -6,14 +6,19 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from optimistree.engine.checks import whole
 from optimistree.engine.errors import ProblemError
 from optimistree.engine.kernels.pointers import Function, address
 from optimistree.engine.loop.protocol import Arrays
 from optimistree.engine.problems.buffers import with_room_after
-from optimistree.engine.problems.compiled_game_jobs import SIGNATURES, CompiledProblem, Integers
+from optimistree.engine.problems.compiled_game_jobs import (
+    OBSERVE,
+    SIGNATURES,
+    CompiledProblem,
+    Integers,
+)
 from optimistree.engine.problems.contract import Scale
 from optimistree.engine.problems.luck import calls_global_generator
 from optimistree.engine.uct.jobs import MAX_ACTIONS, Shape
@@ -29,6 +34,10 @@ class CompiledGame:
     outcome(state)        player 0's payoff, or NaN while the game goes on
     weight(state, action) optional: a prior, or how likely CHANCE is to pick the action
     rollout(state, dice, played)  optional: plays to the end, and returns the outcome
+    observe(state, out)   optional: writes a network's input into flat zeros of float32
+
+    `evaluate(observations)` takes an array [batch, *observation_shape] of up to `batch_size` of
+    those. It returns priors [batch, action_count], and player 0's payoffs [batch].
     """
 
     def __init__(
@@ -42,8 +51,12 @@ class CompiledGame:
         outcome: Callable[..., Any],
         weight: Callable[..., Any] | None = None,
         rollout: Callable[..., Any] | None = None,
-        outcome_range: tuple[float, float] = (-1, 1),
+        outcome_range: tuple[float, float] | None = (-1, 1),
         settings: Settings | None = None,
+        observe: Callable[..., Any] | None = None,
+        observation_shape: int | tuple[int, ...] = (),
+        evaluate: Callable[[Any], Any] | None = None,
+        batch_size: int | None = None,
     ) -> None:
         self.state: Integers = np.ravel(state).astype(np.int64, casting="safe")
         self.settings = (settings or Settings()).over(for_games(priors=weight is not None))
@@ -52,6 +65,11 @@ class CompiledGame:
             raise ValueError(f"action_count must be at most {MAX_ACTIONS}, not {action_count}")
         given = (actions, play, player, outcome, weight, rollout)
         self.functions = dict(zip(SIGNATURES, map(Function.of, given), strict=True))
+        self.observe, self.evaluate, self.batch_size = Function.of(observe), evaluate, batch_size
+        sizes = np.ravel(observation_shape).tolist()
+        self.observation_shape = tuple(whole("observation_shape", size) for size in sizes)
+        if (observe is None) != (not sizes):
+            raise ValueError("give both `observe` and `observation_shape`, or neither")
         for rule in (play, player, outcome):
             if calls_global_generator(rule):
                 raise ProblemError(f"{rule.__name__} draws random numbers; let CHANCE move instead")
@@ -83,6 +101,15 @@ class CompiledGame:
     def outcome(self) -> float | None:
         """Player 0's payoff; None until the end."""
         return None if math.isnan(outcome := self._call("outcome")) else float(outcome)
+
+    def observation(self) -> NDArray[np.float32]:
+        """What `evaluate` is given for this position."""
+        if self.observe is None:
+            raise ValueError("this game has no `observe`")
+        address(self.observe, OBSERVE)  # for a clear error, if it does not compile
+        out = with_room_after(math.prod(self.observation_shape), np.float32)
+        self.observe.dispatcher(self.state, out)
+        return out.reshape(self.observation_shape).copy()
 
     def clone(self) -> Self:
         """A copy with its own state."""
@@ -120,6 +147,15 @@ class CompiledRoot:
 
     def listed(self, game: CompiledGame) -> dict[int, Any]:
         return {action: action for action in game.actions()}
+
+    def replay_alone(self, payoff: float, actions: list[int]) -> list[int] | None:
+        """A rollout's actions, if player 0 takes them all and gets this payoff."""
+        game = self.game()
+        for action in actions:
+            if game.player() != 0:
+                return None
+            game._call("play", action)
+        return actions if game.outcome() == payoff else None
 
     def for_user(self, action: int) -> int:
         return action

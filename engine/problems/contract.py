@@ -50,6 +50,12 @@ def require(model: object, kind: str, *names: str) -> None:
         raise ProblemError(f"{type(model).__name__} is not {kind}: it lacks {missing}{advice}")
 
 
+def require_a_choice(over: bool, player: int) -> None:
+    if over or player == CHANCE:
+        why = "the game is over" if over else "chance moves next"
+        raise ValueError(f"there is no move to choose: {why}")
+
+
 def count_actions(actions: Sequence[Any]) -> int:
     if not len(actions):
         raise ProblemError("there is no legal action, though the end has not come")
@@ -77,8 +83,10 @@ class Scale:
     span: float
 
     @classmethod
-    def of(cls, name: str, declared: Sequence[float], *, with_zero: bool = False) -> "Scale":
+    def of(cls, name: str, declared: Sequence[float] | None, *, with_zero: bool = False) -> "Scale":
         """`with_zero` makes room for a reward of 0, which each step is worth after the end."""
+        if declared is None:
+            raise ProblemError(f"{name} may be None only in a game with `evaluate`")
         low, high = map(float, declared)
         origin, top = (min(low, 0), max(high, 0)) if with_zero else (low, high)
         if not (-math.inf < low <= high < math.inf and origin < top):

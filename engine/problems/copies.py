@@ -45,11 +45,19 @@ class Simulator:
     def __init__(self, factory: Callable[[], Any], state: Any) -> None:
         self.factory, self.state = factory, state
 
+    def live(self) -> Any:
+        """This thread's object, at whichever state it was left."""
+        return _Factory.of(self.factory).simulator()
+
 
 @dataclass(frozen=True)
 class _Factory:
     make: Callable[[], Any]
     token: str  # the same in every process, for as long as the factory lives
+
+    @classmethod
+    def of(cls, make: Callable[[], Any]) -> "_Factory":
+        return cls(make, _tokens.setdefault(make, uuid.uuid4().hex))
 
     def simulator(self) -> Any:
         if getattr(_built, "token", None) != self.token:
@@ -144,9 +152,11 @@ def _objects_in(actions: list[Any]) -> dict[int, Any]:
 def _snapshot(model: Any, numbered: bool, outside: list[Any]) -> Snapshot:
     factory = None
     if isinstance(model, Simulator):
-        factory = _Factory(model.factory, _tokens.setdefault(model.factory, uuid.uuid4().hex))
+        factory = _Factory.of(model.factory)
         model = model.state
     constants = {id(constant) for constant in (*outside, *getattr(model, "constants", ()))}
+    if callable(evaluate := getattr(model, "__dict__", {}).get("evaluate")):
+        constants.add(id(evaluate))
     shared = {id(part): (name, part) for name, part in enumerate(outside)}
     held, listed = getattr(model, "__dict__", {}).get("actions", ()), None
     if type(held) in (list, tuple) and len(held) > LONG_LIST and are_plain(held):
@@ -239,12 +249,22 @@ class Copier:
             _reseed(generator, self.dice.getrandbits(32))
 
     def load(self, state: State) -> Any:
+        return self._revive(self._unpickle(state))
+
+    def unpack(self, packed: State) -> tuple[Any, Any]:
+        """The two things that were given to `pack`."""
+        model, attached = self._unpickle(packed)
+        return self._revive(model), attached
+
+    def _unpickle(self, state: State) -> Any:
         if (listed := self._sharing.listed) is not None:
             self._names.pop(id(self._shared[listed]), None)
             self._shared[listed] = self._sharing.objects[listed].copy()
         unpickler = _Unpickler(io.BytesIO(state.data))
         unpickler.persistent_load = self._shared.__getitem__
-        model = unpickler.load()
+        return unpickler.load()
+
+    def _revive(self, model: Any) -> Any:
         if self._sharing.numbered:
             model, *self._parts = model
         if self._simulator is not None:
@@ -259,11 +279,14 @@ class Copier:
         """Like `load`, but quicker for the same state again if the model can `clone` itself."""
         if self._last[0] is not state:
             model = self.load(state)
-            # A clone might copy a generator, and so its future.
-            clones = self._sharing.clones and not self._generators and self._simulator is None
-            self._last = state, getattr(model, "clone", None) if clones else None, self._parts
+            self._last = state, model.clone if self.can_clone(model) else None, self._parts
         _, clone, self._parts = self._last
         return self.load(state) if clone is None else self._hand_out(clone())
+
+    def can_clone(self, model: Any) -> bool:
+        """A clone might copy a generator, and so its future."""
+        allowed = self._sharing.clones and not self._generators and self._simulator is None
+        return allowed and getattr(model, "clone", None) is not None
 
     def keep(self, model: Any) -> Any:
         """The model as it is now. A simulator is soon reused, so its state stands in for it."""
@@ -271,10 +294,17 @@ class Copier:
 
     def dump(self, model: Any) -> State:
         """The state of the latest copy."""
+        return self._pickler.state_of(self._contents(model))
+
+    def pack(self, model: Any, attached: Any) -> State:
+        """The same with something that may refer to its parts, such as its actions."""
+        return self._pickler.state_of((self._contents(model), attached))
+
+    def _contents(self, model: Any) -> Any:
         kept, listed = self.keep(model), self._sharing.listed
         if listed is not None and same_lists(self._shared[listed], self._sharing.objects[listed]):
             self._names[id(self._shared[listed])] = listed
-        return self._pickler.state_of([kept, *self._parts] if self._sharing.numbered else kept)
+        return [kept, *self._parts] if self._sharing.numbered else kept
 
     def _hand_out(self, model: Any) -> Any:
         self._model = model

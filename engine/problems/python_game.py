@@ -70,6 +70,22 @@ class PythonRoot:
             self._move_to(state, self._copier.load(state))
         return number
 
+    def replay_alone(self, payoff: float, record: Any) -> list[int] | None:
+        """The numbers of a rollout's actions, if player 0 takes them all and gets this payoff."""
+        copier, numbers = self._copier, []
+        if not isinstance(record, list):
+            record = copier.restore(copier.unpack(record)[1], self._originals)
+        game, theirs = self.game(), {id(part): i for i, part in enumerate(self._originals)}
+        for action in record:
+            if game.outcome() is not None or game.player() != 0:
+                return None
+            actions = self._listing(game)[0]
+            if (number := place_of(action, actions, copier.numbers() | theirs)) is None:
+                return None
+            numbers.append(number)
+            game.play(actions[number])
+        return numbers if game.outcome() == payoff else None
+
     def _move_to(self, state: Any, game: Any) -> Names:
         actions, names = self._listing(game)
         self.actions = dict(enumerate(self._copier.restore(actions, self._originals)))

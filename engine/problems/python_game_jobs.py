@@ -1,5 +1,6 @@
 """UCT's jobs, for a game in plain Python."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,9 +10,11 @@ import numpy as np
 from optimistree.engine.errors import ProblemError, blaming
 from optimistree.engine.loop.protocol import Arrays, Flag
 from optimistree.engine.problems import contract
-from optimistree.engine.problems.contract import LONGEST_GAME, Scale, normalised
+from optimistree.engine.problems.actions import are_plain
+from optimistree.engine.problems.contract import Scale, normalised
 from optimistree.engine.problems.copies import Copier, Sharing
 from optimistree.engine.problems.replay import Replayer
+from optimistree.engine.problems.rollouts import roll_out
 from optimistree.engine.uct.jobs import (
     CHANCE_NODE,
     DECISION_NODE,
@@ -22,6 +25,7 @@ from optimistree.engine.uct.jobs import (
     Results,
     Shape,
     blank_results,
+    record_of,
 )
 
 # A look at the generators costs about a job, so past the first batches only some have one.
@@ -40,6 +44,7 @@ class PythonProblem:
     sharing: Sharing
     scale: Scale
     lucky: bool  # whether the game has generators of its own
+    keeps_records: bool = False  # whether results report each rollout that is the best so far
 
     def evaluator(self) -> "_Evaluator":
         return _Evaluator(self)
@@ -49,10 +54,16 @@ class _Evaluator:
     def __init__(self, problem: PythonProblem) -> None:
         self._copier, self._scale = Copier(problem.sharing), problem.scale
         self._replayer, self._batches = Replayer(self._copier, problem.lucky), 0
+        self._keeps_records, self._best = problem.keeps_records, math.inf
+        self._position: Arrays = ()
+        self._record: Any = None
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         asked, replayer = Jobs(*jobs), self._replayer
         self._copier.seed(int(asked.seed[0]))
+        if self._keeps_records and position is not self._position:
+            self._position, self._best = position, -math.inf
+        self._record = None
         path, start = asked.path.tolist(), asked.start.tolist()
         leaves: dict[int, _Leaf] = {}
         endings: dict[int, tuple[list[int], float]] = {}
@@ -68,8 +79,10 @@ class _Evaluator:
                     endings[row] = slots, outcome
                 elif row != NO_ROW:
                     leaves[row] = self._describe(game, key)
-                if (outcome := self._roll_out(game)) is not None:
-                    values[job] = self._scale.checked(outcome)
+                if (outcome := roll_out(game, self._copier.dice, replayer.path)) is not None:
+                    values[job] = self._scale.checked(float(outcome))
+                    if values[job] > self._best and not replayer.lucky:
+                        self._note_record(game, values[job])
                 elif hasattr(game, "leaf_values"):
                     unfinished[job] = self._copier.keep(game)
                 else:
@@ -79,7 +92,8 @@ class _Evaluator:
                 values |= zip(unfinished, map(self._scale.checked, guesses), strict=True)
             if values:
                 leaves |= self._describe_endings(endings, slots)
-        return _write_results(asked, leaves, values)
+        results = _write_results(asked, leaves, values)
+        return results if self._record is None else (*results, record_of(self._best, self._record))
 
     def _describe(self, game: Any, key: int) -> _Leaf:
         actions, player = list(game.actions()), game.player()
@@ -108,31 +122,12 @@ class _Evaluator:
         kind = UNKNOWN_NODE if replayer.lucky else TERMINAL_NODE
         return {row: _Leaf(kind, 0, self._scale.checked(endings[row][1]), ()) for row in endings}
 
-    def _roll_out(self, game: Any) -> float | None:
-        """The outcome, or None if the horizon came first."""
-        dice, path = self._copier.dice, self._replayer.path
-        if hasattr(game, "rollout"):
-            return float(game.rollout(dice))
-        horizon = getattr(game, "horizon", 0 if hasattr(game, "leaf_values") else None)
-        policy, weighted = getattr(game, "rollout_action", None), hasattr(game, "probabilities")
-        for _ in range(LONGEST_GAME if horizon is None else horizon):
-            if (outcome := game.outcome()) is not None:
-                return float(outcome)
-            by_chance = (weighted or policy) and game.player() == contract.CHANCE
-            if policy and not by_chance:
-                action = policy(dice)
-            elif not len(actions := game.actions()):
-                contract.count_actions(actions)
-            elif weighted and by_chance:
-                weights = normalised(game.probabilities(), len(actions), "probabilities")
-                [action] = dice.choices(actions, weights)
-            else:
-                action = actions[int(dice.random() * len(actions))]
-            path.append(action)
-            game.play(action)
-        if (outcome := game.outcome()) is None and horizon is None:
-            raise ProblemError(f"a game went on for {LONGEST_GAME} moves; give it a `horizon`")
-        return None if outcome is None else float(outcome)
+    def _note_record(self, game: Any, payoff: float) -> None:
+        path = self._replayer.path
+        self._best, self._record = (
+            payoff,
+            path if are_plain(path) else self._copier.pack(game, path),
+        )
 
 
 def _write_results(jobs: Jobs, leaves: dict[int, _Leaf], values: dict[int, float]) -> Results:

@@ -128,7 +128,7 @@ def new_graph(shape: Shape, nodes: int, edges: int, roots: int, draws: int) -> G
         np.zeros(slots, np.int32),
         np.zeros((slots, 2)),
         np.zeros((MAX_DEPTH, 2), np.int32),
-        np.empty(MAX_ACTIONS),
+        np.zeros(MAX_ACTIONS),
     )
     state = graph.state[0]
     state["nodes"], state["players"], state["widest"] = NO_NODE + 1, shape.players, shape.widest

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from optimistree.engine.puct.averages import refresh
 from optimistree.engine.puct.backup import Asked
 from optimistree.engine.puct.details import mean_details
 from optimistree.engine.puct.graph import EDGE, MAX_VISITS, Graph, new_graph, node_bytes, node_for
-from optimistree.engine.puct.jobs import MAX_DEPTH, NO_KEY, Jobs, Results, Shape
+from optimistree.engine.puct.jobs import NO_KEY, Jobs, Results, Shape
 from optimistree.engine.puct.ranking import rank
 from optimistree.engine.puct.resizing import enlarged, refreshed_part
 from optimistree.engine.puct.settings import Settings
@@ -55,6 +56,15 @@ class PUCT(Search):
         self._no_endings = np.zeros((0, shape.values))
         self.clear()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without scratch space, or kernels that are bound to this graph."""
+        kept = {name: part for name, part in vars(self).items() if not isinstance(part, partial)}
+        return kept | {"_paths": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _paths=select.blank_paths(LARGEST_BATCH))
+        self._use(self.graph)
+
     @property
     def finished(self) -> int:  # type: ignore[override]
         """The root's visits."""
@@ -80,9 +90,8 @@ class PUCT(Search):
 
     def run(self, problem: Problem, position: Arrays, pool: Pool, budget: Budget) -> int:
         """Search with a budget of new visits, of which some need no evaluation. Return them."""
-        before = self.finished
-        if budget.rollouts is not None:
-            self.graph.roots["goal"] = min(before + budget.rollouts, MAX_VISITS)
+        before, visits = self.finished, MAX_VISITS if budget.rollouts is None else budget.rollouts
+        self.graph.roots["goal"] = min(before + visits, MAX_VISITS)
         try:
             drive(self, problem, position, pool, budget)
         finally:
@@ -139,14 +148,14 @@ class PUCT(Search):
 
     def favour(self, action: int, prior: float) -> None:
         """Raise the prior of one of the root's actions, if it has that action."""
-        edges = self._edges_of(self._root_number)
+        edges = self.edges_of(self._root_number)
         for slot in np.flatnonzero(edges["action"] == action):
             edges[slot]["prior"] = max(edges[slot]["prior"], prior)
             self._root["tried"] = max(self._root["tried"], slot + 1)
 
     def actions(self) -> NDArray[np.int32]:
         """The root's actions, the likeliest first."""
-        return np.array(self._edges_of(self._root_number)["action"])
+        return np.array(self.edges_of(self._root_number)["action"])
 
     def choices(self, most: int | None = None) -> list[Choice]:
         """The root's actions, best first."""
@@ -154,7 +163,7 @@ class PUCT(Search):
         if not self._root["width"]:
             return choices
         order, errors = rank(graph, self.settings, root)
-        edges, sign = self._edges_of(root), -1 if self._root["mover"] == 1 else 1
+        edges, sign = self.edges_of(root), -1 if self._root["mover"] == 1 else 1
         for slot in order[:most].tolist():
             _, action, prior, child, visits, _ = edges.item(slot)
             child, error = (child, float(errors[slot])) if visits else (root, math.inf)
@@ -164,10 +173,10 @@ class PUCT(Search):
 
     def line_after(self, action: int, most: int) -> list[int]:
         """The best replies to one of the root's actions, as far as any was tried."""
-        edges, line = self._edges_of(self._root_number), list[int]()
+        edges, line = self.edges_of(self._root_number), list[int]()
         node = int(edges["child"][edges["action"] == action][0])
         while len(line) < most and self.graph.nodes[node]["visits"] > 1:
-            edge = self._edges_of(node)[rank(self.graph, self.settings, node)[0][0]]
+            edge = self.edges_of(node)[rank(self.graph, self.settings, node)[0][0]]
             line.append(int(edge["action"]))
             node = int(edge["child"])
         return line
@@ -185,7 +194,7 @@ class PUCT(Search):
     def _jobs(self, asked: Asked, actions: NDArray[np.int32]) -> Arrays:
         return Jobs(actions.copy(), asked.depth)
 
-    def _edges_of(self, number: int) -> NDArray[Any]:
+    def edges_of(self, number: int) -> NDArray[Any]:
         node = self.graph.nodes[number]
         return self.graph.edges[node["first"] : node["first"] + node["width"]]
 

@@ -5,6 +5,7 @@ and rolls out. Values take the view of player 0; player 1 wants them low. They l
 the problem's shape gives other bounds. Sums of rewards may exceed the upper one.
 """
 
+import pickle
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -84,7 +85,12 @@ class Results(NamedTuple):
     def of(cls, arrays: Arrays) -> "Results":
         """A message carries records as plain bytes."""
         records = map(np.ndarray.view, arrays, (VALUE, LEAF_RECORD, OPTION, EDGE))
-        return cls._make([*records, *arrays[4:]])
+        return cls._make([*records, *arrays[4 : len(cls._fields)]])
+
+
+def record_of(payoff: float, actions: Any) -> NDArray[np.uint8]:
+    """A whole rollout that is a worker's best so far. Any number may follow the `Results`."""
+    return np.frombuffer(pickle.dumps((payoff, actions)), np.uint8)
 
 
 def blank_jobs(jobs: int, settings: Sequence[float]) -> Jobs:
@@ -186,7 +192,8 @@ def _combine(_: Jobs, results: list[Arrays]) -> Arrays:
     for part, end in zip(options, np.cumsum(list(map(len, options))), strict=True):
         rows[end - len(part) : end, : part.shape[1]] = part
     joined = [_join(parts) for parts in (values, leaves, edges, played, reward)]
-    return (*joined[:2], rows, *joined[2:], sum(sums[1:], sums[0]))
+    records = (record for part in results for record in part[len(Results._fields) :])
+    return (*joined[:2], rows, *joined[2:], sum(sums[1:], sums[0]), *records)
 
 
 def _join(parts: Arrays) -> NDArray[Any]:

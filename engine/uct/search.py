@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,7 @@ from optimistree.engine.uct.tree import (
     edge_bytes,
     empty_tree,
     new_tree,
+    used_part,
 )
 
 MAX_VISITS = 2_000_000_000  # visits are 32-bit
@@ -74,10 +76,21 @@ class UCT(Search):
         rows_per_job = 1 / (1 + settings.expand_after)
         job_bytes = 64 + shape.actions * (shape.rave + 6 * rows_per_job)
         self.largest_batch = max(1, int(MESSAGE_BYTES / job_bytes))
-        self._jobs = blank_jobs(self.largest_batch, self.settings)
-        self._steps = np.empty(len(self._jobs.path), STEP)
+        self._memory = memory
+        self._make_scratch()
         self.reseed(seed)
         self._new_epoch()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the part of the tree that is in use."""
+        return vars(self) | {"tree": used_part(self.tree), "_jobs": None, "_steps": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.tree = new_tree(self.shape, self.settings, self._memory)
+        for whole, part in zip(self.tree, state["tree"], strict=True):
+            whole[: len(part)] = part
+        self._make_scratch()
 
     @property
     def finished(self) -> int:  # type: ignore[override]
@@ -234,6 +247,10 @@ class UCT(Search):
         used_nodes, used_edges = tree.used.item(0)
         if used_nodes + nodes > len(tree.nodes) or used_edges + edges > len(tree.child):
             recycle(tree)
+
+    def _make_scratch(self) -> None:
+        self._jobs = blank_jobs(self.largest_batch, self.settings)
+        self._steps = np.empty(len(self._jobs.path), STEP)
 
     def _new_epoch(self) -> None:
         self._ledger: Ledger[tuple[Jobs, Steps]] = Ledger()

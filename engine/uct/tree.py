@@ -105,6 +105,13 @@ def new_tree(shape: Shape, settings: Constants, memory: int) -> Tree:
     return tree
 
 
+def used_part(tree: Tree) -> Tree:
+    nodes, edges = tree.used.item(0)
+    names = "action", "child", "prior", "visits", "total", "pending", "rave_visits", "rave_total"
+    cut = {name: getattr(tree, name)[:edges] for name in (*names, "exact")}
+    return tree._replace(nodes=tree.nodes[:nodes], **cut)
+
+
 @entry
 def empty_tree(tree: Tree) -> None:
     tree.used[0].nodes, tree.used[0].edges = 0, 1

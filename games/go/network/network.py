@@ -17,7 +17,17 @@ from optimistree.engine.networks.winograd import tile_for
 from optimistree.games.go.network.files import Header, Multipliers, NetworkError, read_network
 from optimistree.games.go.network.tokens import MOST_BYTES
 
-__all__ = ["DeviceError", "Multipliers", "Network", "NetworkError", "Outputs", "Runner", "best_batch", "digest_of", "load_network"]
+__all__ = [
+    "DeviceError",
+    "Multipliers",
+    "Network",
+    "NetworkError",
+    "Outputs",
+    "Runner",
+    "best_batch",
+    "digest_of",
+    "load_network",
+]
 
 _lock = threading.Lock()
 _loaded: weakref.WeakValueDictionary[str, "Network"] = weakref.WeakValueDictionary()

@@ -47,7 +47,7 @@ def image_of(context: Context, point: Point, symmetry: int) -> Point:
 
 @kernel
 def is_symmetric(context: Context, leaf: Leaf, symmetry: int) -> bool:
-    for point in context.points:  # noqa: SIM110 - kernels have no generators
+    for point in context.points:
         if leaf.board.colour[point] != leaf.board.colour[image_of(context, point, symmetry)]:
             return False
     return True

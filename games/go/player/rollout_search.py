@@ -15,8 +15,8 @@ from optimistree.games.go.player.evaluator import SETTINGS, Go
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import area_komi, position_of
 from optimistree.games.go.player.rollout_analysis import FEWEST_FOR_A_MOVE, FEWEST_IN_ALL, Figures
-from optimistree.games.go.player.search import Chosen, GoSearch, Root, Techniques
 from optimistree.games.go.player.scoring import Verdict, estimate_count
+from optimistree.games.go.player.search import Chosen, GoSearch, Root, Techniques
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, other
 

@@ -138,7 +138,9 @@ class GoOptions(SearchOptions):
 
     @functools.cached_property
     def network_file(self) -> Path | None:
-        return resolve_network(self.network)
+        """Options for rollouts ask for rollouts, whatever network was fetched."""
+        for_rollouts = self.weights or self.rollouts != "heavy"
+        return resolve_network(self.network or ("none" if for_rollouts else None))
 
     @property
     def gpus(self) -> int:

@@ -38,6 +38,8 @@ def play(
     if game != "go":
         if file or resume or handicap or komi is not None or (size and game != "hex"):
             raise BadParameter(f"{game} has no saved games, handicap or komi; only hex has a size")
+        if options.network not in (None, "none"):
+            raise BadParameter("only Go has networks", param_hint="--network")
         from optimistree.app.play.command import run_other
         from optimistree.app.play.others import ConnectFourLayout, HexLayout
 

@@ -240,7 +240,9 @@ def test_dynamic_komi_does_not_make_a_search_wait_for_a_straggler():
         pool = SimulatedPool(16, threads=1, costs=costs, seed=1)
         options, techniques = PlayerOptions(seconds=0.5, seed=1), Techniques(dynamic_komi=dynamic)
         player = Player(Game(9), options, pool=pool, techniques=techniques)
-        player._search.run(player._prepare("b", None, ()), InlinePool(), Budget(rollouts=2000))
+        search = player._turn_to(network=False)
+        search.go_to(search.root)
+        search.run(InlinePool(), Budget(rollouts=2000))
         return player.think("b").rollouts
 
     assert rollouts(True) > 0.7 * rollouts(False) > 64

@@ -145,7 +145,7 @@ def _explain(error: Exception, network: Network) -> str:
     import requests
 
     later = f"try again, or save it yourself as {network.path}"
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"{network.url} answers {error.response.status_code}; {later}"
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return f"the download from {network.url} was cut short; {later}"

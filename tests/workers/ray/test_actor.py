@@ -119,4 +119,4 @@ def test_a_reader_that_is_frozen_holds_nothing_up_and_misses_nothing():
         received += theirs.receive()
     assert received == [[wire.PROBLEM, large], [wire.PROBLEM, b"after"]]
     theirs.socket.close()
-    assert (channels.receive(5), 0 in channels) == ([], False)
+    assert (channels.receive(5), ours.closed) == ([], True)

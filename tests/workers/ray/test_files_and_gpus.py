@@ -69,6 +69,7 @@ def test_gpus_that_ray_cannot_divide_are_refused(gpus):
 
 
 def test_a_machine_without_a_gpu_is_a_clear_error(monkeypatch):
+    """It starts a Ray of its own, so it comes before the tests that share one."""
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with (
         pytest.raises(UserError, match="Ray sees no GPU on this machine"),

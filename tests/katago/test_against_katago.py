@@ -94,10 +94,12 @@ def compare(path, count, folder, natural=0.0):
             if size != game.size:
                 katago.send(f"boardsize {(size := game.size)}")
             show(katago, game)
-            asked = [str(number % 8), *[(), ("0",), ("1",)][number % 3]]
-            theirs = fields_of(katago.send(f"kata-raw-nn {' '.join(asked)}"))
+            symmetry, optimism = str(number % 8), ("0.2", "0", "1")[number % 3]
+            # KataGo 1.16.4 refuses the optimism as an argument.
+            katago.send(f"kata-set-param rootPolicyOptimism {optimism}")
+            theirs = fields_of(katago.send(f"kata-raw-nn {symmetry}"))
             commands = NetworkCommands(SimpleNamespace(game=game, player=player))
-            ours = fields_of(commands.kata_raw_nn(*asked))
+            ours = fields_of(commands.kata_raw_nn(symmetry, optimism))
             assert list(ours) == list(theirs)
             for name in ours:
                 near = {"atol": 0.001} if name in SHARES else {"atol": 0.005, "rtol": 0.001}

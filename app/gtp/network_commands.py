@@ -1,5 +1,6 @@
 """`kata-raw-nn`: a network's outputs as KataGo prints them, for White and from the top row down."""
 
+import functools
 import math
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from optimistree.games.go.network.raw import Raw, evaluate_raw
 
 class NetworkCommands:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self._session, self._load = session, functools.lru_cache(1)(load_network)
 
     def kata_raw_nn(self, symmetry: str, optimism: str = str(ROOT_OPTIMISM)) -> str:
         chosen = [each for each in range(SYMMETRIES) if symmetry.lower() in (str(each), "all")]
@@ -25,7 +26,7 @@ class NetworkCommands:
         if options.network is None:
             raise GtpError("there is no network; start the engine with --network FILE")
         with refusing("cannot run the network"):
-            network = load_network(Path(options.network))
+            network = self._load(Path(options.network))
             for each in chosen:
                 raw = evaluate_raw(
                     network,

@@ -31,6 +31,7 @@ PREFIX, NETWORK = os.environ.get("KATAGO_PREFIX"), os.environ.get("KATAGO_NETWOR
 CONFIG = """rules = chinese
 numSearchThreads = 1
 numEigenThreadsPerModel = 1
+gtpForceMaxNNSize = true
 nnCacheSizePowerOfTwo = 4
 nnMutexPoolSizePowerOfTwo = 4
 assumeMultipleStartingBlackMovesAreHandicap = false
@@ -47,6 +48,7 @@ def show(katago, game):
     rules, komi = json.loads(format_rules(game.rules)), game.komi
     if not game.placed_handicap or len(game.history) <= len(game.moves):
         rules["whiteHandicapBonus"], komi = "0", game.compensation
+    katago.send(f"boardsize {game.size}")
     katago.send("clear_board")
     katago.send(f"kata-set-rules {json.dumps(rules)}")
     katago.send(f"komi {komi}")
@@ -75,30 +77,33 @@ def policy_of(network, game):
 
 
 def games(network, count, natural):
-    """By size, since KataGo loads its network again for each. Small boards have more kos."""
-    dice = random.Random(count)
+    """Small boards have more kos."""
+    dice = random.Random(network.version)
     sizes = [*range(2, 20), 3, 4, 5, 5, 6, 7, 9, 9, 19]
-    for seed, size in enumerate(sorted((sizes * count)[:count])):
+    for seed, size in enumerate((sizes * count)[:count]):
         follows = dice.random() < natural * min(1, 7 / size)
-        yield odd_game(seed, size, functools.partial(policy_of, network) if follows else None)
+        yield odd_game(
+            f"{network.version} {seed}",
+            size,
+            functools.partial(policy_of, network) if follows else None,
+        )
 
 
 def compare(path, count, folder, natural=0.0):
     (config := folder / "gtp.cfg").write_text(CONFIG)
     program = os.environ.get("KATAGO", f"{PREFIX}/bin/katago")
     command = shlex.join([program, "gtp", "-model", str(path), "-config", str(config)])
-    count, size, worst = int(os.environ.get("KATAGO_POSITIONS", count)), 0, {}
+    count, worst = int(os.environ.get("KATAGO_POSITIONS", count)), {}
     player = SimpleNamespace(options=SimpleNamespace(network=path, device="cpu"))
+    commands = NetworkCommands(session := SimpleNamespace(player=player))
     with contextlib.closing(GtpClient(command, 120)) as katago:
         for number, game in enumerate(games(load_network(path), count, natural)):
-            if size != game.size:
-                katago.send(f"boardsize {(size := game.size)}")
             show(katago, game)
             symmetry, optimism = str(number % 8), ("0.2", "0", "1")[number % 3]
             # KataGo 1.16.4 refuses the optimism as an argument.
             katago.send(f"kata-set-param rootPolicyOptimism {optimism}")
             theirs = fields_of(katago.send(f"kata-raw-nn {symmetry}"))
-            commands = NetworkCommands(SimpleNamespace(game=game, player=player))
+            session.game = game
             ours = fields_of(commands.kata_raw_nn(symmetry, optimism))
             assert list(ours) == list(theirs)
             for name in ours:
@@ -120,4 +125,4 @@ def test_a_trained_network_agrees(tmp_path):
 @pytest.mark.parametrize("version", [9, 11, 14, 16])
 def test_a_random_network_agrees(version, tmp_path):
     path = write_network(tmp_path / f"v{version}.bin.gz", version=version, blocks=CONVOLUTIONAL)
-    compare(path, 27 + version % 4, tmp_path)
+    compare(path, 27, tmp_path)

@@ -35,6 +35,8 @@ def odd_game(seed, size, policy=None):
         elif game.moves and game.moves[-1][1] and dice.random() < 0.5:
             move = tuple(line + dice.randint(-1, 1) for line in game.moves[-1][1])
         game = _after(game, side, None if dice.random() < passing else move)
+        if game.board(game.to_move)[0]["ko"] and dice.random() < 0.3:
+            return game
     for _ in range(dice.choice((0, 0, 0, 0, 0, 1, 1, 2, 3))):
         game.play(game.to_move, None)
     return game

@@ -75,7 +75,7 @@ class Context(NamedTuple):
 
 def new_context(position: Position, pass_alive: bool, earlier: Context | None = None) -> Context:
     """`pass_alive` is the network's flag. An `earlier` context hands on its cache of ladders."""
-    setup, start, moves, white, keys, turn, barred = (np.array(each) for each in position)
+    setup, start, moves, white, keys, turn, barred = Position(*map(np.array, position))
     size = int(start.view(BOARD)["size"][0])
     context = Context(
         setup=setup.view(SETUP),

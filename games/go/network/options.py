@@ -47,7 +47,7 @@ def image_of(context: Context, point: Point, symmetry: int) -> Point:
 
 @kernel
 def is_symmetric(context: Context, leaf: Leaf, symmetry: int) -> bool:
-    for point in context.points:  # noqa: SIM110 - kernels have no generators
+    for point in context.points:
         if leaf.board.colour[point] != leaf.board.colour[image_of(context, point, symmetry)]:
             return False
     return True
@@ -99,7 +99,7 @@ def list_options(
     if end == start or leaf.depth >= barred[player, PASS]:
         passing = np.float32(min(odds[PASS], PASS_ODDS * total) if total else 1)
         insert(options, start, end, PASS, passing)
-        end, total = end + 1, total + passing
+        end, total = end + 1, total + float(passing)
     for i in range(start, end):
         options[i].prior /= total
         options[i].key = key_after(leaf, Point(options[i].action))

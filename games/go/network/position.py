@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from optimistree.engine.dice import scramble
 from optimistree.engine.kernels.jit import entry, kernel
-from optimistree.games.go.rules.board import count_points
+from optimistree.games.go.rules.board import Colour, Point, count_points
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Side
 from optimistree.games.go.rules.rule_sets import Ko
@@ -88,7 +88,7 @@ def key_of(position: Position) -> int:
 
 
 @kernel
-def key_for(stones: np.uint64, turn: int, ko: int, passes: int, black: int, white: int) -> Any:
+def key_for(stones: np.uint64, turn: Colour, ko: Point, passes: int, black: int, white: int) -> Any:
     """`black` and `white` are captures. No position recurs with the same ones, so no key does."""
     state = np.uint64(turn | passes << 2 | ko << 4 | black << 16 | white << 40)
     return np.uint64(stones ^ scramble(~state)) | np.uint64(1)

@@ -1,5 +1,7 @@
 """What a network says of one position, with no search."""
 
+import functools
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from optimistree.engine.kernels.jit import entry
 from optimistree.games.go.network.inputs import awaits_agreement, blank_inputs, encode
 from optimistree.games.go.network.leaves import LEGAL, Context, new_context
-from optimistree.games.go.network.network import Network, Outputs
+from optimistree.games.go.network.network import Network, Outputs, Runner
 from optimistree.games.go.network.outputs import (
     ROOT_OPTIMISM,
     Scales,
@@ -51,11 +53,18 @@ def evaluate_raw(
     """
     context, size = new_context(position_of(game, side), network.pass_alive), game.size
     planes, inputs = inputs_of(context, size, symmetry, hide_passes)
-    outputs = as_arguments(network.runner(size, device).run(planes, inputs))
+    runner = _runner(network, size, device, threading.get_ident())
+    outputs = as_arguments(runner.run(planes, inputs))
     odds, ownership = np.zeros(count_points(size), np.float32), np.zeros(size**2, np.float32)
     values = _read(context, scales_of(network), outputs, float(optimism), odds, ownership)
     policy = np.where(context.root[0]["status"][: len(odds)] >= LEGAL, odds / odds.sum(), np.nan)
     return Raw(policy[game.points], float(policy[PASS]), ownership.reshape(size, size), values)
+
+
+@functools.lru_cache(2)
+def _runner(network: Network, size: int, device: str, _thread: int) -> Runner:
+    """A runner takes longer to make than to run, and serves one thread."""
+    return network.runner(size, device)
 
 
 def inputs_of(

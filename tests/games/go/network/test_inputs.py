@@ -2,15 +2,14 @@
 
 import numpy as np
 import pytest
-from boards import diagram, is_legal, names, play, where
-from odd_positions import odd_game
+from boards import diagram, is_legal, names, play, random_game, where
 
 from optimistree.games.go.network.leaves import new_context
 from optimistree.games.go.network.position import position_of
 from optimistree.games.go.network.raw import inputs_of
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import format_move
-from optimistree.games.go.rules.rule_sets import RULES, Ko
+from optimistree.games.go.rules.rule_sets import RULES
 
 LADDER = """
     . . . . . . .
@@ -94,10 +93,8 @@ def test_komi_includes_a_handicap_or_the_stones_played():
 
 def test_the_banned_moves_are_those_that_the_game_refuses_for_ko():
     bans = 0
-    for seed in range(600):
-        game = odd_game(seed, 2 + seed % 2)
-        if game.rules.ko == Ko.SIMPLE or game.rules.suicide:
-            continue
+    for seed in range(60):
+        game = random_game(2 + seed % 2, 10 + seed // 2, seed)
         forgetful, side = game.copy(), game.to_move
         forgetful.history = game.history[-1:]
         banned = {
@@ -107,4 +104,4 @@ def test_the_banned_moves_are_those_that_the_game_refuses_for_ko():
         }
         assert names(inputs(game, side)[0][6]) == banned
         bans += len(banned)
-    assert bans > 1
+    assert bans > 3

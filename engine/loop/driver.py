@@ -169,7 +169,7 @@ def _on_workers_alone(dispatcher: Dispatcher, pool: Pool, meter: _Meter) -> None
         dispatcher.fill(meter.rollouts, meter.deadline)
         if pool.groups and not dispatcher:
             return
-        if pool.groups:
+        if pool.groups or pool.preparing:
             last_seen = pool.now()
         elif pool.now() > last_seen + WORKER_SECONDS:
             raise WorkerError(f"every worker is lost, and none came in {WORKER_SECONDS:.0f} s")

@@ -62,6 +62,7 @@ class Pacer:
 
     def __init__(self, pins: Pins) -> None:
         self.pins = pins
+        self.made = 0  # the rollouts that searches have learned from
         self.round_trip, self._gap, self._root_has_time = 0.0, 0.0, True
         self.job_seconds, self.call_seconds = JOB_SECONDS, 0.0  # of the root's time
         self._delays: deque[float] = deque(maxlen=16)
@@ -89,6 +90,7 @@ class Pacer:
         """Note a batch that took `working` seconds of a group's threads."""
         self._seconds = MEMORY * self._seconds + working
         self._rollouts = MEMORY * self._rollouts + rollouts
+        self.made += rollouts
         self._latest.append(working / rollouts)
 
     def record_delay(self, delay: float) -> None:

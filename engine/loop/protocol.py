@@ -161,6 +161,11 @@ class Pool(abc.ABC):
         """The threads, in all groups."""
         return sum(self.groups.values())
 
+    @property
+    def preparing(self) -> bool:
+        """Whether some workers are only waiting for the problem's files."""
+        return False
+
     def now(self) -> float:
         """The clock that budgets are spent by."""
         return time.perf_counter()

@@ -170,7 +170,6 @@ class RayPool(Pool):
         handle, batch = self._out.pop(number)
         handle.batches, handle.loaded = handle.batches - 1, True
         handle.note_answer(time.monotonic())
-        self._metrics.rollouts += batch.rollouts
         self._replies.append(Reply(batch, wire.unpack(packed), seconds))
 
     def _halt(self, handle: ActorHandle) -> None:
@@ -223,6 +222,7 @@ class RayPool(Pool):
         self._count_workers()
 
     def _publish(self) -> None:
+        self._metrics.rollouts = self.pacer.made
         self._metrics.publish(self.workers)
 
     def _count_workers(self) -> None:

@@ -12,7 +12,7 @@ from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.loop.shared_files import SharedFile
 from optimistree.engine.puct.search import PUCT, Choice
 from optimistree.games.go.network.evaluator import LEAD, SCORE, SCORE_SQUARE, WIN, NetworkGo
-from optimistree.games.go.network.network import best_batch, digest_of, load_network
+from optimistree.games.go.network.network import best_batch, load_network
 from optimistree.games.go.network.position import key_of, position_of
 from optimistree.games.go.player import endgame
 from optimistree.games.go.player.analysis import LONGEST_LINE, Analysis, CandidateMove
@@ -43,7 +43,7 @@ class NetworkSearch(GoSearch):
         assert options.network is not None
         path, size, device = Path(options.network).resolve(), game.size, options.device
         batch = best_batch(load_network(path), size, device)
-        self._go = NetworkGo(size, SharedFile(digest_of(path), path), device, batch)
+        self._go = NetworkGo(size, SharedFile.of(path), device, batch)
         self.options, self._seed = options, seed
         self._settings = techniques.puct._replace(score_scale=size)
         self.tree = PUCT(self._go.shape, settings=self._settings, memory=int(options.memory))

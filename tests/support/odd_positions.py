@@ -9,7 +9,7 @@ from optimistree.games.go.rules.handicap import free_handicap
 from optimistree.games.go.rules.notation import other
 from optimistree.games.go.rules.rule_sets import RULES
 
-KOMIS = (7.5, 7, 6.5, 6, 0.5, 0, -3, -20.5, 45, 150)
+KOMIS = (7.5, 7, 6.5, 6, 0.5, 0, -3, -20.5, 45, 140)  # KataGo takes 150 at most, with a handicap
 
 
 def odd_start(dice, size):

@@ -25,7 +25,9 @@ _QUERIES = 2 * ROWS  # at a time, so that their scores stay in the nearest cache
 
 
 def scratch_for(step: Step) -> int:
-    columns = 2 * step["head_depth"] + padded(step["value_depth"]) + _QUERIES + step["width"] + PANEL
+    columns = (
+        2 * step["head_depth"] + padded(step["value_depth"]) + _QUERIES + step["width"] + PANEL
+    )
     return int(padded(step["points"]) * columns)
 
 
@@ -48,7 +50,10 @@ def attend(step: Step, position: int, scratch: int) -> None:
             query = step.source + (first + point) * step.stride + head * depth
             _rotate(step, shared, point, query, queries + point * depth, 1)
         for point in range(0, points, _QUERIES):
-            count, out = min(_QUERIES, points - point), mixed + point * gap + head * step.value_depth
+            count, out = (
+                min(_QUERIES, points - point),
+                mixed + point * gap + head * step.value_depth,
+            )
             multiply(queries + point * depth, depth, count, depth, keys, columns, scores, columns)
             for row in range(count):
                 _softmax(scores + row * columns, points, 1 / math.sqrt(depth))
@@ -62,7 +67,9 @@ def _pack_keys_and_values(step: Step, first: int, head: int, keys: int, values: 
     points, depth, value_depth = step.points, step.head_depth, step.value_depth
     for point in range(points):
         key = step.keys + (first + point) * step.key_stride + head * depth
-        _rotate(step, head, point, key, keys + point // PANEL * PANEL * depth + point % PANEL, PANEL)
+        _rotate(
+            step, head, point, key, keys + point // PANEL * PANEL * depth + point % PANEL, PANEL
+        )
         value = step.values + (first + point) * step.value_stride + head * value_depth
         for channel in range(value_depth):
             place = (channel // PANEL * points + point) * PANEL + channel % PANEL

@@ -1,4 +1,4 @@
-"""Running a network on the CPU: its layers become a table of steps, which one call works through."""
+"""Running a network on the CPU: its layers become a table of steps for one compiled call."""
 
 import collections
 from typing import Any
@@ -36,8 +36,6 @@ from optimistree.engine.networks.weights import Weights, method_for
 
 def positions_at_once(size: int) -> int:
     """More would share the cost of fetching weights no better, and would overflow the cache."""
-    import os
-    if "MOST" in os.environ: return int(os.environ["MOST"])
     return min(8, max(1, 361 // size**2))
 
 
@@ -107,13 +105,13 @@ class _Plan:
         points, width = self._extent(index)
         fields = {"points": points, "width": width, "weights": self._weights_of(index)}
         fields |= self._describe(layer)
+        self._release(layer)
+        if self._readers[index] or isinstance(layer, Input):
+            fields["raw"] = self._allocate(index)
         if following and isinstance(activation := following[0], Activation):
             fields["scale"], fields["function"] = self._weights_of(index + 1), activation.function
             fields["times"] = self._buffers[activation.times]
             self._release(activation)
-        self._release(layer)
-        fields["raw"] = self._allocate(index) if self._readers[index] or isinstance(layer, Input) else 0
-        if "scale" in fields:
             fields["activated"] = self._allocate(index + 1)
         return self._step(fields)
 
@@ -136,7 +134,7 @@ class _Plan:
                     "kind": kind,
                     "span": self._weights.tile if kind == WINOGRAD else len(filters),
                     "plus": self._buffers[plus],
-                    "plus_stride": plus is not None and self._graph.shapes[plus].per_point,
+                    "plus_per_point": plus is not None and self._graph.shapes[plus].per_point,
                 }
             case Normalisation(source, epsilon, whole):
                 fields = {"kind": NORMALISE, "epsilon": epsilon, "whole": whole}
@@ -174,7 +172,9 @@ class _Plan:
 
     def _allocate(self, index: int) -> int:
         free = self._free[extent := self._extent(index)]
-        self._buffers[index] = free.pop() if free else self.keep(aligned_zeros(self._batch, *extent))
+        self._buffers[index] = (
+            free.pop() if free else self.keep(aligned_zeros(self._batch, *extent))
+        )
         return self._buffers[index]
 
     def _release(self, layer: Layer) -> None:

@@ -35,8 +35,7 @@ from optimistree.engine.networks.vectors import (
 )
 from optimistree.engine.networks.winograd import convolve
 
-import os
-PRODUCT_ROWS = int(os.environ.get("PR", 16)) * ROWS  # at a time, so that they and their results stay in the cache
+PRODUCT_ROWS = 16 * ROWS  # at a time, so that they and their results stay in the cache
 
 
 @entry

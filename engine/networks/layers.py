@@ -36,7 +36,7 @@ class Convolution(NamedTuple):
 
 
 class Activation(NamedTuple):
-    """`function(x * scale + bias)` of the layer just before, which is of another kind."""
+    """`function(x * scale + bias)` of the layer just before, which is no input or activation."""
 
     scale: Floats
     bias: Floats

@@ -8,6 +8,8 @@ from optimistree.engine.networks.layers import Floats, Graph
 _ALIASES = {"onnx-cpu": "cpu", "directml": "dml"}
 _SUFFIX = "ExecutionProvider"
 _NOT_DEVICES = {"AzureExecutionProvider"}  # it would run the network on the CPU
+# By default CUDA times every algorithm for each new size of batch, and a search sends many sizes.
+_OPTIONS = {"CUDAExecutionProvider": {"cudnn_conv_algo_search": "HEURISTIC"}}
 _INSTALL = "pip install 'optimistree[gpu]'"
 
 
@@ -28,7 +30,8 @@ class OnnxRunner:
         model, self._inputs = serialised(graph, size), INPUTS
         advice = "Check its drivers and libraries, or use the device cpu."
         try:
-            self._session = runtime.InferenceSession(model, options, [provider], enable_fallback=0)
+            providers = [(provider, _OPTIONS.get(provider, {}))]
+            self._session = runtime.InferenceSession(model, options, providers, enable_fallback=0)
         except Exception as error:  # its own errors have no common base
             raise DeviceError(f"The device {device} did not start: {error}. {advice}") from error
         if provider not in self._session.get_providers():  # it only warns, and takes the CPU

@@ -29,9 +29,7 @@ from optimistree.engine.networks.vectors import (
 )
 
 ROWS = BLOCK.rows
-import os
-AHEAD = int(os.environ.get("AHEAD", 2048))  # floats from the weights in use to those being fetched from memory
-LOC = int(os.environ.get("LOC", 3))
+_AHEAD = 2048  # floats from the weights in use to those being fetched from memory
 
 
 def as_panels(matrices: Floats) -> Floats:
@@ -53,7 +51,7 @@ def multiply(
     for column in range(0, width, PANEL):
         panel, row = panels + column * depth, 0
         for block in range(blocks):
-            count, ahead = fewest + (block < longer), panel + AHEAD + block * pace * depth
+            count, ahead = fewest + (block < longer), panel + _AHEAD + block * pace * depth
             source, target = left + row * stride, out + row * gap + column
             _multiply_block(count, source, stride, depth, panel, target, gap, ahead, pace)
             row += count
@@ -86,12 +84,14 @@ def _emit_block(builder: Any, rows: int, *arguments: Any) -> None:
             factor = emit_spread(builder, builder.load(at(left, WORD(i), stride, k)))
             for j in columns:
                 terms = factor, weights[j], builder.load(sums[i, j])
-                builder.store(emit_llvm(builder, f"fmuladd.v{LANES}f32", FLOATS, *terms), sums[i, j])
+                builder.store(
+                    emit_llvm(builder, f"fmuladd.v{LANES}f32", FLOATS, *terms), sums[i, j]
+                )
     for (i, j), total in sums.items():
         emit_store(builder, at(out, WORD(i), gap, WORD(j)), builder.load(total))
 
 
 def _emit_prefetch(builder: Any, pointer: Any) -> None:
     """A hint, which is harmless at any address."""
-    read, locality, data = map(ir.IntType(32), (0, LOC, 1))
-    emit_llvm(builder, "prefetch.p0", ir.VoidType(), pointer, read, locality, data)
+    read, all_caches, data = map(ir.IntType(32), (0, 3, 1))
+    emit_llvm(builder, "prefetch.p0", ir.VoidType(), pointer, read, all_caches, data)

@@ -22,7 +22,7 @@ from optimistree.engine.networks.vectors import (
 )
 
 READ, WRITE, PRODUCT, WINOGRAD, SCATTER, NORMALISE, POOL, ATTEND = range(8)
-_RELU, _MISH, _SILU = int(Function.RELU), int(Function.MISH), int(Function.SILU)
+_IDENTITY, _RELU, _MISH = int(Function.IDENTITY), int(Function.RELU), int(Function.MISH)
 
 # A value has a row for each point of each position. An address is 0 where there is no such value.
 _WHOLE_NUMBERS = [
@@ -37,7 +37,7 @@ _WHOLE_NUMBERS = [
     "span",  # the side of a Winograd tile or of a filter
     "whole",  # of a normalisation; or whether a pooling takes the maximum
     "plus",  # an address
-    "plus_stride",  # 0 if it has one row for each position
+    "plus_per_point",  # or else it has one row for each position
     "raw",  # where the result goes
     "activated",  # where its activation goes
     "scale",  # an address; the biases follow the scales
@@ -60,7 +60,7 @@ def finish(step: Step, sums: int, gap: int, first: int, count: int) -> None:
     plus, raw, activated, times = step.plus, step.raw, step.activated, step.times
     for row in range(first, first + count):
         start, given = row * width, sums + (row - first) * gap
-        added = plus + (start if step.plus_stride or not plus else row // step.points * width)
+        added = plus + (start if step.plus_per_point or not plus else row // step.points * width)
         for channel in range(0, width, LANES):
             x = load(given + channel)
             if plus:
@@ -78,8 +78,8 @@ def finish(step: Step, sums: int, gap: int, first: int, count: int) -> None:
 def _apply(function: int, x: Vector) -> Vector:
     if function == _RELU:
         return maximum(x, spread(0.0))
-    if function == _MISH or function == _SILU:
-        e = exp(minimum(x, spread(20.0)))  # beyond this, both are x itself
+    if function != _IDENTITY:
+        e = exp(minimum(x, spread(20.0)))  # beyond this, Mish and SiLU are x itself
         if function == _MISH:
             e = e * (e * 0.5 + 1)  # tanh(ln(1 + e)) = (e²/2 + e) / (e²/2 + e + 1)
         return x * e / (e + 1)

@@ -5,32 +5,42 @@ import functools
 import hashlib
 import itertools
 import mmap
+import os
 import pickle
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import filelock
+
 from optimistree.engine.kernels.cache import cache_root
 
 T = TypeVar("T")
 
-MOST_BYTES = 4 << 30  # the largest network takes 3 GB on 9x9 and 19x19 together
+MOST_BYTES = 4 << 30  # b28c512nbt takes 2.5 GB for 9x9 and 19x19 together
+FEWEST_BYTES = 1 << 20  # less is as quick to make again
+_PATIENCE = 60  # seconds to wait for another process that is making the same
 _ALIGNMENT = 64  # a cache line
 _DAMAGE = (OSError, ValueError, EOFError, pickle.PickleError, AttributeError, ImportError)
 
 
 def stored(key: tuple[Any, ...], make: Callable[[], T]) -> T:
-    """What `make` gave for this key, with read-only arrays. Without a disk, it is made each time."""
+    """What `make` gave for this key, to be read only. Without a disk, it is made anew."""
     name = hashlib.sha256(repr((key, code_in(Path(__file__).parent))).encode()).hexdigest()
     path = cache_root() / "prepared-networks" / name[:32]
     with contextlib.suppress(*_DAMAGE):
         return _read(path)  # type: ignore[no-any-return]
-    made = make()
-    with contextlib.suppress(*_DAMAGE):
-        _write(path, made)
-        return _read(path)  # type: ignore[no-any-return]
-    return made
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(*_DAMAGE):
+            # Workers that start together would each need gigabytes. Keys share 16 lock files.
+            held.enter_context(filelock.FileLock(path.parent / "locks" / name[0], _PATIENCE))
+            return _read(path)  # type: ignore[no-any-return]
+        made = make()
+        with contextlib.suppress(*_DAMAGE):
+            _write(path, made)
+            return _read(path)  # type: ignore[no-any-return]
+        return made
 
 
 @functools.cache
@@ -56,9 +66,8 @@ def _write(path: Path, value: Any) -> None:
     buffers: list[pickle.PickleBuffer] = []
     content = pickle.dumps(value, 5, buffer_callback=buffers.append)
     sizes = [buffer.raw().nbytes for buffer in buffers]
-    if sum(sizes) > MOST_BYTES:
+    if not FEWEST_BYTES <= sum(sizes) <= MOST_BYTES:
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
     _make_room(path.parent, sum(sizes))
     draft = path.with_name(f"{uuid.uuid4().hex}.tmp")
     try:
@@ -69,6 +78,7 @@ def _write(path: Path, value: Any) -> None:
                 file.seek(start)
                 file.write(buffer.raw())
             file.truncate(end)
+            os.fsync(file)  # or a power cut could leave zeros for weights
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -80,7 +90,9 @@ def _starts(first: int, sizes: list[int]) -> list[int]:
 
 
 def _make_room(folder: Path, needed: int) -> None:
-    for path in sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime):
+    for path in sorted(
+        filter(Path.is_file, folder.iterdir()), key=lambda path: -path.stat().st_mtime
+    ):
         needed += path.stat().st_size
         if needed > MOST_BYTES:
             path.unlink(missing_ok=True)

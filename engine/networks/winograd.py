@@ -6,6 +6,7 @@ place of 9 m² products. Tiles of 5 need 4.6 times fewer multiplications and 5.4
 """
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -31,14 +32,17 @@ from optimistree.engine.networks.vectors import (
 
 TILES = 3, 4, 5
 _POINTS = 0, 1, -1, 2, -1 / 2, 1 / 2  # and infinity; these keep rounding errors small
-_ROWS_PER_FETCH = 12  # with fewer tiles than this, a product waits for its weights
+_FETCH = 9  # fetching a plane's weights from memory takes as long as multiplying this many tiles
 
 
-def tile_for(size: int) -> int:
-    """The side of the tiles that is quickest on a board."""
-    import os
-    if "TILE" in os.environ: return int(os.environ["TILE"])
-    return min(TILES, key=lambda m: (m + 2) ** 2 * max(((size - 1) // m + 1) ** 2, _ROWS_PER_FETCH))
+def tile_for(size: int, batch: int) -> int:
+    """The side of the tiles that is quickest for some positions at a time."""
+
+    def cost(tile: int) -> int:
+        along = math.ceil(size / tile) * (tile + 2) - (size % tile != 0)
+        return max(batch * along**2, _FETCH * (tile + 2) ** 2)
+
+    return min(TILES, key=cost)
 
 
 def matrices(tile: int) -> tuple[Any, Any, Any]:
@@ -53,61 +57,97 @@ def matrices(tile: int) -> tuple[Any, Any, Any]:
 def transformed(filters: Floats, tile: int) -> Floats:
     """[y, x, in, out] as [plane, in, out]."""
     g = matrices(tile)[1]
-    planes = np.kron(g, g) @ filters.reshape(9, -1)
-    return np.asarray(planes, np.float32).reshape(-1, *filters.shape[2:])
+    planes: Floats = np.kron(g, g).astype(np.float32) @ filters.reshape(9, -1)
+    return planes.reshape(-1, *filters.shape[2:])
 
 
 def scratch_for(step: Step, batch: int) -> int:
     tile, size, widest = int(step["span"]), int(step["size"]), max(step["width"], step["stride"])
-    plane = batch * ((size - 1) // tile + 1) ** 2 * widest + LINE
-    return int(((tile + 2) ** 2 + 1) * plane + (tile + 2) * (size + 2 * tile) * widest)
+    plane = batch * math.ceil(size / tile) ** 2 * widest + LINE
+    return int(((tile + 2) ** 2 + 1) * plane + (tile + 2) * ((size + 2 * tile) * widest + LINE))
 
 
 @routine
 def convolve(step: Step, batch: int, scratch: int, zeros: int) -> None:
     """Each plane's products overwrite the plane before it, which halves the cache they need."""
-    planes, across = (step.span + 2) ** 2, (step.size - 1) // step.span + 1
-    tiles, depth, width = batch * across * across, step.depth, step.width
-    plane = tiles * max(width, step.stride) + LINE  # the odd line spreads planes over cache sets
-    spare = scratch + (planes + 1) * plane
+    across = _across(step)
+    plane = batch * across**2 * max(step.width, step.stride) + LINE  # LINE varies the cache sets
+    spare = scratch + ((step.span + 2) ** 2 + 1) * plane
     for strip in range(batch * across):
-        _transform_strip(step, strip, across, scratch + plane, plane, spare, zeros)
-    for index in range(planes):
-        out, weights = scratch + index * plane, step.weights + index * depth * width
-        multiply(out + plane, step.stride, tiles, depth, weights, width, out, width)
+        _transform_strip(step, batch, strip, scratch + plane, plane, spare, zeros)
+    _multiply_planes(step, batch, scratch, plane)
     for strip in range(batch * across):
-        _restore_strip(step, strip, across, scratch, plane, spare)
+        _restore_strip(step, batch, strip, scratch, plane, spare)
+
+
+@kernel
+def _across(step: Step) -> int:
+    return int((step.size - 1) // step.span + 1)
+
+
+@kernel
+def _multiply_planes(step: Step, batch: int, planes: int, plane: int) -> None:
+    """The last row of planes serves only a tile's last row, which may lie beyond the board.
+
+    Such tiles skip those planes, and columns are alike. That saves 7% on 19x19.
+    """
+    side, depth, width, stride = step.span + 2, step.depth, step.width, step.stride
+    edge, tiles = batch * (_across(step) - 1), batch * _across(step) ** 2
+    overhangs = step.size % step.span != 0
+    for index in range(side * side):
+        first, end = 0, tiles
+        if overhangs and index % side == side - 1:
+            first, end = edge, tiles - batch
+        if overhangs and index // side == side - 1:
+            end = tiles - batch - edge
+        if first < end:
+            out, weights = planes + index * plane, step.weights + index * depth * width
+            left = out + plane + first * stride
+            multiply(left, stride, end - first, depth, weights, width, out + first * width, width)
+
+
+@kernel
+def _place(step: Step, batch: int, strip: int, column: int) -> int:
+    """A tile's row in each plane. In order: the right edge, the rest, the bottom, the corner."""
+    last = _across(step) - 1
+    position, row = strip // (last + 1), strip % (last + 1)
+    if row < last:
+        inner = position * last + row
+        return inner if column == last else (batch + inner) * last + column
+    bottom = batch * last * (last + 1)
+    return bottom + (batch * last + position if column == last else position * last + column)
 
 
 @kernel
 def _transform_strip(
-    step: Step, strip: int, across: int, planes: int, plane: int, spare: int, zeros: int
+    step: Step, batch: int, strip: int, planes: int, plane: int, spare: int, zeros: int
 ) -> None:
     """B d Bᵀ for a row of tiles: first down all the columns, then along each tile."""
-    size, tile, stride = step.size, step.span, step.stride
+    size, tile, stride, across = step.size, step.span, step.stride, _across(step)
     line, top = size * stride, strip % across * tile - 1
     board = step.source + strip // across * size * line
     _forward(tile, board, line, top, size, zeros, spare, line + LINE, line)
-    for i in range(tile + 2):
-        for column in range(across):
-            target = planes + i * (tile + 2) * plane + (strip * across + column) * stride
-            source = spare + i * (line + LINE)
-            _forward(tile, source, stride, column * tile - 1, size, zeros, target, plane, stride)
+    for column in range(across):
+        first, left = planes + _place(step, batch, strip, column) * stride, column * tile - 1
+        for i in range(tile + 2):
+            source, target = spare + i * (line + LINE), first + i * (tile + 2) * plane
+            _forward(tile, source, stride, left, size, zeros, target, plane, stride)
 
 
 @kernel
-def _restore_strip(step: Step, strip: int, across: int, planes: int, plane: int, spare: int) -> None:
+def _restore_strip(step: Step, batch: int, strip: int, planes: int, plane: int, spare: int) -> None:
     """A m Aᵀ for a row of tiles, less what lies beyond the board."""
-    size, tile, width = step.size, step.span, step.width
+    size, tile, width, across = step.size, step.span, step.width, _across(step)
     side, top = tile + 2, strip % across * tile
-    sums = spare + tile * side * width
+    gap = side * width + LINE
+    sums = spare + tile * gap
     for column in range(across):
-        source, left = planes + (strip * across + column) * width, column * tile
+        source, left = planes + _place(step, batch, strip, column) * width, column * tile
         for j in range(side):
             target = spare + j * width
-            _backward(tile, source + j * plane, side * plane, 0, side, 0, target, side * width, width)
+            _backward(tile, source + j * plane, side * plane, 0, side, 0, target, gap, width)
         for i in range(min(tile, size - top)):
-            _backward(tile, spare + i * side * width, width, 0, side, 0, sums, width, width)
+            _backward(tile, spare + i * gap, width, 0, side, 0, sums, width, width)
             first = (strip // across * size + top + i) * size + left
             finish(step, sums, width, first, min(tile, size - left))
 

@@ -25,7 +25,7 @@ from optimistree.games.go.network.tokens import Tokens, content_of
 
 OLDEST, NEWEST = 8, 17
 PLANE_COUNT, GLOBAL_COUNT = 22, 19
-MOST_LAYERS = 10_000  # the deepest network so far has under 1,000
+MOST_LAYERS = 10_000  # b28c512nbt has under 400
 
 _FUNCTIONS = {f"ACTIVATION_{function.name}": function for function in Function}
 

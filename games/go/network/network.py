@@ -17,10 +17,23 @@ from optimistree.engine.networks.winograd import tile_for
 from optimistree.games.go.network.files import Header, Multipliers, NetworkError, read_network
 from optimistree.games.go.network.tokens import MOST_BYTES
 
-__all__ = ["DeviceError", "Multipliers", "Network", "NetworkError", "Outputs", "Runner", "best_batch", "digest_of", "load_network"]
+__all__ = [
+    "DeviceError",
+    "Multipliers",
+    "Network",
+    "NetworkError",
+    "Outputs",
+    "Runner",
+    "best_batch",
+    "digest_of",
+    "load_network",
+]
+
+_GPU_POINTS = 32 * 19 * 19  # in a batch; no GPU has been timed
 
 _lock = threading.Lock()
 _loaded: weakref.WeakValueDictionary[str, "Network"] = weakref.WeakValueDictionary()
+_latest: list["Network"] = []  # it stays loaded while nothing uses it
 
 
 class Outputs(NamedTuple):
@@ -55,12 +68,15 @@ class Network:
         self._weights: dict[int, Weights] = {}
         self._session = functools.lru_cache(2)(functools.partial(OnnxRunner, graph))
 
-    def runner(self, size: int, device: str = "cpu") -> Runner:
-        """The device cpu is our kernels. Others, such as cuda or onnx-cpu, are ONNX Runtime's."""
+    def runner(self, size: int, device: str = "cpu", batch: int = 1) -> Runner:
+        """The device cpu is our kernels. Others, such as cuda or onnx-cpu, are ONNX Runtime's.
+
+        It takes any number of positions, and is laid out to be quickest for `batch` of them.
+        """
         with _lock:
             if device != "cpu":
                 return Runner(self, self._session(size, device))
-            if (tile := tile_for(size)) not in self._weights:
+            if (tile := tile_for(size, batch)) not in self._weights:
                 key = *self._key, tile, PANEL
                 self._weights[tile] = stored(key, lambda: prepare(self.graph, tile))
         return Runner(self, CpuRunner(self.graph, self._weights[tile], size))
@@ -73,6 +89,7 @@ def load_network(path: Path) -> Network:
         if (network := _loaded.get(digest)) is None:
             key = digest, code_in(Path(__file__).parent)
             network = _loaded[digest] = Network(key, *stored(key, lambda: read_network(path)))
+        _latest[:] = [network]
         return network
 
 
@@ -89,4 +106,10 @@ def digest_of(path: Path) -> str:
 
 
 def best_batch(network: Network, size: int, device: str) -> int:
-    return 1
+    """The fewest positions at a time that get near the best rate. A fixed rule, so seeds repeat.
+
+    One position keeps a core busy, except on boards so small that it waits for the weights.
+    """
+    if device in ("cpu", "onnx-cpu"):
+        return 1 if size >= 7 else 4
+    return min(64, _GPU_POINTS // size**2)

@@ -10,7 +10,8 @@ import numpy as np
 
 from optimistree.engine.networks.layers import Floats
 
-MOST_BYTES = 2 << 30  # twice the largest network that KataGo has published
+MOST_BYTES = 2 << 30  # seven times b28c512nbt
+MOST_CHANNELS = 4096
 MOST_COMPRESSION = 20  # weights shrink by a tenth, or to a third as text
 
 _WORD = re.compile(rb"\s*+(\S{1,200}+)(?!\S)")
@@ -33,7 +34,7 @@ class Tokens:
     def name(self) -> None:
         self.place = ascii(self.word()[:60])
 
-    def integer(self, lowest: int = 1, highest: int = 1 << 14) -> int:
+    def integer(self, lowest: int = 1, highest: int = MOST_CHANNELS) -> int:
         word = self.word()
         if not (word.isdecimal() and lowest <= int(word) <= highest):
             wanted = lowest if lowest == highest else f"a number from {lowest} to {highest}"

@@ -15,6 +15,7 @@ from optimistree.app.common.errors import UserError
 from optimistree.app.common.signals import stopping_on_signals
 from optimistree.app.gtp.cli import gtp
 from optimistree.app.match.cli import match
+from optimistree.app.network.cli import network
 from optimistree.app.plan.cli import plan
 from optimistree.app.play.cli import play
 from optimistree.app.reproduce.cli import reproduce
@@ -36,11 +37,12 @@ for command in play, web, gtp, review, plan, match, train, reproduce, status:
 
 bench = typer.Typer(rich_markup_mode=None, callback=speed.both, invoke_without_command=True)
 for suite in (
-    *(speed.rollouts, speed.search, speed.library, speed.tutorial, speed.bbob, speed.in_flight),
+    *(speed.rollouts, speed.search, speed.network, speed.library, speed.tutorial, speed.bbob, speed.in_flight),
     *(cluster, scaling, positions, techniques, tune),
 ):
     bench.command()(suite)
 app.add_typer(bench, name="bench")
+app.add_typer(network, name="network")
 
 
 def main() -> None:

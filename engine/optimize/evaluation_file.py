@@ -9,6 +9,7 @@ import json
 import math
 import os
 import shutil
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,7 @@ def _locked(path: Path) -> contextlib.AbstractContextManager[Any]:
 
 def _whole_lines(content: bytes, header: str) -> list[str]:
     """Each with its newline, and without a last one that a crash cut short."""
-    text = content.decode(json.detect_encoding(content), "replace")
+    text = unicodedata.normalize("NFC", content.decode(json.detect_encoding(content), "replace"))
     if header.startswith(text.strip()):
         return [header]
     lines = [line.rstrip() + "\n" for line in io.StringIO(text.rstrip(), newline=None)]
@@ -117,7 +118,7 @@ def _check_header(path: Path, line: str, space: Any) -> None:
             "and its space. Choose another file"
         ) from None
     if version != FORMAT:
-        raise ValueError(f"{path} has format {version}; upgrade optimistree")
+        raise ValueError(f"{path} has format {version!r}, and not {FORMAT}; upgrade optimistree")
     if theirs != space:
         raise ValueError(
             f"{path} holds evaluations of another space: {json.dumps(theirs)}, and not "

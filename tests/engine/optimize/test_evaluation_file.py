@@ -5,6 +5,7 @@ import math
 import random
 import subprocess
 import sys
+import unicodedata
 
 import numpy as np
 import pytest
@@ -105,7 +106,7 @@ def reworded(text):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: reworded(text).encode(),
+        lambda text: unicodedata.normalize("NFD", reworded(text)).encode(),
     ],
 )
 def test_a_file_that_was_saved_again_resumes_as_the_original(saved, file):

@@ -219,19 +219,22 @@ class Optimizer:
         try:
             while (planned := step(start, end, end + 1)) > end:
                 start = end
-                while end < planned:
-                    if vectorized:
-                        points = self.space.points(self.tree, self._cells[start:planned])
-                        self._values[start:planned] = as_numbers(function(points), planned - start)
-                        end = planned
-                    else:
-                        value = function(point(cells[end]))
-                        values[end] = value if isinstance(value, float) else as_number(value)
-                        end += 1
+                if vectorized:
+                    points = self.space.points(self.tree, self._cells[start:planned])
+                    self._values[start:planned] = as_numbers(function(points), planned - start)
+                    self._asked = end = planned
                     if callback:
                         step(start, end, 0)  # since the callback may save the search
-                        new, start, self._asked = slice(start, end), end, end
-                        if stops(callback, map(point, cells[new]), values[new]):
+                        if stops(callback, map(point, cells[start:end]), values[start:end]):
+                            return True
+                while end < planned:
+                    value = function(point(cells[end]))
+                    values[end] = value if isinstance(value, float) else as_number(value)
+                    end += 1
+                    if callback:
+                        self._asked = end
+                        step(end - 1, end, 0)
+                        if callback(point(cells[end - 1]), values[end - 1]):
                             return True
             return False
         finally:

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from optimistree.engine.loop.pacing import Demand, Pace
-from optimistree.engine.loop.protocol import Batch, Pool, Problem, Reply, Search, Trusted, costly_batch
+from optimistree.engine.loop.protocol import (
+    Batch,
+    Pool,
+    Problem,
+    Reply,
+    Search,
+    Trusted,
+    costly_batch,
+)
 from optimistree.engine.loop.retries import Retries
 
 LAST_SHARE = 0.85  # of the time left, the most that a batch is planned to take
@@ -40,7 +48,7 @@ class Dispatcher:
         self, search: Search, problem: Problem, pool: Pool, rollouts: int, seconds: float
     ) -> None:
         self._search, self._pool, self._pacer = search, pool, pool.pacer
-        self._trusted, self._batch_size = isinstance(problem, Trusted), costly_batch(problem)
+        self._trusted, self._declared_batch = isinstance(problem, Trusted), costly_batch(problem)
         self._retries = Retries(pool)
         self._retrying: dict[int, _Group] = {}  # by the id of the one job that each runs
         self._budget = min(rollouts, search.room), seconds
@@ -53,6 +61,10 @@ class Dispatcher:
 
     def __len__(self) -> int:
         return len(self._out)
+
+    @property
+    def _batch_size(self) -> int:
+        return self._declared_batch or int(self._search.proves_costly)
 
     @property
     def stalled(self) -> bool:

@@ -146,9 +146,11 @@ class _Plan:
         assert isinstance(layer, Attention)
         keys, values = self._reading(layer.keys), self._reading(layer.values)
         depth = keys["depth"] // layer.shared_heads
+        rotations = aligned_zeros(2, layer.shared_heads, self._size**2, depth)
+        rotations[:] = layer.rotations(self._size, depth)
         return self._reading(layer.queries) | {
             "kind": ATTEND,
-            "weights": self.keep(layer.rotations(self._size, depth)),
+            "weights": self.keep(rotations),
             "keys": keys["source"],
             "key_stride": keys["stride"],
             "values": values["source"],

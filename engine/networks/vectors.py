@@ -43,8 +43,8 @@ def padded(channels: int) -> int:
 
 
 def aligned_zeros(*shape: int) -> Floats:
-    """They start at a cache line, so that no vector lies across two."""
-    room = np.zeros(math.prod(shape) + LINE, np.float32)
+    """They start at a cache line, so that no vector lies across two. One may be read past them."""
+    room = np.zeros(math.prod(shape) + LINE + LANES, np.float32)
     return room[-address_of(room) % LINE :][: math.prod(shape)].reshape(shape)
 
 
@@ -149,6 +149,11 @@ def maximum(builder: Any, left: Any, right: Any) -> Any:
 @operation(_VECTOR, _VECTOR, _VECTOR)
 def minimum(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+
+
+@operation(_VECTOR, _VECTOR)
+def swap_pairs(builder: Any, vector: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, _INTEGERS([lane ^ 1 for lane in range(LANES)]))
 
 
 @operation(types.float32, _VECTOR)

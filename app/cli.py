@@ -37,7 +37,15 @@ for command in play, web, gtp, review, plan, match, train, reproduce, status:
 
 bench = typer.Typer(rich_markup_mode=None, callback=speed.both, invoke_without_command=True)
 for suite in (
-    *(speed.rollouts, speed.search, speed.network, speed.library, speed.tutorial, speed.bbob, speed.in_flight),
+    *(
+        speed.rollouts,
+        speed.search,
+        speed.network,
+        speed.library,
+        speed.tutorial,
+        speed.bbob,
+        speed.in_flight,
+    ),
     *(cluster, scaling, positions, techniques, tune),
 ):
     bench.command()(suite)

@@ -89,7 +89,13 @@ def own_folder(path: Path) -> Iterator[Path]:
         yield path
 
 
-def read_stored(path: Path, version: int, terms: dict[str, Any], key: str, unstated: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+def read_stored(
+    path: Path,
+    version: int,
+    terms: dict[str, Any],
+    key: str,
+    unstated: dict[str, Any] | None = None,
+) -> list[dict[str, Any]]:
     """The results under `key` in a run's JSON file, if it was made on the same terms.
 
     A term that the file does not state has its value in `unstated`, or else any.

@@ -8,7 +8,12 @@ from concurrent.futures import Future
 
 import psutil
 
-from optimistree.app.common.compiling import compile_progress, exercise, exercise_network, load_kernels
+from optimistree.app.common.compiling import (
+    compile_progress,
+    exercise,
+    exercise_network,
+    load_kernels,
+)
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.options import GoOptions
 from optimistree.app.common.processes import family, kill

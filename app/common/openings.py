@@ -9,7 +9,7 @@ from optimistree.games.go import Game, IllegalMoveError
 
 def play_opening(game: Game, moves: int, seed: int) -> None:
     """On the third line and above, where there is room, since such moves keep a game even."""
-    vertices = list(itertools.product(range(game.size), repeat=2))
+    vertices = list(itertools.product(range(game.size), range(game.size)))
     random.Random(seed).shuffle(vertices)
     vertices.sort(key=lambda vertex: -min(*vertex, game.size - 1 - max(vertex), 2))
     for vertex in vertices:

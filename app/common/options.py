@@ -79,7 +79,9 @@ class PoolOptions:
 class SearchOptions(PoolOptions):
     playouts: Annotated[
         int | None,
-        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move, or visits."),
+        Option(
+            min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move, or visits."
+        ),
     ] = None
 
 
@@ -105,7 +107,7 @@ class GoOptions(SearchOptions):
             min=1,
             max=TOP_LEVEL,
             show_default="the highest",
-            help=f"Strength, from 1 ({LOWEST_RANK}) to {TOP_LEVEL - 1}; {TOP_LEVEL} is the network.",
+            help=f"Strength, from 1 ({LOWEST_RANK}) to {TOP_LEVEL}, which needs a network.",
         ),
     ] = None
     rules: Annotated[

@@ -11,6 +11,7 @@ from optimistree.app.common.compiling import exercise, load_kernels
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.options import PoolOptions
 from optimistree.engine.loop.protocol import Pool
+from optimistree.games.go.network.network import DeviceError, NetworkError
 from optimistree.workers import InlinePool, Pins, RayPool, ThreadPool, WorkerError
 from optimistree.workers.ray.cluster import cluster_address
 
@@ -36,7 +37,7 @@ def open_pool(
         pool = _new_pool(options, compiled, threads, gpus, pins or Pins())
         with contextlib.closing(pool):
             yield pool
-    except WorkerError as error:
+    except (WorkerError, DeviceError, NetworkError) as error:
         raise UserError(error) from None
 
 

@@ -44,7 +44,9 @@ class MatchFolder:
         self._index = path / "match.json"
         self.outcomes: list[Outcome] = []
         if self._index.exists():
-            games = read_stored(self._index, FORMAT, asdict(terms), "games", unstated={"opening": 0})
+            games = read_stored(
+                self._index, FORMAT, asdict(terms), "games", unstated={"opening": 0}
+            )
             try:
                 self.outcomes = [Outcome(**game) for game in games]
             except TypeError as error:

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from optimistree.app.common.errors import UserError
 from optimistree.app.common.gtp_client import GtpClient, ProgramError
-from optimistree.app.match.folder import MatchFolder, Outcome
 from optimistree.app.common.openings import play_opening
+from optimistree.app.match.folder import MatchFolder, Outcome
 from optimistree.app.match.referee import Referee
 from optimistree.games.go import Game, Record
 from optimistree.games.go.rules.notation import Side

@@ -71,7 +71,7 @@ def network(
         str | None,
         Option(
             metavar="COMMAND",
-            help="KataGo's `gtp` command on one thread, to time side by side; {network} is filled in.",
+            help="KataGo's `gtp` on one thread, to time side by side; {network} is filled in.",
         ),
     ] = None,
     as_json: Json = False,
@@ -82,7 +82,9 @@ def network(
     shared = GoOptions(network=network, device=device, **asdict(options))
     if shared.network_file is None:
         raise BadParameter("this suite needs one", param_hint="--network")
-    run_bench(shared, ["network"], sizes=sizes or [9, 19], repeats=repeats, peer=peer, as_json=as_json)
+    run_bench(
+        shared, ["network"], sizes=sizes or [9, 19], repeats=repeats, peer=peer, as_json=as_json
+    )
 
 
 @with_options

@@ -23,7 +23,9 @@ class Contestant:
 
     @classmethod
     def of(cls, terms: SelfPlayOptions, techniques: Techniques, heavy: bool = True) -> Self:
-        options = replace(GoOptions(seconds=terms.seconds, network="none").for_player(), heavy=heavy)
+        options = replace(
+            GoOptions(seconds=terms.seconds, network="none").for_player(), heavy=heavy
+        )
         return cls(options, techniques, terms.in_flight)
 
     def player(self, game: Game, seed: int) -> Player:

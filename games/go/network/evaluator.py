@@ -23,7 +23,7 @@ from optimistree.games.go.network.leaves import (
     new_context,
     replay_path,
 )
-from optimistree.games.go.network.network import Outputs, load_network
+from optimistree.games.go.network.network import NetworkError, Outputs, load_network
 from optimistree.games.go.network.options import list_options
 from optimistree.games.go.network.outputs import (
     ROOT_OPTIMISM,
@@ -87,7 +87,10 @@ class NetworkEvaluator:
     def __init__(self, problem: NetworkGo) -> None:
         network, size, rows = load_network(problem.file.local()), problem.size, 2 * problem.batch
         self._problem, self._shape = problem, problem.shape
-        self._runner, self._pass_alive = network.runner(size, problem.device), network.pass_alive
+        self._runner, self._pass_alive = (
+            network.runner(size, problem.device, problem.batch),
+            network.pass_alive,
+        )
         odds = np.zeros(count_points(size), np.float32)
         leaves = np.zeros(rows, LEAF)
         self._buffers = Buffers(leaves, *blank_inputs(rows, size), odds, scales_of(network))
@@ -109,7 +112,7 @@ class NetworkEvaluator:
                 outputs = self._runner.run(buffers.planes[:rows], buffers.inputs[:rows])
                 used = self._read(as_arguments(outputs), results, rows, used)
                 if used < 0:
-                    raise ValueError(f"{self._problem.file.path} is damaged: it gives no numbers")
+                    raise NetworkError(f"{self._problem.file.path} is damaged: it gives no numbers")
         return Results(*results[:3], results.options[:used])
 
     def _begin(self, position: Arrays) -> None:

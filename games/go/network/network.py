@@ -1,12 +1,12 @@
 """One of KataGo's networks, loaded and ready to run."""
 
 import functools
-import hashlib
 import threading
 import weakref
 from pathlib import Path
 from typing import NamedTuple
 
+from optimistree.engine.loop.shared_files import SharedFile
 from optimistree.engine.networks.cpu_runner import CpuRunner
 from optimistree.engine.networks.layers import Floats, Graph
 from optimistree.engine.networks.onnx_runner import DeviceError, OnnxRunner
@@ -25,7 +25,6 @@ __all__ = [
     "Outputs",
     "Runner",
     "best_batch",
-    "digest_of",
     "load_network",
 ]
 
@@ -64,7 +63,7 @@ class Network:
 
     def __init__(self, key: tuple[str, str], header: Header, graph: Graph) -> None:
         self.name, self.version, self.multipliers, self.pass_alive = header
-        self.graph, self._key = graph, key
+        self.graph, self.digest, self._key = graph, key[0], key
         self._weights: dict[int, Weights] = {}
         self._session = functools.lru_cache(2)(functools.partial(OnnxRunner, graph))
 
@@ -84,7 +83,7 @@ class Network:
 
 def load_network(path: Path) -> Network:
     """The same object for as long as it is in use. NetworkError if the file will not do."""
-    digest = digest_of(path)
+    digest = _digest_of(path)
     with _lock:
         if (network := _loaded.get(digest)) is None:
             key = digest, code_in(Path(__file__).parent)
@@ -93,19 +92,17 @@ def load_network(path: Path) -> Network:
         return network
 
 
-def digest_of(path: Path) -> str:
-    """The file's SHA-256."""
+def _digest_of(path: Path) -> str:
     try:
         if path.exists() and not (path.is_file() and path.stat().st_size <= MOST_BYTES):
             limit = f"a network is one file of at most {MOST_BYTES >> 30} GB"
             raise NetworkError(f"{path} is no network: {limit}. Name a .bin.gz or .txt.gz file.")
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return SharedFile.of(path).digest
     except OSError as error:
         raise NetworkError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
-def best_batch(network: Network, size: int, device: str) -> int:
+def best_batch(size: int, device: str) -> int:
     """The fewest positions at a time that get near the best rate. A fixed rule, so seeds repeat.
 
     One position keeps a core busy, except on boards so small that it waits for the weights.

@@ -39,11 +39,13 @@ STANDARD_ERROR = 0.015  # of a win rate: the network's own, which visits do litt
 class NetworkSearch(GoSearch):
     tree: PUCT
 
-    def __init__(self, options: PlayerOptions, techniques: Techniques, game: Game, seed: int) -> None:
+    def __init__(
+        self, options: PlayerOptions, techniques: Techniques, game: Game, seed: int
+    ) -> None:
         assert options.network is not None
         path, size, device = Path(options.network).resolve(), game.size, options.device
-        batch = best_batch(load_network(path), size, device)
-        self._go = NetworkGo(size, SharedFile.of(path), device, batch)
+        file = SharedFile(load_network(path).digest, path)
+        self._go = NetworkGo(size, file, device, best_batch(size, device))
         self.options, self._seed = options, seed
         self._settings = techniques.puct._replace(score_scale=size)
         self.tree = PUCT(self._go.shape, settings=self._settings, memory=int(options.memory))
@@ -62,9 +64,7 @@ class NetworkSearch(GoSearch):
         cleanup = root.cleanup and game.rules.agreement
         terms = game.rules, game.compensation_with(side), cleanup, bool(root.restrictions)
         barred = barred_by(game, root.restrictions)
-        self._position = position_of(
-            game, side, barred=barred, cleanup=cleanup, seed=self._seed
-        )
+        self._position = position_of(game, side, barred=barred, cleanup=cleanup, seed=self._seed)
         if terms != self._terms or root.restrictions:
             self.tree.clear()
         self._terms = terms

@@ -15,8 +15,8 @@ from optimistree.games.go.player.evaluator import SETTINGS, Go
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import area_komi, position_of
 from optimistree.games.go.player.rollout_analysis import FEWEST_FOR_A_MOVE, FEWEST_IN_ALL, Figures
-from optimistree.games.go.player.search import Chosen, GoSearch, Root, Techniques
 from optimistree.games.go.player.scoring import Verdict, estimate_count
+from optimistree.games.go.player.search import Chosen, GoSearch, Root, Techniques
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, other
 
@@ -54,7 +54,8 @@ class RolloutSearch(GoSearch):
         self.root, self._ending, self._area_komi, self._settled = root, ending, komi, False
         self._reusable = self._techniques.tree_reuse and not root.restrictions
         self.tree.reseed(self._seed, len(game.moves))
-        position = position_of(game, root.side, ending and ending.focus, root.restrictions)
+        focus = ending.focus if ending else None
+        position = position_of(game, root.side, focus, root.restrictions)
         self._position = position._replace(komi=np.array([komi], float))
 
     def prepare_move(self, root: Root, seconds: float) -> None:

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterator
 
 from optimistree.engine import Budget
-from optimistree.games.go.player.rollout_analysis import FEWEST_IN_ALL
 from optimistree.games.go.player.player import Player, Watch
+from optimistree.games.go.player.rollout_analysis import FEWEST_IN_ALL
 from optimistree.games.go.review.last_moves import apply_count
 from optimistree.games.go.review.mistakes import Evaluation, Evaluations, worst_mistakes
 from optimistree.games.go.rules.game import Game
@@ -21,7 +21,9 @@ class Reviewer:
         self._player, self._game = player, game
         options, positions = player.options, len(game.moves) + 1
         usual = None if options.playouts else min(MOST_SECONDS, FIRST_PASS_SECONDS / positions)
-        rollouts = options.playouts and max(options.playouts, 1 if options.network else FEWEST_IN_ALL)
+        rollouts = options.playouts and max(
+            options.playouts, 1 if options.network else FEWEST_IN_ALL
+        )
         self._budget = Budget(rollouts=rollouts, seconds=options.seconds or usual, watch=watch)
         self._second_looks = max(1, int(SECOND_SHARE * positions / 2))
         self.steps = positions + 2 * self._second_looks  # at most

@@ -36,6 +36,24 @@ def test_colours_alternate_and_each_game_is_saved(tmp_path):
     assert {root.get("RE") for root in roots} == {"W+7.5"}
 
 
+def test_each_pair_of_games_has_its_own_opening(tmp_path):
+    report = match(scripted(), scripted(), "--games=4", "--opening=3", "--output", tmp_path)
+    games = [sgf.Sgf_game.from_bytes(p.read_bytes()) for p in sorted(tmp_path.glob("*.sgf"))]
+    openings = [[node.get_move()[1] for node in game.get_main_sequence()[1:4]] for game in games]
+    assert openings[0] == openings[1] != openings[2] == openings[3]
+    assert all(2 <= line <= 6 for opening in openings for move in opening for line in move)
+    assert report["repeated_games"] == 0
+
+
+def test_a_match_that_states_no_opening_had_none(tmp_path):
+    match(scripted(), scripted(), "--games=1", "--output", tmp_path)
+    stored = json.loads((tmp_path / "match.json").read_text())
+    del stored["terms"]["opening"]
+    (tmp_path / "match.json").write_text(json.dumps(stored))
+    refused = run("match", scripted(), scripted(), "--opening=2", "--output", tmp_path)
+    assert "opening is 0" in refused.stderr
+
+
 @pytest.mark.parametrize(
     ("script", "note"),
     [

@@ -12,7 +12,7 @@ from optimistree.engine.loop.protocol import new_flag
 from optimistree.engine.loop.shared_files import SharedFile
 from optimistree.engine.puct.jobs import Jobs
 from optimistree.games.go.network.evaluator import LEAD, WIN, NetworkGo
-from optimistree.games.go.network.network import digest_of, load_network
+from optimistree.games.go.network.network import load_network
 from optimistree.games.go.network.position import key_of, position_of
 from optimistree.games.go.network.raw import evaluate_raw
 from optimistree.games.go.player.scoring import area
@@ -23,7 +23,7 @@ from optimistree.games.go.rules.notation import format_move, parse_move
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
     path = write_network(tmp_path_factory.mktemp("networks") / "tiny.bin.gz", version=14)
-    return SharedFile(digest_of(path), path)
+    return SharedFile.of(path)
 
 
 def evaluate(file, game, *paths, batch=1, stop=None, **settings):

@@ -10,7 +10,7 @@ from random_networks import CONVOLUTIONAL, TRANSFORMER, write_network
 from optimistree.engine.kernels.cache import CACHE_VARIABLE
 from optimistree.games.go.network import network as loading
 from optimistree.games.go.network.files import read_network
-from optimistree.games.go.network.network import NetworkError, digest_of, load_network
+from optimistree.games.go.network.network import NetworkError, load_network
 
 
 def outputs_of(network, size=5, device="cpu"):
@@ -64,7 +64,7 @@ def test_the_header_gives_the_pass_alive_flag(tmp_path):
 
 def test_a_network_is_known_by_its_content(tmp_path):
     first = load_network(path := write_network(tmp_path / "a.bin.gz"))
-    assert digest_of(path) == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert load_network(path).digest == hashlib.sha256(path.read_bytes()).hexdigest()
     assert load_network(shutil.copy(path, tmp_path / "b")) is first
     assert load_network(write_network(path, seed=1)) is not first
 

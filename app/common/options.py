@@ -79,7 +79,9 @@ class PoolOptions:
 class SearchOptions(PoolOptions):
     playouts: Annotated[
         int | None,
-        Option(min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move, or visits."),
+        Option(
+            min=1, max=MAX_PLAYOUTS, show_default="no limit", help="New rollouts a move, or visits."
+        ),
     ] = None
 
 
@@ -105,7 +107,7 @@ class GoOptions(SearchOptions):
             min=1,
             max=TOP_LEVEL,
             show_default="the highest",
-            help=f"Strength, from 1 ({LOWEST_RANK}) to {TOP_LEVEL - 1}; {TOP_LEVEL} is the network.",
+            help=f"Strength, from 1 ({LOWEST_RANK}) to {TOP_LEVEL}, which needs a network.",
         ),
     ] = None
     rules: Annotated[
@@ -138,7 +140,9 @@ class GoOptions(SearchOptions):
 
     @functools.cached_property
     def network_file(self) -> Path | None:
-        return resolve_network(self.network)
+        """Options for rollouts ask for rollouts, whatever network was fetched."""
+        for_rollouts = self.weights or self.rollouts != "heavy"
+        return resolve_network(self.network or ("none" if for_rollouts else None))
 
     @property
     def gpus(self) -> int:

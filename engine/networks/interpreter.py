@@ -1,7 +1,6 @@
 """The compiled loop that runs any network's steps, and the simpler kinds of step."""
 
 import math
-import os
 from typing import Any
 
 from numpy.typing import NDArray
@@ -36,9 +35,7 @@ from optimistree.engine.networks.vectors import (
 )
 from optimistree.engine.networks.winograd import convolve
 
-PRODUCT_ROWS = (
-    int(os.environ.get("PR", 16)) * ROWS
-)  # at a time, so that they and their results stay in the cache
+PRODUCT_ROWS = 16 * ROWS  # at a time, so that they and their results stay in the cache
 
 
 @entry

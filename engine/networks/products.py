@@ -29,12 +29,7 @@ from optimistree.engine.networks.vectors import (
 )
 
 ROWS = BLOCK.rows
-import os
-
-AHEAD = int(
-    os.environ.get("AHEAD", 2048)
-)  # floats from the weights in use to those being fetched from memory
-LOC = int(os.environ.get("LOC", 3))
+_AHEAD = 2048  # floats from the weights in use to those being fetched from memory
 
 
 def as_panels(matrices: Floats) -> Floats:
@@ -56,7 +51,7 @@ def multiply(
     for column in range(0, width, PANEL):
         panel, row = panels + column * depth, 0
         for block in range(blocks):
-            count, ahead = fewest + (block < longer), panel + AHEAD + block * pace * depth
+            count, ahead = fewest + (block < longer), panel + _AHEAD + block * pace * depth
             source, target = left + row * stride, out + row * gap + column
             _multiply_block(count, source, stride, depth, panel, target, gap, ahead, pace)
             row += count
@@ -98,5 +93,5 @@ def _emit_block(builder: Any, rows: int, *arguments: Any) -> None:
 
 def _emit_prefetch(builder: Any, pointer: Any) -> None:
     """A hint, which is harmless at any address."""
-    read, locality, data = map(ir.IntType(32), (0, LOC, 1))
-    emit_llvm(builder, "prefetch.p0", ir.VoidType(), pointer, read, locality, data)
+    read, all_caches, data = map(ir.IntType(32), (0, 3, 1))
+    emit_llvm(builder, "prefetch.p0", ir.VoidType(), pointer, read, all_caches, data)

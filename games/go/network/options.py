@@ -99,7 +99,7 @@ def list_options(
     if end == start or leaf.depth >= barred[player, PASS]:
         passing = np.float32(min(odds[PASS], PASS_ODDS * total) if total else 1)
         insert(options, start, end, PASS, passing)
-        end, total = end + 1, total + passing
+        end, total = end + 1, total + float(passing)
     for i in range(start, end):
         options[i].prior /= total
         options[i].key = key_after(leaf, Point(options[i].action))

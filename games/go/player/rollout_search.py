@@ -54,7 +54,8 @@ class RolloutSearch(GoSearch):
         self.root, self._ending, self._area_komi, self._settled = root, ending, komi, False
         self._reusable = self._techniques.tree_reuse and not root.restrictions
         self.tree.reseed(self._seed, len(game.moves))
-        position = position_of(game, root.side, ending and ending.focus, root.restrictions)
+        focus = ending.focus if ending else None
+        position = position_of(game, root.side, focus, root.restrictions)
         self._position = position._replace(komi=np.array([komi], float))
 
     def prepare_move(self, root: Root, seconds: float) -> None:

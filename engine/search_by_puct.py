@@ -52,8 +52,7 @@ class SearchByPUCT:
 
     def run(self, pool: Pool, budget: Budget) -> None:
         if self._tree.options.has_noise:
-            # The root's copy must catch up with the visits that it had, which costs nothing.
-            budget = budget.after(1 - self._tree.finished)
+            self._before = 1 - self.spent  # the root's copy begins with one visit
             self._tree.start(0, budget.rollouts or 0)
         self._search(pool, budget)
         self._picked = self._tree.pick(0, self._moves)[0]

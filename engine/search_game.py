@@ -92,7 +92,7 @@ class GameSearch:
             each.advance(action)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the game and the tree to a file, which is replaced only once the new one is whole."""
+        """Write the game and the tree to a file, which is never left half written."""
         twin, draft = copy.copy(self), Path(f"{os.fspath(path)}.{os.getpid()}.part")
         del twin._pool
         try:

@@ -1,4 +1,4 @@
-"""A tree as SVG. It grows from left to right, and an edge is as thick as its share of the visits."""
+"""A tree as SVG. It grows from left to right, and an edge's width shows its visits."""
 
 import heapq
 import html

@@ -43,13 +43,14 @@ class PUCTSettings:
 
 
 def constants_for(options: PUCTSettings) -> Settings:
-    """KataGo's corrections were tuned for Go, so they are off."""
+    """KataGo's corrections were tuned for Go, so they are off. Each playout finds a new leaf."""
     return Settings(
         exploration=options.exploration,
         variance_scaling=0,
         value_weighting=0,
         noise_scale=0,
         bias_correction=0,
+        catch_up=0,
         solve=1,
         gumbel=options.gumbel,
     )

@@ -129,7 +129,7 @@ def descend(graph: Graph, settings: Settings, paths: Paths, row: int, slot: int)
     node, depth, known = graph.nodes[number], 0, False
     state.descents = state.descents % 2**30 + 1
     while node.width and not (known or wants_actions(node)) and depth < paths.edges.shape[1]:
-        if settings.solve:
+        if not settings.catch_up:
             node.descent = state.descents
         if depth or slot == NO_SLOT:
             slot = next_slot(graph, settings, number, depth == 0)
@@ -141,9 +141,9 @@ def descend(graph: Graph, settings: Settings, paths: Paths, row: int, slot: int)
             refresh(graph, settings, number)
         paths.edges[row, depth], paths.actions[row, depth] = node.first + slot, edge.action
         paths.keys[row, 0], node, depth = node.key, graph.nodes[number], depth + 1
-        # An edge catches up with its child before the child is searched further. No descent can
-        # go round a cycle, since the visits would have to fall all the way.
-        known = edge.visits < node.visits or node.proven != 0
+        # While edges catch up with their children before those are searched further, no descent
+        # can go round a cycle, since the visits would have to fall all the way.
+        known = is_shunned(graph, node) or (settings.catch_up > 0 and edge.visits < node.visits)
     paths.depth[row], paths.keys[row, 1] = depth, node.key
     return node
 

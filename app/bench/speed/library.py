@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from optimistree.app.bench.speed import bbob, in_flight, peers, tutorial
+from optimistree.app.bench.speed import bbob, evaluators, in_flight, peers, tutorial
 from optimistree.app.bench.speed.subjects import Cart, SlowCart
 from optimistree.app.bench.speed.tutorial import Case, Work
 from optimistree.app.common.compiling import compile_progress
@@ -24,6 +24,8 @@ BUDGET, GAMMA = 10_000, 0.8
 USUAL = 100_000  # playouts; the other sizes follow from it
 HEADS = ("library", "a second", "against", "a second", "ratio")
 
+Clock = Callable[[], float]
+
 
 def run(report: dict[str, Any], suite: str, options: SearchOptions, repeats: int) -> None:
     """Add to the report case by case. On Ray, `library` has only the cases of a costly model."""
@@ -33,6 +35,7 @@ def run(report: dict[str, Any], suite: str, options: SearchOptions, repeats: int
             if options.on_ray:
                 return _compare(rows, list(_on_ray(pool)), repeats)
             _compare(rows, _warmed(_on_one_core(options)), repeats)
+        _compare(rows, _warmed(evaluators.cases()), repeats, time.process_time)
         report["in_flight"] = in_flight.measure(50 * repeats)
     tutorial.load_peers()
     _compare(rows, _warmed(tutorial.cases(options.playouts or USUAL)), repeats)
@@ -47,10 +50,12 @@ def _warmed(cases: Iterator[Case]) -> list[Case]:
     return listed
 
 
-def _compare(rows: list[dict[str, Any]], cases: list[Case], repeats: int) -> None:
+def _compare(
+    rows: list[dict[str, Any]], cases: list[Case], repeats: int, clock: Clock = time.perf_counter
+) -> None:
     with progress_bar() as bar:
         for name, ours, other_name, other in bar.track(cases, description="library"):
-            runs = [(_rate(ours), _rate(other)) for _ in range(repeats)]
+            runs = [(_rate(ours, clock), _rate(other, clock)) for _ in range(repeats)]
             ratios = [a / b if a and b else None for a, b in runs]
             figures = map(_median, (*zip(*runs, strict=True), ratios))
             keys = "per_second", "other_per_second", "ratio"
@@ -112,15 +117,15 @@ def _light_go(playouts: int) -> int:
     return drive(UCT(go.shape, settings=settings), *task, Budget(rollouts=playouts))
 
 
-def _rate(work: Work) -> float | None:
+def _rate(work: Work, clock: Clock = time.perf_counter) -> float | None:
     """Short work is repeated, for a twentieth of a second."""
-    start, done = time.perf_counter(), 0
+    start, done = clock(), 0
     try:
-        while not done or time.perf_counter() < start + 0.05:
+        while not done or clock() < start + 0.05:
             done += work()
     except ImportError:
         return None
-    return done / (time.perf_counter() - start)
+    return done / (clock() - start)
 
 
 def _median(figures: Any) -> float | None:

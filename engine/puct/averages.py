@@ -18,10 +18,9 @@ from optimistree.engine.puct.graph import (
     pattern_slot,
     share_of,
 )
-from optimistree.engine.puct.jobs import CHANCE
 from optimistree.engine.puct.payoffs import worth
 from optimistree.engine.puct.settings import Settings
-from optimistree.engine.puct.solver import weigh_outcomes, weigh_proofs
+from optimistree.engine.puct.solver import recompute_with_proofs
 
 ERROR_POWER = 0.85  # of the weight below a node, is what its error counts for
 
@@ -43,9 +42,8 @@ def set_own_utility(graph: Graph, settings: Settings, number: int) -> None:
     node, state = graph.nodes[number], graph.state[0]
     node.own_utility, node.refreshed = graph.own[number, 0], state.centring
     if settings.score_scale:
-        node.own_utility = np.float32(
-            node.own_utility + score_utility(settings, node, state.centre)
-        )
+        utility = node.own_utility + score_utility(settings, node, state.centre)
+        node.own_utility = np.float32(utility)  # as precise as the evaluation
 
 
 @kernel
@@ -103,33 +101,36 @@ def corrected_utility(
     return float(node.own_utility + settings.bias_correction * errors[0] / max(errors[1], 1e-3))
 
 
-@routine
+@kernel
 def recompute(graph: Graph, settings: Settings, number: int) -> None:
+    if settings.solve:
+        recompute_with_proofs(graph, number)
+    else:
+        recompute_with_corrections(graph, settings, number)
+
+
+@routine
+def recompute_with_corrections(graph: Graph, settings: Settings, number: int) -> None:
     node, means = graph.nodes[number], graph.means[number]
     below, mean = weigh_children(graph, settings, node)
     if settings.value_weighting and node.tried > 1 and below:
         favour_better(graph, settings, node, below, mean)
     own, node.weight = float(node.own_weight), node.own_weight + below
     visits, utilities, squares, weight_square = 1, 0.0, 0.0, own * own
-    if node.mover == CHANCE:
-        own = weigh_outcomes(graph, node)
-    elif settings.solve:
-        own = weigh_proofs(graph, number)
     for i in range(len(means)):
         means[i] = own / node.weight * graph.own[number, i]
     for edge in graph.edges[node.first : node.first + node.tried]:
-        if edge.visits or edge.weight:
+        if edge.visits:
             child = graph.nodes[edge.child]
             visits, utilities = visits + edge.visits, utilities + edge.weight * child.utility
             squares += edge.weight * child.utility_square
-            if not settings.solve:  # only `ranking.py` needs this
-                scale = edge.weight / child.weight
-                weight_square += scale * scale * child.weight_square / share_of(edge, child)
+            scale = edge.weight / child.weight
+            weight_square += scale * scale * child.weight_square / share_of(edge, child)
             for i in range(len(means)):
                 means[i] += edge.weight / node.weight * graph.means[edge.child, i]
     utility = corrected_utility(graph, settings, node, below, utilities)
     node.visits, node.weight_square = visits, weight_square
-    node.utility = means[0] if node.proven else (utilities + own * utility) / node.weight
+    node.utility = (utilities + own * utility) / node.weight
     node.utility_square = (squares + own * utility * utility) / node.weight
 
 

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from optimistree.engine.kernels.jit import bind
 from optimistree.engine.puct import roots
-from optimistree.engine.puct.graph import MAX_VISITS, NO_NODE, Graph, node_for
+from optimistree.engine.puct.graph import EDGE, MAX_VISITS, NO_NODE, Graph, node_bytes, node_for
 from optimistree.engine.puct.jobs import Shape
 from optimistree.engine.puct.options import PUCTSettings, constants_for
 from optimistree.engine.puct.search import PUCT
 
 Policy = NDArray[np.float64]  # [action]
+USUAL_WIDTH = 8
 _NO_NOISE = np.zeros(0)
 
 
@@ -37,6 +38,13 @@ class GameTree(PUCT):
 
     def reseed(self, seed: int | None) -> None:
         self.dice = np.random.default_rng(seed)
+
+    def reserve(self, positions: int) -> None:
+        """Make room at once, within the memory allowed, so that the graph is not copied to grow."""
+        width = self.action_count or USUAL_WIDTH
+        positions = min(positions, self._memory // (node_bytes(self.shape) + width * EDGE.itemsize))
+        if positions > len(self.graph.nodes):
+            self._make_room(positions, positions * width)
 
     def node_at(self, root: int) -> int:
         return int(self._root_nodes[root])

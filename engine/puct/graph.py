@@ -22,13 +22,15 @@ Edge: TypeAlias = Any  # a record of EDGE
 NO_NODE = 0  # a node that has no visits and is never evaluated
 DROPPED = AWAITED = -1
 MAX_VISITS = 2_000_000_000  # visits are 32-bit
+CACHE_LINE = 64  # bytes
 NODE = np.dtype(
     [
-        ("key", np.uint64),
+        # What a descent reads of each child fills one cache line:
         ("first", np.int32),  # its edges lie side by side, the likeliest first
         ("width", np.int32),
         ("tried", np.int32),  # the edges after these have never been chosen
-        ("mover", np.int32),
+        ("mover", np.int16),
+        ("descent", np.uint16),  # the last one that passed through it
         ("visits", np.int32),  # 1 for its evaluation, and those of its edges
         ("pending", np.int32),  # the jobs in flight that go through it or end there
         # While one batch is chosen, the weight of the descents through it that found no job:
@@ -38,18 +40,18 @@ NODE = np.dtype(
         ("proven", np.int32),  # if its value is exact, 1 + the moves to the end; or DROPPED
         ("closed", np.int32),  # how many children were proven or dropped, when it was recomputed
         ("widen_at", np.int32),  # the visits at which to ask for more actions; 0, or AWAITED
-        ("descent", np.int32),  # the last one that passed through it
+        # Over its own evaluation and all those below it:
+        ("weight", np.float64),  # their sum
+        ("utility", np.float64),  # the mean, for player 0
+        ("weight_square", np.float64),  # the sum of their squares
+        ("utility_square", np.float64),
         # From its own evaluation:
-        ("pattern", np.uint32),
-        ("own_weight", np.float32),
+        ("key", np.uint64),
         ("own_utility", np.float64),
+        ("own_weight", np.float32),
+        ("pattern", np.uint32),
         ("score", np.float32),
         ("spread", np.float32),
-        # Over that and all the evaluations below it:
-        ("weight", np.float64),  # their sum
-        ("weight_square", np.float64),  # the sum of their squares
-        ("utility", np.float64),  # the mean, for player 0
-        ("utility_square", np.float64),
         # What it has added to its pattern's errors:
         ("error", np.float64),
         ("error_weight", np.float64),
@@ -74,7 +76,7 @@ STATE = np.dtype(
         ("batches", np.int64),  # asked for so far
         ("centring", np.int64),  # how often the centre was set
         ("centre", np.float64),  # the score that is expected
-        ("descents", np.int32),  # made so far
+        ("descents", np.int32),  # the number of the latest, in 16 bits
         ("players", np.int32),  # this and the next two are the shape's
         ("widest", np.int64),
         ("bounds", np.float64, 2),
@@ -120,7 +122,7 @@ def new_graph(shape: Shape, nodes: int, edges: int, roots: int, draws: int) -> G
         np.zeros(1, STATE),
         np.zeros(roots, ROOT),
         np.zeros((roots, draws), DRAW),
-        np.zeros(nodes, NODE),
+        _aligned_nodes(nodes),
         np.zeros((nodes, shape.values)),
         np.zeros((nodes, shape.values)),
         np.zeros((nodes, shape.details), np.int8),
@@ -136,6 +138,11 @@ def new_graph(shape: Shape, nodes: int, edges: int, roots: int, draws: int) -> G
     known = shape.bounds == Shape().bounds
     state["low"], state["high"], state["factor"] = (-1, 1, 1) if known else (np.inf, -np.inf, 0)
     return graph
+
+
+def _aligned_nodes(count: int) -> NDArray[Any]:
+    room = np.zeros(count * NODE.itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(count, NODE, room.data, -room.ctypes.data % CACHE_LINE)
 
 
 @entry

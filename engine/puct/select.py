@@ -127,7 +127,7 @@ def descend(graph: Graph, settings: Settings, paths: Paths, row: int, slot: int)
     """Write a path, which starts with `slot` if that is one. Return the node at its end."""
     number, state = as_int(graph.roots[paths.root[row]].node), graph.state[0]
     node, depth, known = graph.nodes[number], 0, False
-    state.descents = state.descents % 2**30 + 1
+    state.descents = state.descents % 0xFFFF + 1
     while node.width and not (known or wants_actions(node)) and depth < paths.edges.shape[1]:
         if not settings.catch_up:
             node.descent = state.descents

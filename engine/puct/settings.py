@@ -19,5 +19,5 @@ class Settings(NamedTuple):
     standard_errors: float = 5.0  # in the lower bound by which a move is chosen
     virtual_loss: float = 0.3  # the share of a loss that an evaluation in flight counts as
     catch_up: float = 1.0  # 0 to search on below a child that other paths have visited more
-    solve: float = 0.0  # 1 to prove values, which needs exact payoffs at the end of the game
+    solve: float = 0.0  # 1 for the averages of `solver.py`, which need exact payoffs at the end
     gumbel: float = 0.0  # if not 0, search as in `gumbel.py`, among this many of the root's actions

@@ -1,4 +1,4 @@
-"""Proofs and chance, as changes to the weights in a node's averages.
+"""A node's averages in a user's game: by visits, but for proofs and chance.
 
 A node is proven when one move is proven to give its mover the best possible payoff, or when all its
 moves are proven (Winands, Björnsson and Saito 2008). Visits go to the unproven moves, and a node is
@@ -10,6 +10,7 @@ import math
 
 from optimistree.engine.kernels.jit import as_int, kernel, routine
 from optimistree.engine.puct.graph import Graph, Node, collisions_at, is_shunned
+from optimistree.engine.puct.jobs import CHANCE
 from optimistree.engine.puct.payoffs import bounds_for, own_payoff, payoff
 
 NO_SLOT = -1
@@ -48,20 +49,15 @@ def best_proof(graph: Graph, node: Node) -> int:
     return best
 
 
-@kernel
-def weigh_proofs(graph: Graph, number: int) -> float:
-    """Return the weight that is left to the node's own evaluation."""
-    node = graph.nodes[number]
-    node.closed = count_closed(graph, node)
-    return weigh_some_proofs(graph, number) if node.closed else float(node.own_weight)
-
-
 @routine
-def weigh_some_proofs(graph: Graph, number: int) -> float:
-    """All the weight goes to the best proven move, or else to the unproven ones."""
+def weigh_proofs(graph: Graph, number: int) -> float:
+    """All the weight goes to the best proven move, or else to the unproven ones.
+
+    Return what is left to the node's own evaluation.
+    """
     node = graph.nodes[number]
     edges = graph.edges[node.first : node.first + node.tried]
-    weight, total, proven = float(node.own_weight), node.own_weight * own_payoff(graph, number), 0
+    weight, total, proven = 1.0, own_payoff(graph, number), 0
     for edge in edges:
         proven += graph.nodes[edge.child].proven > 0
         edge.weight *= graph.nodes[edge.child].proven == 0
@@ -77,7 +73,7 @@ def weigh_some_proofs(graph: Graph, number: int) -> float:
         edge.weight *= scale
     if not scale:
         edges[best].weight = node.weight
-    return float(node.own_weight * scale)
+    return float(scale)
 
 
 @routine
@@ -93,8 +89,30 @@ def weigh_outcomes(graph: Graph, node: Node) -> float:
         edge.weight = node.weight * edge.prior / total * seen
         unseen += edge.prior * (not seen)
         longest, exact = max(longest, proven), exact and (proven > 0 or not edge.prior)
-    node.closed, node.proven = count_closed(graph, node), (1 + longest) * exact
+    node.proven = (1 + longest) * exact
     return float(node.weight * unseen / total)
+
+
+@routine
+def recompute_with_proofs(graph: Graph, number: int) -> None:
+    """Every evaluation has the same weight, and none of `averages.py`'s corrections is made."""
+    node, means, visits = graph.nodes[number], graph.means[number], 1
+    edges = graph.edges[node.first : node.first + node.tried]
+    for edge in edges:
+        edge.weight, visits = edge.visits, visits + edge.visits
+    node.visits, node.weight, node.closed, own = visits, visits, count_closed(graph, node), 1.0
+    if node.mover == CHANCE:
+        own = weigh_outcomes(graph, node)
+    elif node.closed:
+        own = weigh_proofs(graph, number)
+    utility = own / visits * node.own_utility
+    for edge in edges:
+        utility += edge.weight / visits * graph.nodes[edge.child].utility
+    node.utility = means[0] = utility
+    for i in range(1, len(means)):
+        means[i] = own / visits * graph.own[number, i]
+        for edge in edges:
+            means[i] += edge.weight / visits * graph.means[edge.child, i]
 
 
 @routine

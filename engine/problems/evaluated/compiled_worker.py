@@ -20,7 +20,6 @@ from optimistree.engine.problems.evaluated.results import (
     Floats,
     blank_results,
     call_evaluate,
-    check_values,
     loaded,
     middle_of,
     rank_options,
@@ -83,7 +82,7 @@ class CompiledWorker:
             raise ProblemError(
                 f"priors must have the shape {rows, self._count}, not {priors.shape}"
             )
-        return priors, check_values(values, self._shape)
+        return priors, values
 
 
 @entry

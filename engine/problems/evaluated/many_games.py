@@ -13,6 +13,8 @@ from optimistree.engine.puct.graph import DROPPED
 from optimistree.engine.puct.jobs import CHANCE
 from optimistree.engine.puct.options import PUCTSettings
 
+USUAL_LENGTH = 16  # moves; only a guess at the memory that games will take
+
 
 @dataclass
 class Record:
@@ -38,6 +40,7 @@ class ManyGames:
     def play(self, games: int, seed: int | None, stop: Flag) -> Generator[Record, None, None]:
         tree = self.tree
         tree.reseed(seed)
+        tree.reserve(games * self._playouts * USUAL_LENGTH)
         playing = {root: Record() for root in range(min(games, self._batch))}
         waiting = games - len(playing)
         for root in range(self._batch):

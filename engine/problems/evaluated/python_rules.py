@@ -15,12 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from optimistree.engine.dice import scramble
 from optimistree.engine.errors import ProblemError
+from optimistree.engine.kernels.jit import entry
 from optimistree.engine.loop.attempts import Attempts, awaited
 from optimistree.engine.problems import contract
 from optimistree.engine.problems.actions import are_plain
 from optimistree.engine.problems.copies import Copier, Sharing
-from optimistree.engine.problems.evaluated.results import as_payoffs, check_values
+from optimistree.engine.problems.evaluated.results import as_payoffs
 from optimistree.engine.problems.replay import LOOKS
 from optimistree.engine.puct.jobs import Shape
 
@@ -54,6 +56,8 @@ class Terms:
     attempts: Attempts
     evaluate: Any
     keep_states: bool
+    rewards: bool
+    has_keys: bool  # whether it has `state_key`
     recognises: bool  # whether to look for positions that several paths reach
 
 
@@ -63,6 +67,7 @@ class Rules:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.copier = terms, Copier(terms.sharing)
         self.watch, self.watching, self._moves = self.copier.watch(), False, 0
+        self._movers = range(contract.CHANCE, terms.shape.players)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rules, (self.terms,)
@@ -102,7 +107,17 @@ class Rules:
         game, actions = self.open(kept)
         if (played := game.play(actions[number])) is not None:
             self.result_of(played)
-        return game, kept.gathered + self.reward(game)
+        return game, kept.gathered + self.reward(game) if self.terms.rewards else 0.0
+
+    def look_ahead(self, kept: Kept, width: int) -> tuple[list[int], list[tuple[int, Any]]]:
+        """The key after each action, so that the root never asks twice; and the endings."""
+        keys, endings = [], []
+        for number in range(width):
+            game, gathered = self.after(kept, number)
+            if (outcome := game.outcome()) is not None:
+                endings.append((number, gathered + self.payoff(outcome)))
+            keys.append(self.key(game, gathered))
+        return keys, endings
 
     def result_of(self, returned: Any) -> Any:
         waits = inspect.isawaitable(returned)
@@ -115,35 +130,40 @@ class Rules:
         return actions
 
     def mover(self, game: Any) -> int:
-        players = self.terms.shape.players
-        if (player := game.player()) not in range(contract.CHANCE, players):
-            names = ", ".join(map(str, range(players)))
+        if (player := game.player()) not in self._movers:
+            names = ", ".join(map(str, self._movers[1:]))
             raise ProblemError(f"player() must be {names} or CHANCE, not {player!r}")
         return int(player)
 
     def reward(self, game: Any) -> Any:
-        return self.payoff(game.last_reward()) if hasattr(game, "last_reward") else 0.0
+        return self.payoff(game.last_reward()) if self.terms.rewards else 0.0
 
     def payoff(self, given: Any) -> Any:
         """A float, or with more than two players an array."""
         shape = self.terms.shape
-        payoffs = check_values(as_payoffs([given], 1, shape), shape)[0]
+        if (
+            type(given) in (int, float)
+            and shape.values == 1
+            and shape.bounds[0] < given < shape.bounds[1]
+        ):
+            return float(given)
+        payoffs = as_payoffs([given], 1, shape)[0]
         return payoffs if shape.values > 1 else float(payoffs[0])
 
     def key(self, game: Any, gathered: Any) -> int:
         """Equal pickles are equal states, though not all equal states give equal pickles."""
-        if not callable(state_key := getattr(game, "state_key", None)):
+        if not self.terms.has_keys:
             name = self.copier.pack(game, None).tobytes()
         else:
             try:  # this version writes equal contents alike, whichever objects are shared
-                name = marshal.dumps(key := state_key(), 2)
+                name = marshal.dumps(key := game.state_key(), 2)
             except ValueError as error:
                 if "unmarshallable" not in str(error):
                     raise
                 raise ProblemError(
                     f"state_key() must give numbers, strings, bytes or tuples of them: {key!r:.80}"
                 ) from None
-        if hasattr(game, "last_reward"):
+        if self.terms.rewards:
             name += np.asarray(gathered).tobytes()
         return int.from_bytes(hashlib.blake2b(name, digest_size=8).digest()) or 1
 
@@ -159,6 +179,7 @@ class Rules:
         raise LuckError
 
 
-def key_by_path(parent: int, number: int) -> int:
-    """For a position that is not recognised. The hash of integers is the same in any process."""
-    return hash((parent >> 32, parent & 0xFFFFFFFF, number)) % 2**64 or 1
+@entry
+def key_by_path(parent: np.uint64, number: int) -> np.uint64:
+    """For a position that is not recognised."""
+    return max(scramble(scramble(parent) + np.uint64(number)), np.uint64(1))

@@ -64,11 +64,14 @@ class EvaluatedPythonGame(EvaluatedGame):
             given, lambda copy: () if keep_states or copy.outcome() is not None else copy.actions()
         )
         bounds = bounds_of(getattr(game, "outcome_range", (-1, 1)))
-        bounds = UNBOUNDED if hasattr(game, "last_reward") else bounds
+        bounds = UNBOUNDED if (rewards := hasattr(game, "last_reward")) else bounds
         self.shape = Shape(players if players > 2 else 1, 0, players, bounds, WIDEST * widens)
         recognises = not keep_states and getattr(game, "state_key", True) is not None
+        has_keys = callable(getattr(game, "state_key", None))
         self.attempts, evaluate = attempts, evaluator_of(game)
-        self.terms = Terms(sharing, self.shape, attempts, evaluate, keep_states, recognises)
+        self.terms = Terms(
+            sharing, self.shape, attempts, evaluate, keep_states, rewards, has_keys, recognises
+        )
         batches = (evaluate or hasattr(game, "leaf_values")) and not keep_states
         self.wanted_batch = checked_batch(getattr(game, "batch_size", None if batches else 1))
 
@@ -110,7 +113,7 @@ class PythonTree(Tree):
     def play(self, root: int, number: int) -> int:
         """A position that no job has made yet is made here."""
         rules, here, edge = self._rules, self.keys[root], self.edge_of(self.node_at(root), number)
-        key = key_by_path(here, number) if edge is None else int(edge["key"])
+        key = int(key_by_path(np.uint64(here), number) if edge is None else edge["key"])
         if key not in self._kept:
             with blaming(lambda: self.actions_at(here, [number])):
                 game, gathered = rules.after(self._kept[here], number)

@@ -1,12 +1,14 @@
 """PUCT's jobs, for a game in plain Python: make each leaf, and evaluate them all in one call."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.errors import ProblemError, blaming
+from optimistree.engine.kernels.jit import entry
 from optimistree.engine.loop.attempts import attempt
 from optimistree.engine.loop.protocol import Arrays, Flag
 from optimistree.engine.problems.actions import place_of
@@ -22,7 +24,6 @@ from optimistree.engine.problems.evaluated.python_rules import (
 from optimistree.engine.problems.evaluated.results import (
     blank_results,
     call_evaluate,
-    check_values,
     loaded,
     middle_of,
     rank_options,
@@ -50,8 +51,8 @@ class Leaf:
     game: Any = None  # as `evaluate` takes it, if it is to be evaluated
     value: Any = None  # with the rewards on the way
     weights: Any = None
-    keys: list[int] = field(default_factory=list)
-    endings: dict[int, Any] = field(default_factory=dict)
+    keys: Sequence[int] = ()  # of its options, if they are recognised
+    endings: Sequence[tuple[int, Any]] = ()  # those that end the game, with their payoffs
 
 
 class PythonWorker:
@@ -79,9 +80,9 @@ class PythonWorker:
             failure.reason, failure.leaf = str(failure), self._key
             raise failure from error
         self._judge([leaf for leaf in leaves if leaf.game is not None])
-        kept = [leaf.kept and leaf.kept._replace(value=leaf.value) for leaf in leaves]
+        kept = [x.kept and Kept(*x.kept[:3], x.value, x.kept.rollout) for x in leaves]
         kept += [None] * (len(work) - len(kept))
-        return *self._write(leaves, len(work)), rules.send(kept, asked.parent.dtype != object)
+        return *self._write(leaves, asked.key), rules.send(kept, asked.parent.dtype != object)
 
     def _make_all(self, work: list[tuple[int, int, Kept]], stop: Flag) -> list[Leaf]:
         """If a generator moves meanwhile, they are made again with every move under watch."""
@@ -99,21 +100,24 @@ class PythonWorker:
         return leaves
 
     def _make(self, key: int, number: int, parent: Kept) -> Leaf:
-        self._key = key
-        if self._terms.keep_states:
-            leaf = attempt(self._terms.attempts, self._reach, number, parent)
-            leaf = leaf or Leaf(
-                None, FAILED if number != WIDEN else 0, value=self._stand_in(parent)
-            )
-        else:
-            leaf = self._reach(number, parent)
-        self._list_options(leaf, key)
-        return cast(Leaf, leaf)
+        self._key, terms = key, self._terms
+        if terms.keep_states:
+            failed = Leaf(None, 0 if number == WIDEN else FAILED, value=self._stand_in(parent))
+            return cast(Leaf, attempt(terms.attempts, self._try, number, parent, skipped=failed))
+        leaf = self._reach(self._rules, number, parent)
+        if terms.recognises and leaf.kept and (terms.has_keys or leaf.width <= MOST_PICKLED):
+            leaf.keys, leaf.endings = self._rules.look_ahead(leaf.kept, leaf.width)
+        return leaf
 
-    def _reach(self, number: int, parent: Kept) -> Leaf:
+    def _try(self, number: int, parent: Kept) -> Leaf:
+        """A call that is late runs on in its thread, so it must share nothing with the next."""
         rules = self._rules
-        if number == WIDEN:
-            return self._widen(parent)
+        if self._terms.attempts.seconds:
+            rules = Rules(self._terms)
+            rules.copier.seed(self._rules.copier.dice.getrandbits(64))
+        return self._widen(rules, parent) if number == WIDEN else self._reach(rules, number, parent)
+
+    def _reach(self, rules: Rules, number: int, parent: Kept) -> Leaf:
         if number == HERE:
             (game, actions), gathered = rules.open(parent), parent.gathered
         else:
@@ -122,13 +126,12 @@ class PythonWorker:
             return Leaf(rules.keep(game, [], gathered), value=gathered + rules.payoff(outcome))
         actions, mover, weights = actions or rules.list_actions(game), rules.mover(game), None
         name = "probabilities" if mover == CHANCE else "priors"
-        if hasattr(game, name) and (mover == CHANCE or self._evaluate is None):
+        if hasattr(game, name):
             weights = normalised(getattr(game, name)(), len(actions), name)
         kept, subject = rules.keep(game, actions, gathered), rules.copier.keep(game)
         return Leaf(kept, mover, len(actions), 0, subject, self._stand_in(parent), weights)
 
-    def _widen(self, kept: Kept) -> Leaf:
-        rules = self._rules
+    def _widen(self, rules: Rules, kept: Kept) -> Leaf:
         game, known = rules.open(kept)
         actions, more = list(known), list(rules.result_of(game.more_actions(list(known))))
         for action in more:
@@ -140,19 +143,6 @@ class PythonWorker:
 
     def _stand_in(self, parent: Kept) -> Any:
         return middle_of(self._terms.shape.bounds) if parent.value is None else parent.value
-
-    def _list_options(self, leaf: Leaf, key: int) -> None:
-        """Look one move ahead, so that the root knows a position before it asks for it again."""
-        rules, numbers = self._rules, range(leaf.first, leaf.first + leaf.width)
-        cheap = leaf.width <= MOST_PICKLED or hasattr(leaf.game, "state_key")
-        if not (self._terms.recognises and cheap and leaf.kept):
-            leaf.keys = [key_by_path(key, number) for number in numbers]
-            return
-        for number in numbers:
-            game, gathered = rules.after(leaf.kept, number)
-            if (outcome := game.outcome()) is not None:
-                leaf.endings[number] = gathered + rules.payoff(outcome)
-            leaf.keys.append(rules.key(game, gathered))
 
     def _roll_out(self, leaf: Leaf) -> None:
         """With no `evaluate`. What the horizon cuts short is left for `leaf_values`."""
@@ -185,7 +175,6 @@ class PythonWorker:
             return
         if priors is not None and len(priors) != len(leaves):
             raise ProblemError(f"evaluate gave priors for {len(priors)} of {len(leaves)} games")
-        check_values(values, terms.shape)
         payoffs = values if terms.shape.values > 1 else values[:, 0].tolist()
         for row, (leaf, payoff) in enumerate(zip(leaves, payoffs, strict=True)):
             assert leaf.kept
@@ -200,23 +189,42 @@ class PythonWorker:
     def _by_leaf_values(self, games: list[Any]) -> tuple[None, Any]:
         return None, self._rules.result_of(self._leaf_values(games))
 
-    def _write(self, leaves: list[Leaf], jobs: int) -> Arrays:
+    def _write(self, leaves: list[Leaf], own_keys: NDArray[np.uint64]) -> Arrays:
         """The jobs after these leaves were not run."""
-        results, endings = blank_results(self._terms.shape, jobs, sum(x.width for x in leaves))
-        endings[:], start, options = np.nan, 0, results.options
-        keys, actions, weights = list[int](), list[int](), list[float]()
+        widths, shape = [leaf.width for leaf in leaves], self._terms.shape
+        results, endings = blank_results(shape, len(own_keys), sum(widths))
+        made, options, keys, weights = (
+            results.leaves[: len(leaves)],
+            results.options,
+            list[int](),
+            list[float](),
+        )
+        made["width"], made["mover"], made["weight"] = widths, [x.mover for x in leaves], 1
+        endings[:] = np.nan
         for job, leaf in enumerate(leaves):
-            results.leaves[job], results.values[job] = (
-                (leaf.width, leaf.mover, 1, 0, 0, 0),
-                leaf.value,
-            )
-            keys += leaf.keys
-            actions += range(leaf.first, leaf.first + leaf.width)
+            for number, payoff in leaf.endings:
+                endings[len(keys) + number] = payoff
+            keys += leaf.keys or [0] * leaf.width
             given = [1.0] * leaf.width if leaf.weights is None else leaf.weights
             weights += given.tolist() if hasattr(given, "tolist") else given
-            for number, payoff in leaf.endings.items():
-                endings[start + number - leaf.first] = payoff
-            start += leaf.width
-        options["key"], options["action"], options["prior"] = keys, actions, weights
+            results.values[job] = leaf.value
+        options["key"], options["prior"] = keys, weights
+        firsts = np.array([leaf.first for leaf in leaves], np.int64)
+        _number_options(made, own_keys, firsts, options)
         rank_options(results.leaves, options, endings)
         return *results, endings
+
+
+@entry
+def _number_options(
+    leaves: NDArray[Any], keys: NDArray[np.uint64], firsts: NDArray[np.int64], options: NDArray[Any]
+) -> None:
+    """Give each its action, and a key if it has none."""
+    start = 0
+    for job in range(len(leaves)):
+        for i in range(leaves[job].width):
+            option = options[start + i]
+            option.action = firsts[job] + i
+            if not option.key:
+                option.key = key_by_path(keys[job], firsts[job] + i)
+        start += leaves[job].width

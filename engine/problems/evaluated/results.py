@@ -72,7 +72,7 @@ def as_payoffs(values: Any, count: int, shape: Shape) -> Floats:
     if array.size != count * shape.values or (array.ndim > 1 and len(array) != count):
         each = f"{shape.values} payoffs" if shape.values > 1 else "one payoff"
         raise ProblemError(f"{count} positions need {each} each, not the shape {array.shape}")
-    return array.reshape(count, shape.values)
+    return _checked(array.reshape(count, shape.values), shape)
 
 
 @kernel
@@ -127,7 +127,7 @@ def first_outside(values: Floats, low: float, high: float) -> int:
     return -1
 
 
-def check_values(values: Floats, shape: Shape) -> Floats:
+def _checked(values: Floats, shape: Shape) -> Floats:
     if (row := first_outside(values, *shape.bounds)) >= 0:
         value = values[row] if shape.values > 1 else values[row, 0]
         if not np.isfinite(value).all():

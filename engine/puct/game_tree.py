@@ -39,10 +39,10 @@ class GameTree(PUCT):
     def reseed(self, seed: int | None) -> None:
         self.dice = np.random.default_rng(seed)
 
-    def reserve(self, positions: int) -> None:
-        """Make room at once, within the memory allowed, so that the graph is not copied to grow."""
+    def reserve(self, positions: int, memory: int) -> None:
+        """Make room at once, within this memory, so that the graph is not copied to grow."""
         width = self.action_count or USUAL_WIDTH
-        positions = min(positions, self._memory // (node_bytes(self.shape) + width * EDGE.itemsize))
+        positions = min(positions, memory // (node_bytes(self.shape) + width * EDGE.itemsize))
         if positions > len(self.graph.nodes):
             self._make_room(positions, positions * width)
 

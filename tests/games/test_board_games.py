@@ -68,9 +68,21 @@ def test_openspiel_games_are_searched_and_left_alone():
     [
         ("kuhn_poker", "perfect information"),
         ("matrix_rps", "turns"),
-        ("pig(players=3)", "opponents"),
+        ("first_sealed_auction", "perfect information"),
     ],
 )
 def test_a_game_that_uct_would_get_wrong_is_refused(name, why):
     with pytest.raises(ProblemError, match=why):
         from_openspiel(name)
+
+
+def test_an_openspiel_game_may_have_three_players():
+    """The third has a pot that wins, and should stop."""
+    game = from_openspiel("pig(players=3,winscore=10)")
+    for action in (1, 1, 0, 5, 0, 2):
+        game.play(action)
+    assert (game.player(), search(game, playouts=300, seed=1).tree.visits) == (2, 300)
+    for action in (0, 5):
+        game.play(action)
+    best = search(game, playouts=300, seed=1).candidates[0]
+    assert (best.action, best.lower) == (1, 1)

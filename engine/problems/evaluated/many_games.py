@@ -1,5 +1,6 @@
 """Playing many games at once in one thread, with one tree and batches across the games."""
 
+import sys
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
@@ -33,14 +34,14 @@ class ManyGames:
     def __init__(
         self, game: EvaluatedGame, options: PUCTSettings, playouts: int, memory: int, batch: int
     ) -> None:
-        self.tree, self._evaluator = game.tree(options, memory, batch, None), game.evaluator()
+        self.tree, self._evaluator = game.tree(options, sys.maxsize, batch, None), game.evaluator()
         self._playouts, self._memory, self._batch = playouts, memory, batch
         self._moves = 0  # since the tree was last emptied
 
     def play(self, games: int, seed: int | None, stop: Flag) -> Generator[Record, None, None]:
         tree = self.tree
         tree.reseed(seed)
-        tree.reserve(games * self._playouts * USUAL_LENGTH)
+        tree.reserve(games * self._playouts * USUAL_LENGTH, self._memory)
         playing = {root: Record() for root in range(min(games, self._batch))}
         waiting = games - len(playing)
         for root in range(self._batch):

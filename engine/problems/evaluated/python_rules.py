@@ -67,6 +67,7 @@ class Rules:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.copier = terms, Copier(terms.sharing)
         self.watch, self.watching, self._moves = self.copier.watch(), False, 0
+        self.beyond: list[Any] = []  # the actions past a leaf, for an error's sake
         self._movers = range(contract.CHANCE, terms.shape.players)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -113,10 +114,14 @@ class Rules:
         """The key after each action, so that the root never asks twice; and the endings."""
         keys, endings = [], []
         for number in range(width):
-            game, gathered = self.after(kept, number)
-            if (outcome := game.outcome()) is not None:
-                endings.append((number, gathered + self.payoff(outcome)))
-            keys.append(self.key(game, gathered))
+            try:
+                game, gathered = self.after(kept, number)
+                if (outcome := game.outcome()) is not None:
+                    endings.append((number, gathered + self.payoff(outcome)))
+                keys.append(self.key(game, gathered))
+            except Exception:
+                self.beyond = [self.open(kept)[1][number]]
+                raise
         return keys, endings
 
     def result_of(self, returned: Any) -> Any:

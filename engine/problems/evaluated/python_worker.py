@@ -24,6 +24,7 @@ from optimistree.engine.problems.evaluated.python_rules import (
 from optimistree.engine.problems.evaluated.results import (
     blank_results,
     call_evaluate,
+    inside,
     loaded,
     middle_of,
     rank_options,
@@ -77,12 +78,14 @@ class PythonWorker:
         except Exception as error:  # the root knows the path to the leaf, and adds it
             kind = "" if isinstance(error, ProblemError) else f"{type(error).__name__}: "
             failure = ProblemError(f"{kind}{error}")
-            failure.reason, failure.leaf = str(failure), self._key
+            failure.reason, failure.leaf, failure.path = str(failure), self._key, rules.beyond
             raise failure from error
-        self._judge([leaf for leaf in leaves if leaf.game is not None])
+        with inside("evaluate's priors"):
+            self._judge([leaf for leaf in leaves if leaf.game is not None])
+            results = self._write(leaves, asked.key)
         kept = [x.kept and Kept(*x.kept[:3], x.value, x.kept.rollout) for x in leaves]
         kept += [None] * (len(work) - len(kept))
-        return *self._write(leaves, asked.key), rules.send(kept, asked.parent.dtype != object)
+        return *results, rules.send(kept, asked.parent.dtype != object)
 
     def _make_all(self, work: list[tuple[int, int, Kept]], stop: Flag) -> list[Leaf]:
         """If a generator moves meanwhile, they are made again with every move under watch."""
@@ -100,7 +103,7 @@ class PythonWorker:
         return leaves
 
     def _make(self, key: int, number: int, parent: Kept) -> Leaf:
-        self._key, terms = key, self._terms
+        self._key, self._rules.beyond, terms = key, [], self._terms
         if terms.keep_states:
             failed = Leaf(None, 0 if number == WIDEN else FAILED, value=self._stand_in(parent))
             return cast(Leaf, attempt(terms.attempts, self._try, number, parent, skipped=failed))
@@ -148,6 +151,7 @@ class PythonWorker:
         """With no `evaluate`. What the horizon cuts short is left for `leaf_values`."""
         assert leaf.kept
         rules, (game, _), path = self._rules, self._rules.open(leaf.kept), list[Any]()
+        rules.beyond = path
         leaf.value = leaf.kept.gathered
 
         def play(action: Any) -> None:

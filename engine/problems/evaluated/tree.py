@@ -91,7 +91,7 @@ class Tree(GameTree):
         """A worker knows only the key of the leaf at which a Python game failed."""
         for root in range(len(self.keys) if error.leaf else 0):
             if (path := self.path_to(error.leaf, root)) is not None:
-                found = located(error.reason, self.names(path, root))
+                found = located(error.reason, [*self.names(path, root), *error.path])
                 error.args, error.path = found.args, found.path
                 return
 

@@ -6,6 +6,7 @@ import pickle
 import random
 import threading
 from collections import Counter
+from typing import ClassVar
 
 import cloudpickle
 import numba
@@ -251,7 +252,7 @@ class Sampled:
     """Its actions are drawn anew at each call, and it counts the calls for each text."""
 
     keep_states, outcome_range = True, (0, 1)
-    calls = Counter()
+    calls: ClassVar = Counter()
 
     def __init__(self):
         self.text = ()
@@ -330,7 +331,7 @@ def test_a_call_that_fails_is_retried_or_skipped_or_ends_the_search(name, fault)
     assert result.candidates[0].lower == pytest.approx(sound.worth(sound.exact()))
     result = search(game(lambda n: n == 3), playouts=99, attempts=Attempts(seconds, skip=True))
     assert all(each.proven for each in result.candidates) == (name == "evaluate")
-    with pytest.raises(ProblemError, match="busy|more than 0.2 s") as caught:
+    with pytest.raises(ProblemError, match=r"busy|more than 0\.2 s") as caught:
         search(game(lambda n: n == 3), playouts=99, attempts=Attempts(seconds))
     assert caught.value.result.spent >= 3
 

@@ -45,8 +45,7 @@ from optimistree.engine.problems.evaluated.lazy import Lazy
 from optimistree.engine.puct.options import PUCTSettings
 from optimistree.engine.result import Candidate, Result
 from optimistree.engine.search_game import GameSearch, search
-from optimistree.engine.self_play_games import PlayedGame, self_play
-from optimistree.engine.tree_view import Node
+from optimistree.engine.self_play_games import self_play
 from optimistree.engine.uct.jobs import Shape
 from optimistree.engine.uct.search import UCT, Choice
 from optimistree.engine.uct.settings import Settings, TreePolicy
@@ -82,12 +81,10 @@ __all__ = [
     "InlinePool",
     "Lazy",
     "Log",
-    "Node",
     "Optimum",
     "PUCTSettings",
     "Partition",
     "PerturbedLeader",
-    "PlayedGame",
     "ProblemError",
     "Result",
     "Settings",

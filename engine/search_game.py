@@ -45,7 +45,7 @@ class GameSearch:
         attempts: Attempts | None = None,
     ) -> None:
         self._pool = pool or InlinePool()
-        # The first is in use. UCT stands behind PUCT for a game that may turn out to draw lots.
+        # The first is in use. With `leaf_values`, UCT is second, in case the game has luck.
         self._searches: list[SearchByPUCT | SearchByUCT] = []
         only_puct = needs_puct(game) or isinstance(settings, PUCTSettings)
         if only_puct or (settings is None and has_only_leaf_values(game)):
@@ -78,9 +78,8 @@ class GameSearch:
             try:
                 result = self._run(budget, callbacks)
             except LuckError:
-                if not self._searches[1:]:
+                if not self._fall_back():
                     raise
-                del self._searches[0]
                 result = self._run(budget, callbacks)
             if show:
                 show(result)
@@ -88,8 +87,12 @@ class GameSearch:
 
     def advance(self, action: Any) -> None:
         """Make a move, by any player or by chance, and keep what is known below it."""
-        for each in reversed(self._searches):
-            each.advance(action)
+        try:
+            for each in reversed(self._searches):
+                each.advance(action)
+        except LuckError:
+            if not self._fall_back():
+                raise
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the game and the tree to a file, which is never left half written."""
@@ -117,6 +120,10 @@ class GameSearch:
                 raise ValueError(f"{path} is damaged or cut short: {error}") from error
         kept._pool = pool or InlinePool()
         return kept
+
+    def _fall_back(self) -> bool:
+        """Turn to UCT, if that can search the game."""
+        return len(self._searches) > 1 and bool(self._searches.pop(0))
 
     def _run(self, budget: Budget, callbacks: list[Callback]) -> Result:
         search, start = self._searches[0], time.perf_counter()

@@ -66,7 +66,7 @@ class _Evaluator:
     player: ManyGames
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
-        played = (list(self.player.play(*job, stop)) for job in jobs[0].tolist())
+        played = (list(self.player.play(games, seed, stop)) for games, seed in jobs[0].tolist())
         return (np.array([pickle.dumps(records) for records in played]),)
 
 

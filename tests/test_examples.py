@@ -12,7 +12,10 @@ EXPECTED = {
     "compiled_game": "take 2 from heap 0; proven: True",
     "gymnasium_loop": "return: 200 of 200",
     "on_ray": "best line: 4",
+    "steps_of_text": "get 31\nworth 1",
+    "alphazero_on_ray": "100 visits against UCT's 2,000: ",
 }
+SMALL = {"alphazero_on_ray": ["--seconds=1", "--round=16", "--match=2"]}
 
 
 def run(*arguments, cwd):
@@ -29,7 +32,9 @@ def run(*arguments, cwd):
     ],
 )
 def test_example(name, tmp_path):
-    assert EXPECTED[name] in run(CHECKOUT / "examples" / f"{name}.py", cwd=tmp_path)
+    assert EXPECTED[name] in run(
+        CHECKOUT / "examples" / f"{name}.py", *SMALL.get(name, ()), cwd=tmp_path
+    )
 
 
 def python_of(page):

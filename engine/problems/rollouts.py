@@ -33,7 +33,10 @@ def roll_out(
         else:
             action = actions[int(dice.random() * len(actions))]
         path.append(action)
-        play(action) if play else game.play(action)
+        if play:
+            play(action)
+        else:
+            game.play(action)
     if (outcome := game.outcome()) is None and horizon is None:
         raise ProblemError(f"a game went on for {LONGEST_GAME} moves; give it a `horizon`")
     return outcome

@@ -119,7 +119,7 @@ class GameTree(PUCT):
         while waiting:
             yield (found := waiting.popleft())
             for key, action, _, child, *_ in self.edges_of(found[1]).tolist():
-                if key not in seen:
+                if child != NO_NODE and key not in seen:
                     seen.add(key)
                     waiting.append((key, child, (*found[2], action)))
 

@@ -53,9 +53,9 @@ def write_sigmas(graph: Graph, number: int) -> float:
     return float((min(mixed, high) - high) * factor)
 
 
-@routine
-def write_policy(graph: Graph, number: int) -> None:
-    """Put the improved policy in `graph.policy`."""
+@kernel
+def write_policy(graph: Graph, number: int) -> float:
+    """Put the improved policy in `graph.policy`, as weights. Return their sum."""
     node, policy, total = graph.nodes[number], graph.policy, 0.0
     usual = write_sigmas(graph, number)
     usual_weight = math.exp(usual)
@@ -63,16 +63,14 @@ def write_policy(graph: Graph, number: int) -> None:
         weight = usual_weight if policy[slot] == usual else math.exp(policy[slot])
         policy[slot] = prior_of(graph.edges[node.first + slot]) * weight
         total += policy[slot]
-    for slot in range(node.width):
-        policy[slot] /= total
+    return total
 
 
 @kernel
 def next_slot(graph: Graph, number: int) -> int:
     """Below the root: the action whose share of the visits is furthest under the policy's."""
     node, best, most = graph.nodes[number], 0, -math.inf
-    write_policy(graph, number)
-    per_visit = 1 / (node.visits + node.pending)
+    per_visit = write_policy(graph, number) / (node.visits + node.pending)
     for slot in range(min(node.tried + 1, node.width)):
         edge = graph.edges[node.first + slot]
         child = graph.nodes[edge.child]

@@ -57,7 +57,7 @@ class Jobs(NamedTuple):
 
 class Results(NamedTuple):
     leaves: NDArray[Any]  # [job] of LEAF
-    values: NDArray[np.float32]  # [job, value]
+    values: NDArray[Any]  # [job, value] in single or double precision
     details: NDArray[np.int8]  # [job, detail]
     options: NDArray[Any]  # of OPTION: each leaf's in turn, the likeliest first
 

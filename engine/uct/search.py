@@ -88,8 +88,8 @@ class UCT(Search):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.tree = new_tree(self.shape, self.settings, self._memory)
-        for whole, part in zip(self.tree, state["tree"], strict=True):
-            whole[: len(part)] = part
+        for name, part in state["tree"]._asdict().items():
+            getattr(self.tree, name)[: len(part)] = part
         self._make_scratch()
 
     @property

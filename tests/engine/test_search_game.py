@@ -83,7 +83,7 @@ def test_priors_and_batched_leaf_values_guide_the_search():
 
     assert search(Guided(1001), playouts=2).action == 2
     assert search(Judged(1001), playouts=600).action == 1
-    assert max(batches) > 10
+    assert max(batches) == 6  # no more positions are ever one move beyond those known
 
 
 def test_a_rollout_policy_and_a_horizon_are_used():

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,6 +17,8 @@ SIZES = 84, 128, 128, 8  # the outputs are seven logits, and the mover's value
 PLAYOUTS, BATCH = 800, 16  # of one search
 GAMES, GAME_PLAYOUTS = 64, 200
 RULES = {"PUCT": PUCTSettings(dirichlet=0.25), "Gumbel": PUCTSettings(gumbel=16)}
+
+ONES = np.ones(SIZES[0], "f")
 
 Floats = NDArray[np.float32]
 
@@ -40,7 +43,7 @@ def _network(planes: Any, xp: Any = np) -> tuple[Any, Any]:
 
 def _evaluate(planes: Floats) -> tuple[Floats, Floats]:
     logits, values = _network(planes)
-    second = planes.reshape(len(planes), -1).sum(axis=1) % 2
+    second = planes.reshape(len(planes), -1) @ ONES % 2
     return np.exp(logits), values * (1 - 2 * second)
 
 
@@ -89,23 +92,25 @@ class _WithoutKeys(PlainConnectFour):
     state_key = None  # type: ignore[assignment]
 
 
-def cases() -> Iterator[Case]:
+def cases(share: float = 1.0) -> Iterator[Case]:
+    """With this share of the usual playouts."""
+    one, each = math.ceil(share * PLAYOUTS), math.ceil(share * GAME_PLAYOUTS)
     for rule, settings in RULES.items():
         for batch in (BATCH, 1):
-            game = ConnectFour(evaluate=_evaluate, batch_size=batch)
-            ours = _searching(game, settings)
-            yield f"{rule}, batches of {batch}", ours, "mctx", _mctx(rule, 1, PLAYOUTS)
-        ours = functools.partial(_self_play, settings)
-        yield f"{rule}, {GAMES} games", ours, "mctx", _mctx(rule, GAMES, GAME_PLAYOUTS)
+            ours = _searching(ConnectFour(evaluate=_evaluate, batch_size=batch), one, settings)
+            yield f"{rule}, batches of {batch}", ours, "mctx", _mctx(rule, 1, one)
+        ours = functools.partial(_self_play, each, settings)
+        yield f"{rule}, {GAMES} games", ours, "mctx", _mctx(rule, GAMES, each)
     for name, plain in (("with keys", PlainConnectFour()), ("no keys", _WithoutKeys())):
-        yield f"Python class, {name}", _searching(plain, None), "OpenSpiel, Python", _openspiel
+        bot = functools.partial(_openspiel, one)
+        yield f"Python class, {name}", _searching(plain, one, None), "OpenSpiel, Python", bot
 
 
-def _searching(game: Any, settings: PUCTSettings | None) -> Work:
-    return lambda: search(game, playouts=PLAYOUTS, settings=settings).spent
+def _searching(game: Any, playouts: int, settings: PUCTSettings | None) -> Work:
+    return lambda: search(game, playouts=playouts, settings=settings).spent
 
 
-def _self_play(settings: PUCTSettings) -> int:
+def _self_play(playouts: int, settings: PUCTSettings) -> int:
     """Whole games. Only the simulations that called the network are counted."""
     sizes = []
 
@@ -114,7 +119,7 @@ def _self_play(settings: PUCTSettings) -> int:
         return _evaluate(planes)
 
     game = ConnectFour(evaluate=evaluate, batch_size=GAMES)
-    list(self_play(game, games=GAMES, playouts=GAME_PLAYOUTS, settings=settings))
+    list(self_play(game, games=GAMES, playouts=playouts, settings=settings))
     return sum(sizes)
 
 
@@ -183,10 +188,10 @@ class _OpenSpielEvaluator:
         return list(zip(legal, (weights / weights.sum()).tolist(), strict=True))
 
 
-def _openspiel() -> int:
+def _openspiel(playouts: int) -> int:
     import pyspiel
     from open_spiel.python.algorithms import mcts
 
     game, rule = pyspiel.load_game("connect_four"), mcts.SearchNode.puct_value
-    bot = mcts.MCTSBot(game, 1.25, PLAYOUTS, _OpenSpielEvaluator(), child_selection_fn=rule)
+    bot = mcts.MCTSBot(game, 1.25, playouts, _OpenSpielEvaluator(), child_selection_fn=rule)
     return int(bot.mcts_search(game.new_initial_state()).explore_count)

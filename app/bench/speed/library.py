@@ -35,7 +35,8 @@ def run(report: dict[str, Any], suite: str, options: SearchOptions, repeats: int
             if options.on_ray:
                 return _compare(rows, list(_on_ray(pool)), repeats)
             _compare(rows, _warmed(_on_one_core(options)), repeats)
-        _compare(rows, _warmed(evaluators.cases()), repeats, time.process_time)
+        with_network = evaluators.cases((options.playouts or USUAL) / USUAL)
+        _compare(rows, _warmed(with_network), repeats, time.process_time)
         report["in_flight"] = in_flight.measure(50 * repeats)
     tutorial.load_peers()
     _compare(rows, _warmed(tutorial.cases(options.playouts or USUAL)), repeats)

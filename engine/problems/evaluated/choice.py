@@ -10,6 +10,7 @@ from optimistree.engine.problems.evaluated.compiled_tree import EvaluatedCompile
 from optimistree.engine.problems.evaluated.python_tree import (
     EvaluatedPythonGame,
     evaluator_of,
+    has_method,
     players_of,
 )
 from optimistree.engine.problems.evaluated.tree import EvaluatedGame
@@ -24,8 +25,13 @@ def needs_puct(game: Any) -> bool:
     """Whether it declares something that UCT cannot search."""
     if isinstance(game := _live(game), CompiledGame):
         return evaluator_of(game) is not None
-    more = hasattr(game, "last_reward") or hasattr(game, "more_actions") or players_of(game) > 2
-    return bool(evaluator_of(game) or getattr(game, "keep_states", False) or more)
+    return (
+        evaluator_of(game) is not None
+        or bool(getattr(game, "keep_states", False))
+        or has_method(game, "last_reward")
+        or has_method(game, "more_actions")
+        or players_of(game) > 2
+    )
 
 
 def has_only_leaf_values(game: Any) -> bool:

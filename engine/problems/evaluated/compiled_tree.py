@@ -49,7 +49,6 @@ class CompiledTree(Tree):
         super().__init__(problem.shape, options, memory=memory, games=games, seed=seed)
         self._game, self.action_count = problem.game, problem.game.action_count
         self.position = (np.tile(problem.game.state, (games, 1)),)
-        self._observation = problem.game.observation().ravel()
 
     def restart(self, root: int) -> None:
         self.position[0][root] = self._game.state
@@ -79,14 +78,16 @@ class CompiledTree(Tree):
         return list(jobs[0][0, : jobs[1][0]].tolist())
 
     def snapshot(self, root: int) -> bytes:
-        assert self._game.observe is not None
-        self._observation[:] = 0
-        self._game.observe.dispatcher(self.position[0][root], self._observation)
-        return self._observation.tobytes()
+        return bytes(self.position[0][root].tobytes())
 
     def restore(self, snapshots: list[Any], numbers: list[int]) -> tuple[Any, list[Any]]:
-        flat = np.frombuffer(bytearray().join(snapshots), np.float32)
-        return flat.reshape(-1, *self._game.observation_shape), numbers
+        assert self._game.observe is not None
+        states = np.frombuffer(bytearray().join(snapshots), np.int64)
+        shape, observe = self._game.observation_shape, self._game.observe.dispatcher
+        observations = np.zeros((len(numbers), *shape), np.float32)
+        for state, out in zip(states.reshape(-1, self._game.state.size), observations, strict=True):
+            observe(state, out.reshape(-1))
+        return observations, numbers
 
     def _jobs(self, asked: Asked, actions: NDArray[np.int32]) -> Arrays:
         return CompiledJobs(actions.copy(), asked.depth, asked.root)

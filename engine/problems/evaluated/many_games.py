@@ -45,13 +45,16 @@ class ManyGames:
         playing = {root: Record() for root in range(min(games, self._batch))}
         waiting = games - len(playing)
         for root in range(self._batch):
-            tree.restart(root) if root in playing else tree.set_root(root, None)
+            tree.set_root(root, None)
+        for root in playing:
+            tree.restart(root)
         while playing and not stop[0]:
             for root in tree.finished_roots():
                 if self._move_on(root, playing[root]):
                     yield playing.pop(root)
-                    tree.restart(root) if waiting else tree.set_root(root, None)
+                    tree.set_root(root, None)
                     if waiting:
+                        tree.restart(root)
                         playing[root], waiting = Record(), waiting - 1
             self._evaluate_a_batch(stop)
             # Searches under way must begin again, so too small a memory must not stop all moves.

@@ -179,7 +179,9 @@ class Rules:
             watch.moved()  # luck in the order of the actions, or in a rollout, does no harm
             watch.call(game.play, actions[number])
             watch.call(game.outcome)
-            if not (watch.moved() or watch.drawn):
+            # A clock or a UUID is most likely a label, but with `leaf_values` UCT can take over.
+            stamped = watch.stamped and hasattr(game, "leaf_values")
+            if not (watch.moved() or watch.drawn or stamped):
                 return
         raise LuckError
 

@@ -46,6 +46,10 @@ def evaluator_of(game: Any) -> Any:
     return evaluate if callable(evaluate) else None
 
 
+def has_method(game: Any, name: str) -> bool:
+    return callable(getattr(game, name, None))
+
+
 def players_of(game: Any) -> int:
     players = getattr(game, "players", 2)
     return max(int(players), 2) if isinstance(players, int | np.integer) else 2
@@ -58,21 +62,21 @@ class EvaluatedPythonGame(EvaluatedGame):
         keep_states, players = bool(getattr(game, "keep_states", False)), players_of(game)
         if hasattr(game, "reseed") and not keep_states:
             raise LuckError
-        if (widens := hasattr(game, "more_actions")) and not keep_states:
+        if (widens := has_method(game, "more_actions")) and not keep_states:
             raise ProblemError("a game with `more_actions` must set `keep_states = True`")
         sharing, self.start, self.originals = take_snapshot(
             given, lambda copy: () if keep_states or copy.outcome() is not None else copy.actions()
         )
         bounds = bounds_of(getattr(game, "outcome_range", (-1, 1)))
-        bounds = UNBOUNDED if (rewards := hasattr(game, "last_reward")) else bounds
+        bounds = UNBOUNDED if (rewards := has_method(game, "last_reward")) else bounds
         self.shape = Shape(players if players > 2 else 1, 0, players, bounds, WIDEST * widens)
         recognises = not keep_states and getattr(game, "state_key", True) is not None
-        has_keys = callable(getattr(game, "state_key", None))
+        has_keys = has_method(game, "state_key")
         self.attempts, evaluate = attempts, evaluator_of(game)
         self.terms = Terms(
             sharing, self.shape, attempts, evaluate, keep_states, rewards, has_keys, recognises
         )
-        batches = (evaluate or hasattr(game, "leaf_values")) and not keep_states
+        batches = (evaluate is not None or hasattr(game, "leaf_values")) and not keep_states
         self.wanted_batch = checked_batch(getattr(game, "batch_size", None if batches else 1))
 
     def evaluator(self) -> PythonWorker:
@@ -162,7 +166,7 @@ class PythonTree(Tree):
         return games, [_named(self._rules, self._originals, kept, [n])[0] for kept, n in moves]
 
     def gathered(self) -> NDArray[np.float64]:
-        return super().gathered() + self._kept[self.keys[0]].gathered
+        return np.full(self.shape.values, self._kept[self.keys[0]].gathered)
 
     def rollout_from(self, key: int) -> tuple[float, Callable[[], list[Any]]] | None:
         if key not in self._kept or (rollout := self._kept[key].rollout) is None:

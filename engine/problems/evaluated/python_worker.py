@@ -68,9 +68,8 @@ class PythonWorker:
         asked, rules = PythonJobs(*jobs), self._rules
         if self._evaluate is None or self._terms.sharing.has_generators or self._terms.keep_states:
             rules.copier.seed(int(asked.seed[0]))
-        work = list(
-            zip(*map(np.ndarray.tolist, asked[:2]), rules.receive(asked.parent), strict=True)
-        )
+        parents = rules.receive(asked.parent)
+        work = list(zip(asked.key.tolist(), asked.action.tolist(), parents, strict=True))
         try:
             leaves = self._make_all(work, stop)
         except LuckError:
@@ -141,7 +140,7 @@ class PythonWorker:
             if place_of(action, actions, rules.copier.numbers()) is None:
                 actions.append(action)
         mover, widened = 0 if more else FAILED, rules.keep(game, actions, kept.gathered)
-        value = self._stand_in(kept)
+        widened, value = widened._replace(rollout=kept.rollout), self._stand_in(kept)
         return Leaf(widened, mover, len(actions) - len(known), len(known), value=value)
 
     def _stand_in(self, parent: Kept) -> Any:
@@ -173,7 +172,7 @@ class PythonWorker:
         if not leaves:
             return
         terms, games = self._terms, [leaf.game for leaf in leaves]
-        evaluate = self._evaluate or self._by_leaf_values
+        evaluate = self._by_leaf_values if self._evaluate is None else self._evaluate
         priors, values = call_evaluate(evaluate, games, terms.attempts, terms.shape)
         if values is None:
             return
@@ -182,7 +181,7 @@ class PythonWorker:
         payoffs = values if terms.shape.values > 1 else values[:, 0].tolist()
         for row, (leaf, payoff) in enumerate(zip(leaves, payoffs, strict=True)):
             assert leaf.kept
-            leaf.value = payoff + (leaf.kept.gathered if self._evaluate else leaf.value)
+            leaf.value = payoff + (leaf.value if self._evaluate is None else leaf.kept.gathered)
             if priors is not None and leaf.mover != CHANCE and priors[row] is not None:
                 if len(weights := priors[row]) != leaf.width:
                     raise ProblemError(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimistree.engine.errors import ProblemError
-from optimistree.engine.kernels.jit import entry, kernel
+from optimistree.engine.kernels.jit import as_int, entry, kernel
 from optimistree.engine.loop.attempts import Attempts, attempt
 from optimistree.engine.problems.contract import Scale
 from optimistree.engine.problems.evaluated.lazy import Lazy
@@ -102,7 +102,7 @@ def rank_options(leaves: NDArray[Any], options: NDArray[Any], endings: Floats) -
     """Turn each leaf's weights into priors, and put the largest first, by Shell's sort."""
     start = 0
     for leaf in leaves:
-        end, gap = start + leaf.width, np.int64(leaf.width)
+        end, gap = start + leaf.width, as_int(leaf.width)
         normalise(options[start:end])
         while gap > 1:
             gap = max(gap // 4, 1)

@@ -15,6 +15,7 @@ EXPECTED = {
     "steps_of_text": "get 31\nworth 1",
     "alphazero_on_ray": "100 visits against UCT's 2,000: ",
 }
+MARKS = {"on_ray": needs_ray, "alphazero_on_ray": [needs_ray, pytest.mark.slow]}
 SMALL = {"alphazero_on_ray": ["--seconds=1", "--round=16", "--match=2"]}
 
 
@@ -27,7 +28,7 @@ def run(*arguments, cwd):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(path.stem, marks=[needs_ray] * ("ray" in path.stem))
+        pytest.param(path.stem, marks=MARKS.get(path.stem, ()))
         for path in sorted(CHECKOUT.glob("examples/*.py"))
     ],
 )

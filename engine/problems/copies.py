@@ -11,6 +11,7 @@ import copy
 import io
 import pickle
 import random
+import sys
 import threading
 import types
 import uuid
@@ -68,7 +69,7 @@ class _Factory:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """It is kept from state to state: making one takes longer than pickling a small model."""
 
-    def __init__(self, name: Callable[[Any], int | None]) -> None:
+    def __init__(self, name: Callable[[Any], int | str | None]) -> None:
         self._file, self.persistent_id = io.BytesIO(), name
         self.dispatch_table = dict(cloudpickle.Pickler.dispatch_table)  # a ChainMap is slow
         super().__init__(self._file)
@@ -203,6 +204,7 @@ class Copier:
         self._generators = [part for part in self._shared if isinstance(part, GENERATORS)]
         self._names = names = {id(part): name for name, part in enumerate(self._shared)}
         self._pickler = _Pickler(lambda part: names.get(id(part)))
+        self._fingerprinter = _Pickler(lambda part: names.get(id(part), _spelled(part)))
         self._simulator = sharing.factory.simulator() if sharing.factory else None
         self._last: tuple[State | None, Any, list[Any]] = (None, None, [])
         self._model: Any = None  # the latest copy,
@@ -300,6 +302,10 @@ class Copier:
         """The same with something that may refer to its parts, such as its actions."""
         return self._pickler.state_of((self._contents(model), attached))
 
+    def fingerprint(self, model: Any) -> bytes:
+        """Equal for equal states, unless their dictionaries' order or their sharing differs."""
+        return self._fingerprinter.state_of(self.keep(model)).tobytes()
+
     def _contents(self, model: Any) -> Any:
         kept, listed = self.keep(model), self._sharing.listed
         if listed is not None and same_lists(self._shared[listed], self._sharing.objects[listed]):
@@ -311,6 +317,16 @@ class Copier:
         if hasattr(model, "reseed"):
             model.reseed(self.dice.getrandbits(32))
         return model
+
+
+def _spelled(part: Any) -> str | None:
+    """A pickle would show which equal strings or tuples are one object, and a set's order."""
+    kind = type(part)
+    if kind in (str, bytes) or (kind is tuple and are_plain(part)):
+        return sys.intern(repr(part))
+    if kind in (set, frozenset) and are_plain(list(part)):
+        return sys.intern(f"{kind.__name__}{sorted(map(repr, part))}")
+    return None
 
 
 def _with_originals(action: Any, numbers: Mapping[int, int], originals: list[Any]) -> Any:

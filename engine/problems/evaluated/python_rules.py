@@ -7,6 +7,7 @@ list that the position was kept with.
 import hashlib
 import inspect
 import marshal
+import math
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -145,20 +146,15 @@ class Rules:
 
     def payoff(self, given: Any) -> Any:
         """A float, or with more than two players an array."""
-        shape = self.terms.shape
-        if (
-            type(given) in (int, float)
-            and shape.values == 1
-            and shape.bounds[0] < given < shape.bounds[1]
-        ):
+        shape, plain = self.terms.shape, type(given) in (int, float) and math.isfinite(given)
+        if plain and shape.values == 1 and shape.bounds[0] <= given <= shape.bounds[1]:
             return float(given)
         payoffs = as_payoffs([given], 1, shape)[0]
         return payoffs if shape.values > 1 else float(payoffs[0])
 
     def key(self, game: Any, gathered: Any) -> int:
-        """Equal pickles are equal states, though not all equal states give equal pickles."""
         if not self.terms.has_keys:
-            name = self.copier.pack(game, None).tobytes()
+            name = self.copier.fingerprint(game)
         else:
             try:  # this version writes equal contents alike, whichever objects are shared
                 name = marshal.dumps(key := game.state_key(), 2)

@@ -190,18 +190,15 @@ class PythonWorker:
                 leaf.weights = weights
 
     def _by_leaf_values(self, games: list[Any]) -> tuple[None, Any]:
-        return None, self._rules.result_of(self._leaf_values(games))
+        values = self._rules.result_of(self._leaf_values(games))
+        return None, values if self._terms.shape.values > 1 else list(map(float, values))
 
     def _write(self, leaves: list[Leaf], own_keys: NDArray[np.uint64]) -> Arrays:
         """The jobs after these leaves were not run."""
         widths, shape = [leaf.width for leaf in leaves], self._terms.shape
         results, endings = blank_results(shape, len(own_keys), sum(widths))
-        made, options, keys, weights = (
-            results.leaves[: len(leaves)],
-            results.options,
-            list[int](),
-            list[float](),
-        )
+        made, options = results.leaves[: len(leaves)], results.options
+        keys, weights = list[int](), list[float]()
         made["width"], made["mover"], made["weight"] = widths, [x.mover for x in leaves], 1
         endings[:] = np.nan
         for job, leaf in enumerate(leaves):

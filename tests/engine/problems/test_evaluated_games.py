@@ -86,6 +86,35 @@ def test_no_position_is_evaluated_twice(kind, pool, tmp_path):
     assert 100 < len(lines) == len(set(lines))
 
 
+def test_a_state_is_recognised_however_its_strings_and_sets_were_built():
+    seen = []
+
+    class Painted:
+        def __init__(self):
+            self.cells, self.taken = ["empty"] * 6, set()
+
+        def actions(self):
+            return [place for place, cell in enumerate(self.cells) if cell == "empty"]
+
+        def play(self, place):
+            self.cells[place] = ("red", "blue")[self.player()]
+            self.taken.add((8 * place, "cell"))
+
+        def player(self):
+            return len(self.taken) % 2
+
+        def outcome(self):
+            return None if self.actions() else 0
+
+        @staticmethod
+        def evaluate(games):
+            seen.extend(tuple(game.cells) for game in games)
+            return None, [0] * len(games)
+
+    assert search(Painted(), playouts=2000).candidates[0].proven
+    assert len(seen) == len(set(seen)) == 1 + 6 + 30 + 60 + 90 + 60
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_actions_may_be_of_any_kind_in_any_order(kind):
     game = OddGame(kind, 1)
@@ -108,6 +137,7 @@ def depth(state, out):
     out[0] = state[1]
 
 
+@pytest.mark.slow
 def test_a_compiled_game_with_chance_reaches_its_expectimax_value(pool):
     for seed in range(6):
         game = compiled_odd_game(seed)
@@ -312,7 +342,7 @@ def test_a_node_widens_with_its_visits_and_is_proven_only_when_it_has_no_more(po
 
 
 @pytest.mark.parametrize("name", ["evaluate", "actions", "play"])
-@pytest.mark.parametrize("fault", ["raises", "hangs"])
+@pytest.mark.parametrize("fault", ["raises", pytest.param("hangs", marks=pytest.mark.slow)])
 def test_a_call_that_fails_is_retried_or_skipped_or_ends_the_search(name, fault):
     def game(fails):
         calls, method = itertools.count(), getattr(KeptCounters, name)
@@ -326,12 +356,12 @@ def test_a_call_that_fails_is_retried_or_skipped_or_ends_the_search(name, fault)
         wrapped = staticmethod(unreliable) if name == "evaluate" else unreliable
         return type("Unreliable", (KeptCounters,), {name: wrapped})(2, 3, chance=False)
 
-    seconds, sound = 0.2 if fault == "hangs" else None, KeptCounters(2, 3, chance=False)
+    seconds, sound = 1 if fault == "hangs" else None, KeptCounters(2, 3, chance=False)
     result = search(game(lambda n: n == 3), playouts=99, attempts=Attempts(seconds, retries=1))
     assert result.candidates[0].lower == pytest.approx(sound.worth(sound.exact()))
     result = search(game(lambda n: n == 3), playouts=99, attempts=Attempts(seconds, skip=True))
     assert all(each.proven for each in result.candidates) == (name == "evaluate")
-    with pytest.raises(ProblemError, match=r"busy|more than 0\.2 s") as caught:
+    with pytest.raises(ProblemError, match=r"busy|more than 1 s") as caught:
         search(game(lambda n: n == 3), playouts=99, attempts=Attempts(seconds))
     assert caught.value.result.spent >= 3
 

@@ -4,7 +4,7 @@ import secrets
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from optimistree.engine import Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool
@@ -14,6 +14,7 @@ from optimistree.games.go.player.clock import LEAST_THOUGHT, Allowance, Clock
 from optimistree.games.go.player.network_search import NetworkSearch
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import Restriction
+from optimistree.games.go.player.region import Region, root_in
 from optimistree.games.go.player.rollout_search import (
     RolloutSearch,
     load_search_kernels,
@@ -48,6 +49,7 @@ class Request:
 
     With a `clock`, the player plans its own time. With `cleanup`, it captures dead stones before it
     passes, whatever the rules. `watch` is called often, and ends the search by returning True.
+    A `region` holds the only points on which either side may play.
     """
 
     clock: Clock | None = None
@@ -55,6 +57,7 @@ class Request:
     hurried: bool = False  # even with no clock, do not wait for workers that are starting
     cleanup: bool = False
     restrictions: Sequence[Restriction] = ()
+    region: Region | None = None
     watch: Watch | None = None
 
 
@@ -83,15 +86,21 @@ class Player:
         self._search: GoSearch | None = None  # the one that ran last
 
     def search(
-        self, side: Side | None = None, *, most: int = 10, watch: Watch | None = None
+        self,
+        side: Side | None = None,
+        *,
+        most: int = 10,
+        watch: Watch | None = None,
+        region: Region | None = None,
     ) -> Analysis:
         """Search within the limits of `options`, and return the `most` best candidates.
 
-        `watch` is called often during the search, and ends it by returning True.
+        `watch` is called often during the search, and ends it by returning True. With a `region`,
+        both sides play only on those points, and a problem's figures are about its outcome alone.
         """
         rollouts, seconds = self.options.limits()
         budget = Budget(rollouts=rollouts, seconds=seconds, watch=watch)
-        self.study(self._side(side), budget)
+        self.study(self._side(side), budget, region=region)
         return self.full_analysis(most)
 
     def pool(self, wait: bool = False) -> Pool:
@@ -102,16 +111,16 @@ class Player:
 
     def think(self, side: Side | None = None, request: Request | None = None) -> Decision:
         """Choose a move, and do not play it."""
-        side, request, game = self._side(side), request or Request(), self.game
+        side, request = self._side(side), request or Request()
         self.stop_pondering()
         search = self._turn_to(self.options.strength.network)
         pool = self.pool(wait=request.clock is None and not request.hurried)
         began = pool.now() if request.began is None or not request.clock else request.began
         rollouts, seconds = self.options.limits(on_a_clock=request.clock is not None)
         allowance = self._allowance(request.clock, pool, seconds)
-        cleanup = request.cleanup or not game.rules.agreement
-        captures = cleanup or endgame.is_contested(game, side)
-        root = Root(game.copy(), side, request.restrictions, captures)
+        root = root_in(request.region, self.game, side, request.restrictions)
+        cleanup = request.cleanup or not root.game.rules.agreement
+        root = replace(root, cleanup=cleanup or endgame.is_contested(root.game, side))
         if allowance and search.least_seconds > allowance.most:
             search = self._turn_to(network=False)
         search.prepare_move(root, allowance.usual if allowance else 1)
@@ -126,7 +135,7 @@ class Player:
             made = self._stand_in(root, pool, hurried=bool(allowance))
         move, win_rate, hopeless = self._last().choose(cleanup)
         # A game that has reached its end is counted, not resigned.
-        resigns = hopeless and self.options.resign and not request.cleanup
+        resigns = hopeless and self.options.resign and not (request.cleanup or request.region)
         return Decision(move, resigns, win_rate, made)
 
     def move(self, side: Side | None = None, request: Request | None = None) -> Decision:
@@ -148,6 +157,7 @@ class Player:
         restrictions: Sequence[Restriction] = (),
         *,
         ends: bool = False,
+        region: Region | None = None,
     ) -> int:
         """Search with no move to make, and return the new rollouts.
 
@@ -155,16 +165,27 @@ class Player:
         """
         self.stop_pondering()
         search = self._turn_to(bool(self.options.network))
-        search.prepare_study(Root(self.game.copy(), side, restrictions), ends)
-        return search.run(self.pool(wait=budget.watch is None), budget)
+        search.prepare_study(root_in(region, self.game, side, restrictions), ends)
+        return self.study_on(budget)
+
+    def study_on(self, budget: Budget) -> int:
+        """Go on with the search that `study` began."""
+        return self._last().run(self.pool(wait=budget.watch is None), budget)
+
+    def forget(self) -> None:
+        """Have the next search start from nothing."""
+        self.stop_pondering()
+        for search in self._searches.values():
+            search.forget()
 
     def analysis(self, most: int = 10, least: int = 1) -> Analysis | None:
         """Of the last search, or of a running one from within its watch. None if too short."""
-        return self._search.analysis(most, least) if self._search else None
+        analysis = self._search.analysis(most, least) if self._search else None
+        return analysis and self._within_region(analysis)
 
     def full_analysis(self, most: int = 10, least: int = 1) -> Analysis:
         """Of the last search or, if that was too short, of one that no later move gains from."""
-        return self._last().full_analysis(most, least, self.pool())
+        return self._within_region(self._last().full_analysis(most, least, self.pool()))
 
     def count(self) -> Verdict:
         """The game's count as it stands, as from `judge`. A network names the dead stones."""
@@ -214,6 +235,12 @@ class Player:
         search = self._turn_to(network=False)
         search.prepare_move(root, LEAST_THOUGHT)
         return search.run(self._inline, Budget(seconds=LEAST_THOUGHT))
+
+    def _within_region(self, analysis: Analysis) -> Analysis:
+        """The points outside may be those of a frame."""
+        if (region := self._last().root.region) is None:
+            return analysis
+        return replace(analysis, ownership=analysis.ownership * region)
 
     def _last(self) -> GoSearch:
         if self._search is None:

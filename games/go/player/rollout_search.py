@@ -40,6 +40,9 @@ class RolloutSearch(GoSearch):
         self.root, self._reusable, self._area_komi = Root(game, game.to_move), False, 0.0
         self._komi = DynamicKomi(self.tree, game.size)
 
+    def forget(self) -> None:
+        self._reusable = False
+
     def go_to(self, root: Root, ending: endgame.Endgame | None = None) -> None:
         """A node's moves and priors are set when it is made, so special ones need a new tree."""
         game, exact = root.game, ending.komi if ending else None

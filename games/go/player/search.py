@@ -13,7 +13,7 @@ from optimistree.games.go.player.analysis import Analysis
 from optimistree.games.go.player.evaluator import SETTINGS
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import Restriction
-from optimistree.games.go.player.scoring import Verdict
+from optimistree.games.go.player.scoring import Mask, Verdict
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, Side
 
@@ -35,6 +35,7 @@ class Root:
     side: Side
     restrictions: Sequence[Restriction] = ()
     cleanup: bool = False  # whether dead stones are to be captured before a pass
+    region: Mask | None = None  # if there is one, `game` may have a frame around it
 
 
 class Chosen(NamedTuple):
@@ -53,6 +54,10 @@ class GoSearch(abc.ABC):
 
     def warm_up(self, pool: Pool) -> None:  # noqa: B027
         """Do what is slow only the first time."""
+
+    def forget(self) -> None:
+        """Have the next search start from nothing."""
+        self.tree.clear()
 
     @abc.abstractmethod
     def go_to(self, root: Root) -> None: ...

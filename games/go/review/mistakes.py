@@ -1,7 +1,7 @@
 """What each move of a game lost, by the evaluations before and after it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TypeAlias
 
 from optimistree.games.go.player.analysis import Analysis
@@ -19,6 +19,7 @@ class Evaluation:
     lead: float  # Black's, in points
     line: list[str]  # best play from here
     standard_error: float = 0.0  # of the win rate with the lead at POINT_VALUE
+    rough: bool = False  # from a first, short search, which is not enough to name a mistake
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Evaluation":
@@ -50,23 +51,47 @@ class Mistake:
         return self.win_rate_lost + POINT_VALUE * self.points_lost
 
 
+@dataclass(frozen=True)
+class Retry(Mistake):
+    """Another move in place of a mistake, and whether a review would name it too."""
+
+    is_mistake: bool
+
+
 def worst_mistakes(
     game: Game, evaluations: Evaluations, colour: Side | None, most: int
 ) -> list[Mistake]:
-    """Worst first. A move that the search itself would play is none, whatever follows."""
+    """Those that a second search has confirmed, worst first."""
+    sure = {number: each for number, each in evaluations.items() if not each.rough}
+    return suspects(game, sure, colour)[:most]
+
+
+def suspects(game: Game, evaluations: Evaluations, colour: Side | None) -> list[Mistake]:
+    """The moves that lose more than the noise of their figures, worst first."""
     found = []
-    for number, (side, move) in enumerate(game.moves, 1):
+    for number, (side, _) in enumerate(game.moves, 1):
         before, after = evaluations.get(number - 1), evaluations.get(number)
         if not before or not after or colour not in (None, side) or number in game.edits:
             continue
-        sign, played = 1 if side == "b" else -1, format_move(move)
-        losses = sign * (before.win_rate - after.win_rate), sign * (before.lead - after.lead)
-        mistake = Mistake(
-            number, side, played, round(losses[0], 4), round(losses[1], 2), before.line
+        loss, error = (
+            _loss(game, number, evaluations),
+            math.hypot(before.standard_error, after.standard_error),
         )
-        noise = max(
-            SLIGHT, STANDARD_ERRORS * math.hypot(before.standard_error, after.standard_error)
-        )
-        if played != before.line[0] and mistake.size >= noise and mistake.win_rate_lost >= 0:
-            found.append(mistake)
-    return sorted(found, key=lambda mistake: -mistake.size)[:most]
+        if loss.size >= max(SLIGHT, STANDARD_ERRORS * error) and loss.win_rate_lost >= 0:
+            found.append(loss)
+    return sorted(found, key=lambda mistake: -mistake.size)
+
+
+def retry_of(game: Game, evaluations: Evaluations) -> Retry:
+    """The game's last move, by the evaluations of the last two positions."""
+    loss = _loss(game, len(game.moves), evaluations)
+    return Retry(**asdict(loss), is_mistake=loss in suspects(game, evaluations, None))
+
+
+def _loss(game: Game, number: int, evaluations: Evaluations) -> Mistake:
+    """A move that the search itself would play loses nothing, whatever follows."""
+    (side, move), before = game.moves[number - 1], evaluations[number - 1]
+    sign, played = 1 if side == "b" else -1, format_move(move)
+    after = before if played == before.line[0] else evaluations[number]
+    win_rate, points = sign * (before.win_rate - after.win_rate), sign * (before.lead - after.lead)
+    return Mistake(number, side, played, round(win_rate, 4), round(points, 2), before.line)

@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy  # which loads `ndimage` only when it is used
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from optimistree.games.go.player.position import Restriction
 from optimistree.games.go.player.scoring import Mask
@@ -64,11 +64,16 @@ def _framed(game: Game, inside: Mask) -> Game | None:
     """None if the region is part of a larger position, or if the board has no room for a frame."""
     if not _is_set_up(game):
         return None
-    start, border = game.at(max(game.edits)), ndimage.binary_dilation(inside, AROUND) & ~inside
+    start, border = (
+        game.at(max(game.edits)),
+        scipy.ndimage.binary_dilation(inside, AROUND) & ~inside,
+    )
     stones = start.stones * inside
     if not border.any() or not stones.any() or (start.stones | game.stones)[border].any():
         return None
-    nearest = ndimage.distance_transform_edt(stones == 0, False, False, True)
+    nearest = scipy.ndimage.distance_transform_edt(
+        stones == 0, return_distances=False, return_indices=True
+    )
     attacker = 1 if stones[tuple(nearest)][border].sum() >= 0 else -1
     owners = _divide(inside) * attacker
     if _lifeless(owners).any():
@@ -87,7 +92,7 @@ def _framed(game: Game, inside: Mask) -> Game | None:
 
 def _divide(inside: Mask) -> Signs:
     """The outside, as 1 for the attacker, and -1 for the defender's far half of the board."""
-    distance = ndimage.distance_transform_cdt(~inside, "chessboard")
+    distance = scipy.ndimage.distance_transform_cdt(~inside, "chessboard")
     rank = distance.argsort(None, "stable").argsort().reshape(inside.shape)
     owners = np.where((distance <= WALL) | (rank < inside.size / 2 + SPARED), 1, -1) * ~inside
     return np.where(_lifeless(owners), 1, owners).astype(np.int8)
@@ -97,7 +102,7 @@ def _eyes(owners: Signs) -> Mask:
     """Every second point of every second line, where all around it has one owner."""
     eyes = np.zeros(owners.shape, np.bool_)
     eyes[::2, ::2] = True
-    alike = ndimage.minimum_filter(owners, 3) == ndimage.maximum_filter(owners, 3)
+    alike = scipy.ndimage.minimum_filter(owners, 3) == scipy.ndimage.maximum_filter(owners, 3)
     return np.asarray(eyes & alike & (owners != 0))
 
 
@@ -105,6 +110,6 @@ def _lifeless(owners: Signs) -> Mask:
     """The parts of a frame that have fewer than two eyes."""
     found, eyes = np.zeros(owners.shape, np.bool_), _eyes(owners)
     for sign in (1, -1):
-        parts, count = ndimage.label(owners == sign)
+        parts, count = scipy.ndimage.label(owners == sign)
         found |= (parts > 0) & (np.bincount(parts[eyes], minlength=count + 1)[parts] < 2)
     return found

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from optimistree.app.common.options import DEFAULT_MISTAKES, Colour, GoOptions
+from optimistree.app.common.options import DEFAULT_MISTAKES, MAX_PLAYOUTS, Colour, GoOptions
 from optimistree.app.common.parsing import Json, positive, with_options
 
 
@@ -14,12 +14,18 @@ from optimistree.app.common.parsing import Json, positive, with_options
 class ReviewOptions(GoOptions):
     seconds: Annotated[
         float | None,
+        Option(callback=positive, show_default="no limit", help="Time for each position."),
+    ] = None
+    playouts: Annotated[
+        int | None,
         Option(
-            callback=positive,
-            show_default="up to 1, and under a minute in all",
-            help="Time for each position.",
+            min=1,
+            max=MAX_PLAYOUTS,
+            show_default="about a minute's worth for a game, on two cores",
+            help="Rollouts or visits for each position.",
         ),
     ] = None
+    seed: Annotated[int, Option(min=0, help="Another one gives a second opinion.")] = 0
     # These are for playing. Without their `Option`, the command line does not offer them.
     level: int | None = None
     ponder: bool = False
@@ -29,13 +35,12 @@ class ReviewOptions(GoOptions):
 @with_options
 def review(
     options: ReviewOptions,
-    file: Annotated[Path, Argument(exists=True, dir_okay=False, help="An SGF game.")],
+    file: Annotated[Path, Argument(exists=True, help="An SGF game, or a folder of them.")],
     output: Annotated[
         Path | None,
         Option(
-            dir_okay=False,
             show_default="GAME-review.sgf, beside the game",
-            help="A new SGF file. The graph goes beside it, as PNG.",
+            help="A new SGF file. The graph goes beside it, as PNG. For a folder, a folder.",
         ),
     ] = None,
     colour: Annotated[
@@ -48,7 +53,7 @@ def review(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find the worst mistakes in a game of Go."""
+    """Find the worst mistakes in a game of Go, or in each of a folder's."""
     from optimistree.app.review.command import run_review
 
     run_review(options, file, output, colour=colour, most=mistakes, until=until, as_json=as_json)

@@ -1,27 +1,24 @@
-"""`optimistree review`, from the file to the report."""
+"""`optimistree review`, from the files to the report."""
 
+import contextlib
 import json
-import os
 import sys
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from optimistree.app.common.compiling import load_kernels
 from optimistree.app.common.errors import UserError, printable
-from optimistree.app.common.files import check_output, numbered, write_new
 from optimistree.app.common.go_startup import open_player
 from optimistree.app.common.options import GoOptions
 from optimistree.app.common.plurals import counted
 from optimistree.app.common.progress import progress_bar
 from optimistree.app.common.tables import print_table
-from optimistree.app.review.graph import draw
-from optimistree.games.go.records.record import BadMoveError, record_of
-from optimistree.games.go.records.sgf_files import SgfError, SgfFile, parse_sgf, read_bytes
+from optimistree.app.review.files import Source, games_in, read_source, review_name, write_review
 from optimistree.games.go.review.mistakes import Evaluations, Mistake, worst_mistakes
-from optimistree.games.go.review.notes import annotate
-from optimistree.games.go.review.reviewer import Reviewer
-from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import SIDE_NAMES, parse_side
+from optimistree.games.go.review.reviewer import Reviewer, run_reviews
+from optimistree.games.go.rules.notation import SIDE_NAMES, Side, parse_side
 
 
 def run_review(
@@ -35,78 +32,88 @@ def run_review(
     as_json: bool,
 ) -> None:
     """Interrupted, it reports on the moves that it has seen."""
-    try:
-        file = parse_sgf(read_bytes(path), str(path))
-    except SgfError as error:
-        raise UserError(error) from None
-    output = _output(path, output)
+    side, reports = parse_side(colour) if colour else None, list[dict[str, Any]]()
+
+    def report(source: Source, evaluations: Evaluations) -> None:
+        mistakes = worst_mistakes(source.game, evaluations, side, most)
+        files = write_review(source, evaluations, mistakes)
+        if as_json:
+            reports.append(_as_json(source, evaluations, mistakes, *files))
+        else:
+            _print_table(evaluations, mistakes, *files)
+
     load_kernels()
-    game, side = _game_of(file, path, until, options), parse_side(colour) if colour else None
-    with open_player(options) as player:
-        reviewer = Reviewer(player, game)
-        try:
-            with progress_bar() as bar:
-                for _ in bar.track(reviewer.run(side), reviewer.steps, description="Reviewing"):
-                    pass
-        finally:
-            if evaluations := reviewer.evaluations:
-                mistakes = worst_mistakes(game, evaluations, side, most)
-                files = _write(file, evaluations, mistakes, output)
-                (_print_json if as_json else _print_table)(evaluations, mistakes, *files)
-
-
-def _game_of(file: SgfFile, path: Path, until: int | None, options: GoOptions) -> Game:
+    if path.is_dir():
+        sources, skipped = _read_folder(path, output or path, until, options)
+    else:
+        output = output or review_name(path, path.parent)
+        sources, skipped = [read_source(path, output, until, options)], 0
     try:
-        record = record_of(file, str(path), until)
-    except BadMoveError as error:
-        advice = f". Review the game up to there with --until {error.sound}" * bool(error.sound)
-        raise UserError(f"{error}{advice}") from None
-    except SgfError as error:
-        raise UserError(error) from None
-    if record.notice:
-        print(record.notice, file=sys.stderr)
-    if not (game := record.game).moves:
-        raise UserError(f"{path} has no moves to review")
-    if options.rules:
-        game.rules = options.rule_set
-    return game
+        _review(sources, options, side, most, report)
+    finally:
+        if reports:
+            print(json.dumps(reports if path.is_dir() else reports[0], indent=2))
+    if skipped:
+        raise UserError(f"{counted(skipped, 'file')} of {path} could not be reviewed")
 
 
-def _output(path: Path, output: Path | None) -> Path:
-    """The review's name, which no file has. Nor has any the name of its graph."""
-    output = output or _first_free(path.with_name(f"{path.stem}-review.sgf"))
-    picture = output.with_suffix(".png")
-    if picture == output:
-        raise UserError(f"{output} is the graph's name; give --output a name that ends in .sgf")
-    for target in (output, picture):
-        if target.exists() and target.samefile(path):
-            raise UserError(f"{target} is the game itself; give --output another name")
-        check_output(target)
-    return output
+def _read_folder(
+    folder: Path, output: Path, until: int | None, options: GoOptions
+) -> tuple[list[Source], int]:
+    """The games, and the number of files that are skipped."""
+    paths, sources = games_in(folder), []
+    output.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        try:
+            sources.append(read_source(path, review_name(path, output), until, options))
+        except (UserError, OSError) as error:
+            print(printable(f"skipped: {error}"), file=sys.stderr)
+    return sources, len(paths) - len(sources)
 
 
-def _first_free(output: Path) -> Path:
-    pairs = ((name, name.with_suffix(".png")) for name in numbered(output))
-    return next(pair[0] for pair in pairs if not any(map(os.path.lexists, pair)))
+def _review(
+    sources: list[Source],
+    options: GoOptions,
+    side: Side | None,
+    most: int,
+    report: Callable[[Source, Evaluations], None],
+) -> None:
+    """Report each game as soon as it is done."""
+    with open_player(options) as player:
+        left = {Reviewer(player, source.game, most=most): source for source in sources}
+        steps = run_reviews(player, list(left), side)
+        try:
+            with contextlib.closing(steps):
+                for reviewer in _finished(steps, sum(each.steps for each in left)):
+                    report(left.pop(reviewer), reviewer.evaluations)
+        finally:
+            for reviewer, source in left.items():
+                if reviewer.evaluations:
+                    report(source, reviewer.evaluations)
 
 
-def _write(
-    file: SgfFile, evaluations: Evaluations, mistakes: list[Mistake], output: Path
-) -> tuple[Path, Path]:
-    """The review and its graph, under other names if theirs were taken during the search."""
-    annotate(file, evaluations, mistakes)
-    output = write_new(_first_free(output), file.to_bytes())
-    return output, write_new(output.with_suffix(".png"), draw(evaluations, mistakes))
+def _finished(steps: Iterator[tuple[Reviewer, int]], total: int) -> Iterator[Reviewer]:
+    """The progress bar makes way for each report."""
+    with progress_bar() as bar:
+        task = bar.add_task("Reviewing", total=total)
+        for reviewer, _ in steps:
+            bar.advance(task)
+            if reviewer.finished:
+                bar.stop()
+                yield reviewer
+                bar.start()
 
 
-def _print_json(evaluations: Evaluations, mistakes: list[Mistake], *files: Path) -> None:
-    report = {
+def _as_json(
+    source: Source, evaluations: Evaluations, mistakes: list[Mistake], *files: Path
+) -> dict[str, Any]:
+    return {
+        "game": str(source.path),
         "mistakes": list(map(asdict, mistakes)),
         "positions": [{"number": n, **asdict(each)} for n, each in sorted(evaluations.items())],
         "sgf": str(files[0]),
         "graph": str(files[1]),
     }
-    print(json.dumps(report, indent=2))
 
 
 def _print_table(evaluations: Evaluations, mistakes: list[Mistake], *files: Path) -> None:
@@ -120,5 +127,5 @@ def _print_table(evaluations: Evaluations, mistakes: list[Mistake], *files: Path
         print_table(heads, rows, left=("played", "better"))
     else:
         print("No move lost enough to be sure of.")
-    moves = counted(max(evaluations), "move")
+    moves = counted(len(evaluations) - 1, "move")
     print(printable(f"The review of {moves} is {files[0]}, and its graph is {files[1]}"))

@@ -1,12 +1,12 @@
 """Searching every position of a game, and then again, for longer, where a move looks bad."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from optimistree.games.go.player.player import Player, Watch
 from optimistree.games.go.review.effort import first_effort
 from optimistree.games.go.review.last_moves import apply_count
-from optimistree.games.go.review.mistakes import Evaluations, Retry, retry_of, suspects
+from optimistree.games.go.review.mistakes import Evaluation, Evaluations, Retry, retry_of, suspects
 from optimistree.games.go.review.runs import Run
 from optimistree.games.go.review.schedule import Schedule
 from optimistree.games.go.rules.game import Game
@@ -61,9 +61,9 @@ class Reviewer:
         runs = _cut(sorted(self._awaited), RUN_LENGTH if rough else 2)
         return [Run(self._game, numbers, *effort, rough) for numbers in runs]
 
-    def learn(self, found: Evaluations) -> None:
-        self.evaluations.update(found)
-        self._awaited -= found.keys()
+    def learn(self, number: int, evaluation: Evaluation) -> None:
+        self.evaluations[number] = evaluation
+        self._awaited.remove(number)
 
     def _unseen(self) -> list[int]:
         return [number for number in self._positions if number not in self.evaluations]
@@ -80,7 +80,7 @@ class Reviewer:
 
 def run_reviews(
     player: Player, reviewers: Sequence[Reviewer], colour: Side | None, watch: Watch | None = None
-) -> Iterator[tuple[Reviewer, int]]:
+) -> Generator[tuple[Reviewer, int], None, None]:
     """Review games side by side, the first ones first. Yield each position as it is done."""
     schedule, owners = Schedule(player, watch), dict[Run, Reviewer]()
 
@@ -92,9 +92,11 @@ def run_reviews(
     for reviewer in reviewers:
         go_on(reviewer, first=False)
     for run, found in schedule.results():
-        owners[run].learn(found)
-        go_on(owners[run], first=True)
-        yield from ((owners[run], number) for number in found)
+        reviewer = owners[run]
+        for number, evaluation in found.items():
+            reviewer.learn(number, evaluation)
+            go_on(reviewer, first=True)
+            yield reviewer, number
 
 
 def judge_retry(

@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from optimistree.app.analysis.cli import analysis
 from optimistree.app.bench.speed import cli as speed
 from optimistree.app.bench.strength.cli import positions, techniques, tune
 from optimistree.app.bench.studies.cli import cluster, scaling
@@ -32,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in play, web, gtp, review, plan, match, train, reproduce, status:
+for command in play, web, gtp, analysis, review, plan, match, train, reproduce, status:
     app.command()(command)
 
 bench = typer.Typer(rich_markup_mode=None, callback=speed.both, invoke_without_command=True)

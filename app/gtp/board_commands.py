@@ -7,9 +7,9 @@ import numpy as np
 
 from optimistree.app.common.diagram import diagram
 from optimistree.app.common.files import write_own
+from optimistree.app.common.kata_rules import change_rule, format_rules, parse_rules
 from optimistree.app.common.saves import read_game
 from optimistree.app.gtp.arguments import GtpError, count, number, refusing, whole_number
-from optimistree.app.gtp.kata_rules import change_rule, format_rules, parse_rules
 from optimistree.app.gtp.session import Session, side_named
 from optimistree.games.go import RULES, Game, format_move, parse_move
 from optimistree.games.go.player.scoring import vertices

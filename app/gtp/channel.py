@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple, TextIO
 
+from optimistree.app.common.standard_streams import limited_lines
+
 MAX_LINE = 65_536
 MOST_WAITING = 1000  # lines; a client that sends more is made to wait
 
@@ -78,12 +80,9 @@ class Channel:
         self._replies.flush()
 
     def _read(self, lines: TextIO) -> None:
-        with contextlib.suppress(OSError, ValueError):
-            while line := lines.readline(MAX_LINE + 1):
-                rest, now = line, time.perf_counter()
-                while len(rest) > MAX_LINE and not rest.endswith("\n"):
-                    rest = lines.readline(MAX_LINE + 1)
-                if line.strip() == "# interrupt":
-                    self._interrupted = now
-                self._inbox.put(Line(line, rest is line, now))
+        for line, whole in limited_lines(lines, MAX_LINE):
+            now = time.perf_counter()
+            if line.strip() == "# interrupt":
+                self._interrupted = now
+            self._inbox.put(Line(line, whole, now))
         self.end()

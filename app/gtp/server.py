@@ -1,10 +1,10 @@
 """GTP's lexical rules: each line in gets one reply."""
 
 import contextlib
-import os
 import re
 from typing import TextIO
 
+from optimistree.app.common.standard_streams import protocol_streams
 from optimistree.app.gtp.arguments import GtpError
 from optimistree.app.gtp.channel import MAX_LINE, Channel
 from optimistree.app.gtp.commands import Commands
@@ -14,11 +14,7 @@ _IGNORED = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]|#.*", re.DOTALL)
 
 
 def serve_standard_streams(options: GtpOptions) -> None:
-    """Keep standard output for the protocol. What anything else prints goes to standard error."""
-    with os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n") as replies:
-        os.dup2(2, 1)
-        # Not `sys.stdin`, which Python cannot close on exit while a thread is reading it.
-        lines = os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace", newline="\n")
+    with protocol_streams() as (lines, replies):
         serve(options, lines, replies)
 
 

@@ -21,7 +21,7 @@ from odd_positions import odd_game
 from random_networks import CONVOLUTIONAL, write_network
 
 from optimistree.app.common.gtp_client import GtpClient
-from optimistree.app.gtp.kata_rules import format_rules
+from optimistree.app.common.kata_rules import format_rules
 from optimistree.app.gtp.network_commands import NetworkCommands
 from optimistree.games.go.network.network import load_network
 from optimistree.games.go.network.raw import evaluate_raw

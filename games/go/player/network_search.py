@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from optimistree.engine import Budget
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.loop.shared_files import SharedFile
+from optimistree.engine.puct.details import mean_details
 from optimistree.engine.puct.search import PUCT, Choice
 from optimistree.games.go.network.evaluator import LEAD, SCORE, SCORE_SQUARE, WIN, NetworkGo
 from optimistree.games.go.network.network import best_batch, load_network
@@ -24,7 +25,7 @@ from optimistree.games.go.player.search import Chosen, GoSearch, Root, Technique
 from optimistree.games.go.player.values import Z
 from optimistree.games.go.rules.board import PASS
 from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import SIDE_NAMES, Side
+from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Side
 
 CENTRE_SHARE = 0.8  # of the expected score; the rest keeps a side that is behind fighting
 PASS_PRIOR = 0.3  # once nothing is left to play, so that the search finds out if a pass is safe
@@ -120,6 +121,12 @@ class NetworkSearch(GoSearch):
         analysis = self.analysis(most, least)
         assert analysis is not None
         return analysis
+
+    def ownership_after(self, move: Move) -> NDArray[np.float64]:
+        graph, game = self.tree.graph, self.root.game
+        slot = self.tree.actions().tolist().index(game.point_of(move))
+        child = graph.edges[graph.nodes[graph.state[0]["root"]]["first"] + slot]["child"]
+        return mean_details(graph, int(child)).reshape(game.size, game.size) / 127
 
     def count(self, game: Game, pool: Pool) -> Verdict:
         """By the ownership with each side to move."""

@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from optimistree.engine import Budget, InlinePool
 from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go.player import endgame
@@ -186,6 +189,10 @@ class Player:
     def full_analysis(self, most: int = 10, least: int = 1) -> Analysis:
         """Of the last search or, if that was too short, of one that no later move gains from."""
         return self._within_region(self._last().full_analysis(most, least, self.pool()))
+
+    def ownership_after(self, move: Move) -> NDArray[np.float64]:
+        """As `Analysis.ownership`, after one candidate. Rollouts give the mean over them all."""
+        return self._last().ownership_after(move)
 
     def count(self) -> Verdict:
         """The game's count as it stands, as from `judge`. A network names the dead stones."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from optimistree.engine import UCT, Budget, Choice, InlinePool, drive
 from optimistree.engine.loop.protocol import Pool
@@ -17,6 +18,7 @@ from optimistree.games.go.player.position import area_komi, position_of
 from optimistree.games.go.player.rollout_analysis import FEWEST_FOR_A_MOVE, FEWEST_IN_ALL, Figures
 from optimistree.games.go.player.search import Chosen, GoSearch, Root, Techniques
 from optimistree.games.go.player.scoring import Verdict, estimate_count
+from optimistree.games.go.player.sums import averages
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, other
 
@@ -113,6 +115,10 @@ class RolloutSearch(GoSearch):
         search.go_to(self.root, self._ending)
         search.run(self._inline, Budget(rollouts=FEWEST_IN_ALL))
         return search.full_analysis(most, least, pool)
+
+    def ownership_after(self, move: Move) -> NDArray[np.float64]:
+        """Rollouts sum their ownership over all first moves."""
+        return averages(self.tree.sums).ownership[self.root.game.points]
 
     def count(self, game: Game, pool: Pool) -> Verdict:
         return estimate_count(game, read=game.rules.agreement)

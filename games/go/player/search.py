@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from optimistree.engine import UCT, Budget, Settings
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.puct.search import DEFAULTS, PUCT
@@ -85,6 +88,10 @@ class GoSearch(abc.ABC):
     @abc.abstractmethod
     def full_analysis(self, most: int, least: int, pool: Pool) -> Analysis:
         """The same, after as much more search as it needs."""
+
+    @abc.abstractmethod
+    def ownership_after(self, move: Move) -> NDArray[np.float64]:
+        """As `Analysis.ownership`, for a candidate that has visits."""
 
     @abc.abstractmethod
     def count(self, game: Game, pool: Pool) -> Verdict:

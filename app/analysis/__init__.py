@@ -1,0 +1,1 @@
+"""`optimistree analysis`: the JSON protocol of KataGo's analysis engine."""

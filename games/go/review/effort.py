@@ -10,7 +10,7 @@ from optimistree.games.go.player.rollout_analysis import FEWEST_IN_ALL
 
 # For a position, by default. Either makes 250 moves on 19x19 take about 45 seconds on two cores.
 ROLLOUT_POINTS = 250_000  # rollouts, times the board's points
-PRODUCTS = 26e9  # visits, times the network's weights and the board's points: 24 with b10c128
+PRODUCTS = 32e9  # visits, times the network's weights and the board's points: 30 with b10c128
 FEWEST_VISITS, MOST_VISITS, MOST_ROLLOUTS = 2, 100, 3000
 SECOND_LOOK = 8  # times as long; the worst of many noisy figures are mostly the noise
 

@@ -24,7 +24,7 @@ Signs = NDArray[np.int8]  # [row, column]: 1 for Black, -1 for White
 
 MARGIN = 2  # lines around a problem's stones
 NEAR_EDGE = 2  # lines; a region that would leave so few takes them in
-LARGEST_SHARE = 0.5  # of the board; a position that needs more is about the whole of it
+LARGEST_SHARE = 0.6  # of the board; a position that needs more is about the whole of it
 WALL = 3  # lines of the attacker's around the region, which leave room for its eyes
 SPARED = 3.5  # the points of the region that a winning attacker may leave; no group lives on them
 AROUND = np.ones((3, 3), np.bool_)

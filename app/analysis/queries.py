@@ -63,15 +63,14 @@ def read_query(fields: Json, defaults: Settings) -> Query:
     game = _game(fields)
     settings = defaults.changed_by(read(fields, "overrideSettings", an_object, {}))
     every = read(fields, "reportDuringSearchEvery", _interval, math.inf)
+    avoided = read(fields, "avoidMoves", list_of(partial(_restriction, game.size, False)), [])
+    allowed = read(fields, "allowMoves", list_of(partial(_restriction, game.size, True)), [])
     return Query(
         id=fields["id"],
         game=game,
         priorities=_priorities(fields, len(game.moves)),
         settings=settings.changed_by({key: fields[key] for key in FIELDS & fields.keys()}),
-        restrictions=[
-            *read(fields, "avoidMoves", list_of(partial(_restriction, game.size, False)), []),
-            *read(fields, "allowMoves", list_of(partial(_restriction, game.size, True)), []),
-        ],
+        restrictions=avoided + allowed,
         ownership=read(fields, "includeOwnership", switch, False),
         moves_ownership=read(fields, "includeMovesOwnership", switch, False),
         policy=read(fields, "includePolicy", switch, False),

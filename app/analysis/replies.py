@@ -28,7 +28,7 @@ class Reporter:
     def report(self, analysis: Analysis) -> Json:
         tried = [candidate for candidate in analysis.candidates if candidate.visits]
         moves = [info for candidate in tried for info in self._move_infos(candidate)]
-        reply = {
+        reply: Json = {
             "moveInfos": [info | {"order": order} for order, info in enumerate(moves)],
             "rootInfo": {
                 "currentPlayer": analysis.side.upper(),

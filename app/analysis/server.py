@@ -9,8 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import TextIO
 
-from optimistree.app.analysis.cli import AnalysisOptions
 from optimistree.app.analysis.fields import FieldError, Json, list_of, read, text, whole
+from optimistree.app.analysis.options import AnalysisOptions
 from optimistree.app.analysis.queries import FIELDS, IGNORED, ignored_in, read_query
 from optimistree.app.analysis.scheduler import Scheduler
 from optimistree.app.analysis.settings import Settings, default_settings

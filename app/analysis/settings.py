@@ -4,8 +4,8 @@ import contextlib
 import re
 from typing import Any, NamedTuple
 
-from optimistree.app.analysis.cli import DEFAULT_VISITS, AnalysisOptions
 from optimistree.app.analysis.fields import FieldError, Json, expected, number, read, text, whole
+from optimistree.app.analysis.options import DEFAULT_VISITS, AnalysisOptions
 from optimistree.app.common.errors import UserError
 from optimistree.games.go.player.analysis import LONGEST_LINE
 from optimistree.games.go.rules.notation import Side, parse_side
@@ -21,8 +21,12 @@ class Settings(NamedTuple):
     viewpoint: Side | None = None  # None for the side to move
 
     def changed_by(self, fields: Json) -> "Settings":
-        parsers: list[Any] = [whole(1), number(0, 1e20), whole(1), _viewpoint]
-        return Settings(*map(read, [fields] * len(KEYS), KEYS, parsers, self))
+        return Settings(
+            read(fields, "maxVisits", whole(1), self.visits),
+            read(fields, "maxTime", number(0, 1e20), self.seconds),
+            read(fields, "analysisPVLen", whole(1), self.line_length),
+            read(fields, "reportAnalysisWinratesAs", _viewpoint, self.viewpoint),
+        )
 
 
 def default_settings(options: AnalysisOptions) -> Settings:

@@ -16,8 +16,9 @@ from optimistree.engine.loop.protocol import Arrays, Costly, Flag
 from optimistree.engine.loop.shared_files import SharedFile
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.player import Player, Watch
-from optimistree.games.go.review.mistakes import Evaluation
+from optimistree.games.go.review.mistakes import POINT_VALUE, Evaluation
 from optimistree.games.go.rules.game import Game
+from optimistree.games.go.rules.notation import Side, other, parse_move
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +37,25 @@ class Run:
             player.game = game.at(number)
             side = game.moves[number][0] if number < len(game.moves) else game.to_move
             player.study(side, budget, ends=game.over and number >= len(game.moves) - 2)
+            found = Evaluation.of(player.full_analysis(1))
+            if not self.rough and not player.options.network:
+                found = _after_the_reply(found, player, side, budget)
             if watch and watch():
                 return
-            yield number, replace(Evaluation.of(player.full_analysis(1)), rough=self.rough)
+            yield number, replace(found, rough=self.rough)
+
+
+def _after_the_reply(found: Evaluation, player: Player, side: Side, budget: Budget) -> Evaluation:
+    """Rollouts flatter the side to move, so the other gets a search in which to refute the move."""
+    if (best := parse_move(found.line[0], player.game.size)) is None:
+        return found
+    player.game.play(side, best, recorded=True)
+    player.forget()
+    player.study(other(side), budget)
+    reply, sign = Evaluation.of(player.full_analysis(1)), 1 if side == "b" else -1
+    if sign * (reply.win_rate - found.win_rate + POINT_VALUE * (reply.lead - found.lead)) >= 0:
+        return found
+    return replace(reply, line=[found.line[0], *reply.line])
 
 
 @dataclass(frozen=True)
@@ -54,7 +71,8 @@ class Runs(Costly):
 
     def player(self) -> Player:
         """One that searches in the thread that calls it."""
-        return Player(Game(), replace(self.options, network=self.network and self.network.local()))
+        network = self.network.local() if self.network else None
+        return Player(Game(), replace(self.options, network=network))
 
     def evaluator(self) -> "RunEvaluator":
         return RunEvaluator(self.player())
@@ -66,7 +84,7 @@ class RunEvaluator:
 
     def evaluate(self, position: Arrays, jobs: Arrays, stop: Flag) -> Arrays:
         runs: list[Run] = list(map(pickle.loads, jobs[0]))
-        return (packed([dict(run.search(self.player, stop.any)) for run in runs]),)
+        return (packed([dict(run.search(self.player, lambda: bool(stop[0]))) for run in runs]),)
 
 
 def packed(things: list[Run] | list[dict[int, Evaluation]]) -> NDArray[np.bytes_]:

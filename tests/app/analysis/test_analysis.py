@@ -14,8 +14,8 @@ from programs import run
 from random_networks import write_network
 
 from optimistree.app.analysis import server
-from optimistree.app.analysis.cli import AnalysisOptions
 from optimistree.app.analysis.fields import FieldError
+from optimistree.app.analysis.options import AnalysisOptions
 from optimistree.app.analysis.queries import FIELDS, read_query
 from optimistree.app.analysis.settings import Settings
 from optimistree.games.go import Game, Player
@@ -189,6 +189,7 @@ def test_any_value_of_a_field_is_read_or_refused_by_name(name, value):
         assert error.field in (name, "boardYSize", "maxTime")
 
 
+@pytest.mark.slow
 def test_it_takes_the_command_line_that_clients_give_katago(network, tmp_path):
     config = tmp_path / "analysis.cfg"
     config.write_text("# maxVisits = 1\nmaxVisits = 3  # few\nnumSearchThreads=8\n")

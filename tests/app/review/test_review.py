@@ -76,6 +76,7 @@ def test_a_wrong_record_says_how_to_review_its_sound_part(game):
     assert "The review of 2 moves" in review(game, "--until=2").stdout
 
 
+@pytest.mark.slow
 def test_a_folder_is_reviewed_but_for_bad_files_and_earlier_reviews(game):
     game.with_name("bad.sgf").write_text("(;SZ[5];B[cc];W[cc])")
     game.with_name("old-review-2.sgf").write_text(GAME)

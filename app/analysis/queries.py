@@ -63,14 +63,12 @@ def read_query(fields: Json, defaults: Settings) -> Query:
     game = _game(fields)
     settings = defaults.changed_by(read(fields, "overrideSettings", an_object, {}))
     every = read(fields, "reportDuringSearchEvery", _interval, math.inf)
-    avoided = read(fields, "avoidMoves", list_of(partial(_restriction, game.size, False)), [])
-    allowed = read(fields, "allowMoves", list_of(partial(_restriction, game.size, True)), [])
     return Query(
         id=fields["id"],
         game=game,
         priorities=_priorities(fields, len(game.moves)),
         settings=settings.changed_by({key: fields[key] for key in FIELDS & fields.keys()}),
-        restrictions=avoided + allowed,
+        restrictions=_restrictions(fields, game.size),
         ownership=read(fields, "includeOwnership", switch, False),
         moves_ownership=read(fields, "includeMovesOwnership", switch, False),
         policy=read(fields, "includePolicy", switch, False),
@@ -135,6 +133,13 @@ def _priorities(fields: Json, moves: int) -> dict[int, int]:
     if len(priorities := read(fields, "priorities", list_of(_priority), usual)) != len(turns):
         raise FieldError("priorities", "must be as long as analyzeTurns")
     return dict(zip(turns, priorities, strict=True))
+
+
+def _restrictions(fields: Json, size: int) -> list[Restriction]:
+    found: list[Restriction] = []
+    for name, only in (("avoidMoves", False), ("allowMoves", True)):
+        found += read(fields, name, list_of(partial(_restriction, size, only)), list[Restriction]())
+    return found
 
 
 def _rules(value: Any) -> Rules:

@@ -1,1 +1,3 @@
-"""Reviewing a game: `reviewer` searches it, `mistakes` ranks its moves, `notes` writes it up."""
+"""Reviewing a game: `reviewer` chooses the `runs` of positions to search, `schedule` hands them to
+workers, `mistakes` ranks the moves, and `notes` writes it up.
+"""

@@ -20,6 +20,8 @@ from optimistree.games.go.review.mistakes import Evaluations, Mistake, worst_mis
 from optimistree.games.go.review.reviewer import Reviewer, run_reviews
 from optimistree.games.go.rules.notation import SIDE_NAMES, Side, parse_side
 
+STOPPED = "The review of {} was stopped, so it names only the mistakes that it had confirmed."
+
 
 def run_review(
     options: GoOptions,
@@ -89,6 +91,7 @@ def _review(
         finally:
             for reviewer, source in left.items():
                 if reviewer.evaluations:
+                    print(printable(STOPPED.format(source.path)), file=sys.stderr)
                     report(source, reviewer.evaluations)
 
 

@@ -25,7 +25,7 @@ class Evaluation:
     line: list[str]  # best play from here
     standard_error: float = 0.0  # of the win rate with the lead at POINT_VALUE
     rough: bool = False  # from a first, short search, which is not enough to name a mistake
-    lead_error: float = 0.0  # the standard error of the lead
+    lead_error: float = 0.0  # the standard error of the lead, if it is known
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Evaluation":
@@ -101,7 +101,7 @@ def _exceeds_noise(loss: Mistake, before: Evaluation, after: Evaluation) -> bool
     noise = STANDARD_ERRORS * math.hypot(before.standard_error, after.standard_error)
     points = STANDARD_ERRORS * math.hypot(before.lead_error, after.lead_error)
     points *= DOUBT if before.rough or after.rough else 1
-    is_large = loss.points_lost >= points or loss.win_rate_lost >= DECISIVE
+    is_large = not points or loss.points_lost >= points or loss.win_rate_lost >= DECISIVE
     return is_large and loss.size >= max(SLIGHT, noise) and loss.win_rate_lost >= 0
 
 

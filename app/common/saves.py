@@ -56,7 +56,7 @@ def new_game(size: int, handicap: int, komi: float | None, human: Side, rules: R
     game = Game(size, komi if komi is not None else 0.5 if handicap else usual_komi(rules), rules)
     if handicap > 1:
         game.place_handicap(free_handicap(size, handicap))
-    return SavedGame(Record(game, date=datetime.date.today().isoformat()), human, None, new_path())
+    return SavedGame(Record(game, date=today()), human, None, new_path())
 
 
 def resume_game(path: Path | None, human: Side | None) -> SavedGame:
@@ -65,14 +65,22 @@ def resume_game(path: Path | None, human: Side | None) -> SavedGame:
     Only a file among our saved games, which nobody has added to since, is written to again.
     """
     path, record, content = _read(path) if path else _latest_unfinished()
+    saved = saved_game(record, path, content, human)
+    record.result = ""
+    return saved
+
+
+def saved_game(
+    record: Record, path: Path | None, content: bytes, human: Side | None = None
+) -> SavedGame:
+    """A file's game, with the sides and the level that its names tell of, if it is one of ours."""
     saved = SavedGame(record, human or record.game.to_move, None, new_path())
     for side, name in record.names.items():
         if engine := _ENGINE_NAME.fullmatch(name):
             saved.human, saved.level = human or other(side), int(engine[1])
-            among_ours = path.resolve().parent == data_folder("games").resolve()
-            if among_ours and not record.result and record.to_sgf() == content:
+            among_ours = path and path.resolve().parent == data_folder("games").resolve()
+            if path and among_ours and not record.result and record.to_sgf() == content:
                 saved.path, saved.on_disk = path.resolve(), content
-    record.result = ""
     return saved
 
 
@@ -82,6 +90,10 @@ def read_game(path: Path, until: int | None, rules: Rules = CHINESE) -> Game:
     if record.notice:
         logging.getLogger("optimistree").warning(printable(f"{path}: {record.notice}"))
     return record.game
+
+
+def today() -> str:
+    return datetime.date.today().isoformat()
 
 
 def new_path() -> Path:

@@ -1,1 +1,1 @@
-"""The browser: `state` holds the game, `engine_thread` searches it, `server` speaks to `page`."""
+"""The browser: a `study` holds a game, `engine_thread` searches it, `server` speaks to `page`."""

@@ -15,9 +15,10 @@ from optimistree.app.common.errors import UserError
 from optimistree.app.common.go_startup import COMPILING, Startup, start_player
 from optimistree.app.common.options import GoOptions
 from optimistree.app.web import store
+from optimistree.app.web.actions import NewGame, new_file
 from optimistree.app.web.engine_thread import EngineThread
 from optimistree.app.web.guard import HEADERS, LOOPBACK_NAMES, Guard
-from optimistree.app.web.server import NewGame, make_app, new_state
+from optimistree.app.web.server import make_app
 from optimistree.app.web.shared_state import SharedState
 
 WELCOME = "Open that address to play. Ctrl-C stops the server, and keeps the game."
@@ -26,21 +27,22 @@ WELCOME = "Open that address to play. Ctrl-C stops the server, and keeps the gam
 def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
     stop = threading.Event()
     with _listen(host, port) as listener, store.own_file() as path, contextlib.ExitStack() as stack:
-        level, rules = options.level or options.top_level, options.rules or "chinese"
-        first = NewGame(action="new", level=level, rules=rules)
-        state = store.load(path) if path.exists() else new_state(first)
-        shared = SharedState(state, path, options.top_level)
+        level, rules = options.level or options.top_level, options.rule_set
+        first = NewGame(action="new", level=level, rules=options.rules or "chinese")
+        file = store.load_shown(path, rules) or new_file(first)
+        shared = SharedState(file, path, options.for_player())
         startup = stack.enter_context(start_player(options, quiet=True, failed=stop.set))
         threads = stack.enter_context(ThreadPoolExecutor(2))
-        shared.wait_for(startup.ready)
+        shared.set(compiling=True)
+        startup.ready.add_done_callback(lambda _: shared.set(compiling=False))
         address, port = listener.getsockname()[:2]
         token = None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(24)
-        app = Guard(make_app(shared, options, stop.is_set), token, LOOPBACK_NAMES | {address})
+        app = Guard(make_app(shared, rules, stop.is_set), token, LOOPBACK_NAMES | {address})
         config = uvicorn.Config(
             app, headers=HEADERS, lifespan="off", log_level="error", timeout_graceful_shutdown=1
         )
         server = uvicorn.Server(config)
-        engine = EngineThread(shared, startup.player)
+        engine = EngineThread(shared, startup.pool)
         running = threads.submit(engine.run), threads.submit(server.run, [listener])
         try:
             for future in running:
@@ -57,7 +59,7 @@ def run_web(options: GoOptions, host: str, port: int, browser: bool) -> None:
         finally:
             stop.set()
             server.should_exit = True
-            shared.close()
+            shared.set(closed=True)
         for future in running:
             future.result()
 

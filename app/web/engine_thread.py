@@ -1,132 +1,173 @@
 """The engine's side of the page. It works on copies of the game, so no click waits for it."""
 
-import dataclasses
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any
 
+from optimistree.app.common.compiling import exercise_network
+from optimistree.app.web.count import is_counted
+from optimistree.app.web.match import Match, Phase
+from optimistree.app.web.review import Retry, Review
 from optimistree.app.web.shared_state import SharedState
-from optimistree.app.web.state import PageState, Phase
-from optimistree.app.web.view import describe_search
+from optimistree.app.web.study import Region, Study
+from optimistree.app.web.view import describe_search, level_of
 from optimistree.engine import Budget
+from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go import Analysis, Game, Player, Request
+from optimistree.games.go.records.sgf_files import Node
 from optimistree.games.go.review.mistakes import Evaluation
+from optimistree.games.go.review.retry import judge_retry
 from optimistree.games.go.review.reviewer import Reviewer
+from optimistree.games.go.rules.notation import Side
 
 REPORT_SECONDS, REVIEW_REPORT_SECONDS = 0.15, 0.5
 ANALYSIS_SECONDS = 60.0  # for one position; a tab that was left open should not keep the cores busy
 CANDIDATES = 8
 
-_Task = tuple[Any, ...]  # a method, and whatever makes it the same piece of work
+_Task = tuple[Any, ...]  # a method and its arguments, which tell it from any other piece of work
 
 
 class EngineThread:
-    def __init__(self, shared: SharedState, player: Player) -> None:
-        self._shared, self._player = shared, player
-        self._task: _Task | None = None
+    def __init__(self, shared: SharedState, pool: Pool | Future[Pool]) -> None:
+        self._shared, self._pool = shared, pool
+        self._player = Player(Game(9), shared.options, pool=pool)
+        self._match, self._matches = shared.study.match, 0
+        self._task: _Task = ()
         self._start: tuple[float, int] | None = None  # the time and visits of its first report
         self._due = 0.0  # the time for its next report
 
     def run(self) -> None:
         """Work until the shared state closes."""
         shared = self._shared
-        while True:
-            with shared.changed:
-                shared.changed.wait_for(lambda: shared.closed or self._next() != self._task)
-                if shared.closed:
-                    return
-                self._task, state = self._next(), shared.state
-                whole, shown = state.game.copy(), state.shown.copy()
-                level = state.level(shared.top_level)
-            self._start, self._due = None, 0.0
+        try:
+            while True:
+                with shared.changed:
+                    shared.changed.wait_for(self._is_obsolete)
+                    if shared.closed:
+                        return
+                    self._task = self._next()
+                self._start, self._due = None, 0.0
+                self._player.stop_pondering()
+                if self._task:
+                    self._task[0](*self._task[1:])
+        finally:
             self._player.stop_pondering()
-            self._player.options = dataclasses.replace(self._player.options, level=level)
-            if self._task:
-                self._task[0](state, shown if self._task[0] == self._analyse else whole)
-            elif state.phase == Phase.PLAYING and whole.moves:
-                self._player.game = whole
-                self._player.ponder()
 
-    def _next(self) -> _Task | None:
-        state, edition = self._shared.state, self._shared.view["edition"]
-        if self._shared.compiling:
-            return None
-        if state.engine_to_move:
-            return self._move, edition
-        counted = state.source is None and not state.saved.record.result.endswith("R")
-        if state.game.over and counted and state.verdict is None:
-            return self._count, edition
-        if state.reviewing:
-            return self._review, edition
-        return (self._analyse, edition, state.cursor) if state.analysing else None
+    def _next(self) -> _Task:
+        shared, study = self._shared, self._shared.study
+        match, retry, level = study.match, study.retry, level_of(study, shared.options)
+        if shared.compiling:
+            return ()
+        if shared.options.network != self._player.options.network:
+            return (self._take_network,)
+        if match is not None and match is not self._match:
+            return self._take_match, match
+        if match and match.engine_to_move:
+            return self._move, study, match.node, match.game, level, study.region
+        if study.cursor not in study.verdicts and is_counted(study):
+            return self._count, study, study.cursor, study.shown
+        if retry and retry.tried is study.cursor and retry.judgement is None:
+            return self._judge, retry, study.review.line.game, study.shown
+        if study.review.running:
+            return self._review, study.review
+        if shared.analysing:
+            return self._analyse, study, study.cursor, study.shown, study.side, study.region
+        if match and match.phase == Phase.PLAYING and match.game.moves:
+            return self._ponder, match.game, level
+        return ()
 
     def _is_obsolete(self) -> bool:
         with self._shared.changed:
             return self._shared.closed or self._next() != self._task
 
-    def _finish(self, change: Callable[[], None]) -> None:
+    def _finish(self, change: Callable[[], object]) -> None:
         with self._shared.changed:
             if not self._is_obsolete():
                 with self._shared.changing():
                     change()
 
-    def _move(self, state: PageState, game: Game) -> None:
-        self._player.game = game
-        decision = self._player.think(game.to_move, Request(hurried=True, watch=self._watch))
-        evaluation = self._conclude()
+    def _take_network(self) -> None:
+        self._player = Player(Game(9), self._shared.options, pool=self._pool)
+        self._shared.set(compiling=True)
+        exercise_network(self._player.options, self._player.pool(wait=True))
+        self._shared.set(compiling=False)
 
-        def change() -> None:
-            state.evaluations[len(game.moves)] = evaluation
-            state.answer(decision.move, decision.resigns)
+    def _take_match(self, match: Match) -> None:
+        """A new player has a new seed. With the old one, a low level would repeat its game."""
+        options = replace(self._shared.options, network=self._player.options.network)
+        self._match, self._matches = match, self._matches + 1
+        seed = None if options.seed is None else options.seed + self._matches
+        self._player = Player(Game(9), replace(options, seed=seed), pool=self._pool)
 
-        self._finish(change)
+    def _use(self, game: Game, **changes: Any) -> Player:
+        """The player, with this game and with these changes to the command's options."""
+        player, given = self._player, self._shared.options
+        usual = replace(player.options, level=None, seconds=given.seconds)
+        player.game, player.options = game.copy(), replace(usual, **changes)
+        return player
 
-    def _count(self, state: PageState, game: Game) -> None:
-        self._player.game = game
-        verdict = self._player.count()
-        self._finish(lambda: setattr(state, "verdict", verdict))
+    def _move(self, study: Study, node: Node, game: Game, level: int, region: Region) -> None:
+        request = Request(hurried=True, watch=lambda: self._watch(node), region=region)
+        decision = self._use(game, level=level).think(game.to_move, request)
+        self._conclude(study, node, region)
+        self._finish(lambda: study.answer(decision.move, decision.resigns))
 
-    def _analyse(self, state: PageState, game: Game) -> None:
-        self._player.game, side = game, state.side_shown
-        self._player.study(side, Budget(seconds=ANALYSIS_SECONDS, watch=self._watch))
-        evaluation = self._conclude()
-        self._finish(lambda: state.evaluations.update({len(game.moves): evaluation}))
+    def _ponder(self, game: Game, level: int) -> None:
+        self._use(game, level=level).ponder()
 
-    def _review(self, state: PageState, game: Game) -> None:
+    def _count(self, study: Study, node: Node, game: Game) -> None:
+        verdict = self._use(game).count()
+        self._finish(lambda: study.verdicts.update({node: verdict}))
+
+    def _analyse(self, study: Study, node: Node, game: Game, side: Side, region: Region) -> None:
+        budget = Budget(seconds=ANALYSIS_SECONDS, watch=lambda: self._watch(node))
+        self._use(game).study(side, budget, region=region)
+        self._conclude(study, node, region)
+        self._finish(lambda: None)
+
+    def _judge(self, retry: Retry, game: Game, tried: Game) -> None:
+        player, (_, move) = self._use(game, seconds=None), tried.moves[-1]
+        judgement = judge_retry(player, game, retry.mistake.number, move)
+        self._finish(lambda: setattr(retry, "judgement", judgement))
+
+    def _review(self, review: Review) -> None:
+        with self._shared.changed:
+            game, known = review.line.game, review.evaluations
         # The time for a move in play is no guide to the time for each of a game's positions.
-        options = self._player.options
-        self._player.options = dataclasses.replace(options, seconds=None)
-        reviewer = Reviewer(self._player, game, self._is_obsolete)
-        self._player.options = options
+        reviewer = Reviewer(self._use(game, seconds=None), game, self._is_obsolete, known)
         for _ in reviewer.run():
             if self._is_obsolete():
                 return
-            if time.perf_counter() >= self._due:  # each change saves the whole state
-                self._finish(lambda: state.evaluations.update(reviewer.evaluations))
+            if time.perf_counter() >= self._due:  # each change saves the whole file
+                self._finish(lambda: review.add(reviewer.evaluations))
                 self._due = time.perf_counter() + REVIEW_REPORT_SECONDS
+        self._finish(lambda: review.add(reviewer.evaluations))
+        self._finish(lambda: review.end(stopped=False))
 
-        def conclude() -> None:
-            state.evaluations.update(reviewer.evaluations)
-            state.reviewing, state.reviewed = False, True
-
-        self._finish(conclude)
-
-    def _watch(self) -> bool:
+    def _watch(self, node: Node) -> bool:
         """Show the search to the page from time to time, and stop it once it is obsolete."""
         if time.perf_counter() >= self._due and (analysis := self._player.analysis(CANDIDATES)):
-            self._show(analysis)
+            self._show(analysis, node)
         return self._is_obsolete()
 
-    def _conclude(self) -> Evaluation:
-        self._show(analysis := self._player.full_analysis(CANDIDATES))
-        return Evaluation.of(analysis)
+    def _conclude(self, study: Study, node: Node, region: Region) -> None:
+        """The figures of a region are not those of the game."""
+        if self._is_obsolete():
+            return
+        self._show(analysis := self._player.full_analysis(CANDIDATES), node)
+        evaluation = Evaluation.of(analysis)
+        with self._shared.changed:
+            if region is None and not self._is_obsolete():
+                study.figures[node] = evaluation.win_rate, evaluation.lead
 
-    def _show(self, analysis: Analysis) -> None:
-        player, now = self._player, time.perf_counter()
+    def _show(self, analysis: Analysis, node: Node) -> None:
+        shared, now = self._shared, time.perf_counter()
         self._due = now + REPORT_SECONDS
         then, before = self._start = self._start or (now, analysis.visits)
         rate = (analysis.visits - before) / (now - then) if analysis.visits > before else None
-        found = describe_search(analysis, len(player.game.moves), rate, player.pool().workers)
-        with self._shared.changed:
-            if not self._is_obsolete():
-                self._shared.search = found | {"edition": self._shared.view["edition"]}
+        found = describe_search(analysis, rate, self._player.pool().workers)
+        with shared.changed:
+            if shared.study.cursor is node and not self._is_obsolete():
+                shared.search = found | {"position": shared.view["position"]}

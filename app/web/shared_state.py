@@ -1,98 +1,99 @@
-"""What requests and the engine's thread share: the state, and a count of its changes."""
+"""What requests and the engine's thread share: the open file, and a count of the changes."""
 
 import contextlib
 import logging
 import secrets
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 from optimistree.app.common.errors import UserError
+from optimistree.app.common.networks import NETWORKS, RECOMMENDED
 from optimistree.app.web import store
-from optimistree.app.web.state import PageState
-from optimistree.app.web.view import describe_state
-
-
-class StaleError(Exception):
-    """A request that was made of an earlier game, as from a tab that had fallen behind."""
+from optimistree.app.web.game_file import GameFile
+from optimistree.app.web.study import Study
+from optimistree.app.web.view import describe_file
+from optimistree.games.go import PlayerOptions
 
 
 class SharedState:
-    def __init__(self, state: PageState, path: Path, top_level: int) -> None:
-        self.state, self._path, self.top_level = state, path, top_level
-        self._folder = path.with_suffix("")  # for the states that others have replaced
-        self._titles = store.titles(self._folder)
+    """Hold `changed` to read it, and be `changing` or `moving` to write to it."""
+
+    def __init__(self, file: GameFile, path: Path, options: PlayerOptions) -> None:
+        self.file, self._path, self.options = file, path, options
         self.changed = threading.Condition()
-        self.closed, self.compiling = False, False
+        self.closed = self.compiling = self.analysing = False
+        self.downloaded: float | None = None  # the share of a network, while it comes
+        self.notice = ""  # until the person next does something
         self.search: dict[str, Any] | None = None  # the latest view of one
-        self._run, self._serial, self._edition, self._game = secrets.token_hex(4), 0, 0, object()
+        self._run, self._serial = secrets.token_hex(4), 0
+        self._position: tuple[object, ...] = ()
+        self._positions = 0
+        with self.moving():
+            pass
+
+    @property
+    def study(self) -> Study:
+        return self.file.study
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[Study]:
+        """Hold the lock, and afterwards save the game and tell everyone."""
+        with self.moving():
+            yield self.study
+            with self._saving():
+                self.notice = store.save(self.file) or self.notice
+
+    @contextlib.contextmanager
+    def moving(self) -> Iterator[Study]:
+        """The same for a change that leaves the game as it is, of which only the place is saved."""
         with self.changed:
+            yield self.study
+            with self._saving():
+                store.save_shown(self.file, self._path)
+            self._publish()
+
+    def replace(self, file: GameFile) -> None:
+        """Show another file, and keep this one in the list. Call it while `changing`."""
+        if self.file.is_blank:
+            store.remove(self.file)
+        else:
+            try:
+                store.save(self.file)
+            except OSError as error:
+                raise UserError(f"this game would be lost, as it cannot be kept: {error}") from None
+        self.file = file
+
+    def set(self, **values: Any) -> None:
+        """Change what is no part of the game."""
+        with self.changed:
+            vars(self).update(values)
             self._publish()
 
     @contextlib.contextmanager
-    def changing(self, edition: str | None = None) -> Iterator[PageState]:
-        """Hold the lock, and afterwards save the state and tell everyone."""
-        with self.changed:
-            if edition not in (None, self.view["edition"]):
-                raise StaleError
-            yield self.state
-            try:
-                store.save(self.state, self._path)
-            except OSError as error:
-                self.state.notice = f"The game could not be saved: {error}"
-                logging.getLogger("optimistree").warning(self.state.notice)
-            self._publish()
-
-    def replace(self, state: PageState) -> None:
-        """Show another state, and keep this one to go back to. Call it while `changing`."""
-        old, key = self.state, self.state.saved.path.stem
-        if old.game.moves or old.source is not None:
-            try:
-                self._folder.mkdir(exist_ok=True)
-                store.write(old, self._folder / f"{key}.json")
-            except OSError as error:
-                raise UserError(f"this game would be lost, as it cannot be kept: {error}") from None
-            self._titles[key] = old.title
-        self.state = state
-
-    def go_back(self, key: str) -> None:
-        if key not in self._earlier():
-            raise UserError("there is no such earlier game")
-        self.replace(store.load(self._folder / f"{key}.json"))
-
-    def wait_for(self, ready: Future[None]) -> None:
-        """Keep the engine's thread idle until its kernels are ready, and tell the page so."""
-        self._set_compiling(True)
-        ready.add_done_callback(lambda _: self._set_compiling(False))
-
-    def close(self) -> None:
-        with self.changed:
-            self.closed = True
-            self.changed.notify_all()
-
-    def _set_compiling(self, compiling: bool) -> None:
-        with self.changed:
-            self.compiling = compiling
-            self._publish()
-
-    def _earlier(self) -> dict[str, str]:
-        """Titles, the latest first."""
-        keys = sorted(self._titles.keys() - {self.state.saved.path.stem}, reverse=True)
-        return {key: self._titles[key] for key in keys}
+    def _saving(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.notice = f"The game could not be saved: {error}"
+            logging.getLogger("optimistree").warning(self.notice)
 
     def _publish(self) -> None:
-        """The edition changes with the game, and the serial number with anything at all."""
-        state = self.state
-        game = state.saved.path, state.game.moves.copy(), state.phase, state.toggled.copy()
-        self._edition += game != self._game
-        self._serial, self._game = self._serial + 1, game
-        marks = {
-            "compiling": self.compiling,
+        """`game` tells whose the nodes' ids are, and `position` which search may be shown."""
+        file, study, network = self.file, self.study, self.options.network
+        position = study.shown, study.side, study.region
+        self._positions += position != self._position
+        self._serial, self._position = self._serial + 1, position
+        self.view = describe_file(file, self.options) | {
             "run": self._run,
             "serial": self._serial,
-            "edition": f"{self._run}-{self._edition}",
+            "game": f"{file.key}/{file.index}",
+            "position": f"{self._run}-{self._positions}",
+            "compiling": self.compiling,
+            "analysing": self.analysing,
+            "notice": self.notice,
+            "network": network and Path(network).name,
+            "download": {"bytes": NETWORKS[RECOMMENDED].size, "share": self.downloaded},
         }
-        self.view = describe_state(state, self.top_level) | marks | {"earlier": self._earlier()}
         self.changed.notify_all()

@@ -1,31 +1,30 @@
-"""Keeping the state on disk, so that a restart goes on where the last run stopped."""
+"""The page's files: one for each game, and one for each server that says which game it shows.
 
-import base64
+A game's file has two lines of JSON. The first is its entry in the list, which reads no further.
+"""
+
 import contextlib
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import filelock
 
 from optimistree.app.common.errors import UserError
-from optimistree.app.common.files import data_folder, write_whole
-from optimistree.app.common.saves import SavedGame
-from optimistree.app.web.state import PageState
-from optimistree.games.go.records.record import record_of
-from optimistree.games.go.records.sgf_files import parse_sgf
-from optimistree.games.go.review.mistakes import Evaluation
-from optimistree.games.go.rules.notation import parse_side
-from optimistree.games.go.rules.rule_sets import RULES, rules_named
+from optimistree.app.common.files import data_folder, unique_name, write_own, write_whole
+from optimistree.app.web import stored
+from optimistree.app.web.game_file import GameFile
+from optimistree.app.web.listing import SUFFIX, entry_of, games_folder
+from optimistree.games.go import Rules
+from optimistree.games.go.records.sgf_files import read_bytes
 
-FORMAT = 1
+FORMAT = 2
 
 
 @contextlib.contextmanager
 def own_file() -> Iterator[Path]:
-    """The first state file that no other running server has."""
+    """The first server's file that no other running server has."""
     folder = data_folder("web")
     folder.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
@@ -36,65 +35,98 @@ def own_file() -> Iterator[Path]:
         yield folder / f"{number}.json"
 
 
-def save(state: PageState, path: Path) -> None:
-    """A game that is played here also goes among the saved games, as one in the terminal does."""
+def save(file: GameFile) -> str:
+    """Return any notice. A match also goes among the saved games, as one in the terminal does."""
     try:
-        if state.source is None and state.game.moves:
-            state.notice = state.saved.save() or state.notice
+        notice = file.study.match.save() if file.study.match else ""
     finally:
-        write(state, path)
+        moved = _write(file)
+    return moved or notice
 
 
-def write(state: PageState, path: Path) -> None:
-    saved = state.saved
-    content = saved.record.to_sgf() if state.source is None else state.source
-    stored = {
-        "format": FORMAT,
-        "sgf": base64.b64encode(content).decode(),
-        "opened": state.source is not None,
-        "rules": state.game.rules.name,
-        "file": saved.path.name,
-        "human": saved.human,
-        "level": saved.level,
-        "cursor": state.cursor,
-        "evaluations": {number: asdict(each) for number, each in state.evaluations.items()},
-        "toggled": sorted(state.toggled),
-        "reviewed": state.reviewed,
-        "name": state.name,
-        "title": state.title,
-    }
-    write_whole(path, json.dumps(stored).encode())
+def load(key: str, rules: Rules) -> GameFile:
+    """A game of the list. One that only the terminal has kept is known by its file's name."""
+    if key != Path(key).name:
+        raise UserError("there is no such game")
+    if key.endswith(".sgf"):
+        path = data_folder("games") / key
+        return GameFile.opened(read_bytes(path), key, rules, path)
+    content = (path := _path_of(key)).read_bytes()
+    with _reading(path):
+        entry, data = map(json.loads, content.splitlines())
+        _check_format(entry, path)
+        file = stored.load_file(data, key)
+    file.on_disk = content
+    return file
 
 
-def titles(folder: Path) -> dict[str, str]:
-    """Of the states in a folder that can be read, by their files' stems."""
-    found = {}
-    for path in folder.glob("*.json"):
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            found[path.stem] = str(json.loads(path.read_bytes())["title"])
-    return found
+def remove(file: GameFile) -> None:
+    """Unless another server has written to it."""
+    with contextlib.suppress(OSError):
+        if (path := _path_of(file.key)).read_bytes() == file.on_disk:
+            path.unlink()
 
 
-def load(path: Path) -> PageState:
+def save_shown(file: GameFile, path: Path) -> None:
+    shown = {"format": FORMAT, "game": file.key, "index": file.index}
+    write_whole(path, json.dumps(shown | {"place": stored.dump_place(file.study)}).encode())
+
+
+def load_shown(path: Path, rules: Rules) -> GameFile | None:
+    """None if there was none, or if it has been deleted."""
+    if not path.exists():
+        return None
+    with _reading(path):
+        shown = json.loads(path.read_bytes())
+        if shown["format"] == 1:
+            return _upgrade(path)
+        _check_format(shown, path)
+        if not _path_of(shown["game"]).exists():
+            return None
+        file = load(shown["game"], rules)
+        if file.index == shown["index"]:
+            stored.load_place(file.study, shown["place"])
+    return file
+
+
+def _upgrade(path: Path) -> GameFile:
+    """The first format had the game in the server's file, and earlier ones in a folder beside it."""
+    for each in (*path.with_suffix("").glob("*.json"), path):
+        with _reading(each):
+            file = stored.load_first_format(json.loads(each.read_bytes()))
+        _write(file)
+        save_shown(file, path) if each == path else each.unlink()
+    return file
+
+
+def _write(file: GameFile) -> str:
+    """If another server has changed the game, go on in a copy, and return a notice."""
+    lines = {"format": FORMAT} | entry_of(file), stored.dump_file(file)
+    content, notice = "".join(f"{json.dumps(line)}\n" for line in lines).encode(), ""
+    games_folder().mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(games_folder() / ".lock"):
+        try:
+            write_own(_path_of(file.key), content, file.on_disk)
+        except FileExistsError:
+            file.key = unique_name()
+            write_own(_path_of(file.key), content)
+            notice = "This game was changed elsewhere, so My games now has both versions."
+    file.on_disk = content
+    return notice
+
+
+def _path_of(key: str) -> Path:
+    return games_folder() / f"{key}{SUFFIX}"
+
+
+def _check_format(data: stored.Data, path: Path) -> None:
+    if data["format"] != FORMAT:
+        raise UserError(f"{path} has format {data['format']}; upgrade optimistree")
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] != FORMAT:
-            raise UserError(f"{path} has format {stored['format']}; upgrade optimistree")
-        content, level = base64.b64decode(stored["sgf"]), int(stored["level"])
-        file = data_folder("games") / Path(stored["file"]).name
-        if stored["opened"]:
-            rules = rules_named(stored["rules"]) or RULES["chinese"]
-            state = PageState.opened(content, stored.get("name", "An opened file"), level, rules)
-            state.saved.path = file
-        else:
-            record = record_of(parse_sgf(content, str(path)), str(path))
-            state = PageState(SavedGame(record, parse_side(stored["human"]), level, file, content))
-        state.evaluations = {
-            int(n): Evaluation(**each) for n, each in stored["evaluations"].items()
-        }
-        state.toggled = {(row, column) for row, column in stored["toggled"]}
-        state.reviewed = stored["reviewed"]
-        state.go_to(stored["cursor"])
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged ({error}); move it away to start afresh") from None
-    return state

@@ -1,9 +1,12 @@
-// The words, figures and buttons beside the board.
+// The words, figures and buttons of the game, beside the board.
 
-import { $, compact, html, percent, score, SIDES } from "./dom.js";
+import { state } from "./api.js";
+import { $, enable, list, press, say, SIDES } from "./dom.js";
+import { describeMistake } from "./review.js";
 
-const CANDIDATES_LISTED = 5;
-let mistakesDrawn = "";
+// The phase of the match against the engine, if its latest position is the one shown.
+export const phaseShown = () => (state.match?.node === state.node ? state.phase : "over");
+export const showError = (text) => say($("error"), text);
 
 function describeResult(result) {
   const [, winner, how] = result.match(/^([BW])\+(.*)/) ?? [];
@@ -12,85 +15,73 @@ function describeResult(result) {
   return `${SIDES[winner.toLowerCase()]} wins${by && ` by ${by}`}.`;
 }
 
-function status(state, atEnd) {
+function status() {
   const [side, move] = state.moves[state.cursor - 1] ?? [];
   const last = !side ? "" : `${SIDES[side]} ${move === "pass" ? "passed" : `played ${move}`}. `;
   const thinking = state.compiling ? "Waiting…" : "Thinking…";
-  if (atEnd && state.phase === "over" && state.result) return describeResult(state.result);
-  if (!atEnd || state.phase === "over") return `${last}${SIDES[state.to_move]} to move.`;
-  if (state.phase === "playing") return last + (state.thinking ? thinking : "Your move.");
-  if (!state.count) return "Counting…";
-  return `${describeResult(state.count.result)} Choose a group to mark it dead or alive.`;
+  const count = state.count && describeResult(state.count.result);
+  if (phaseShown() === "playing") return last + (state.thinking ? thinking : "Your move.");
+  if (phaseShown() === "scoring") return count ? `${count} Choose a group to mark it dead or alive.` : "Counting…";
+  if (!state.at_end || !state.result) return describeMistake() || count || `${last}${SIDES[state.to_move]} to move.`;
+  const recorded = describeResult(state.result);
+  const differs = count && parseFloat(state.count.result.slice(2)) !== parseFloat(state.result.slice(2));
+  const doubt = differs || (count && state.count.result[0] !== state.result[0]) ? ` By this count, ${count}` : "";
+  return `${describeMistake()} ${recorded}${doubt}`.trim();
 }
 
-function drawPlayers(state) {
+function describePoints(points) {
+  const parts = Object.entries(points).map(([name, number]) => `${number} ${name}`);
+  return `${parts.join(" + ")} = ${Object.values(points).reduce((sum, number) => sum + number)}`;
+}
+
+function drawPlayers() {
   for (const [side, colour] of Object.entries(SIDES)) {
     const player = $(`player-${side}`);
     const ours = side === state.human ? "You" : `Level ${state.level}`;
-    const name = state.human ? ours : state.names[side] || colour;
+    const name = state.on_match_line ? ours : state.names[side] || colour;
+    const tally = state.count ? describePoints(state.count.points[side]) : `${state.captures[side]} captured`;
     Object.assign(player.querySelector("b"), { textContent: name, title: name });
-    player.querySelector("small").textContent = `${state.captures[side]} captured`;
-    player.classList.toggle("to-move", state.phase === "playing" && side === state.to_move);
+    player.querySelector("small").textContent = tally;
+    player.classList.toggle("to-move", !state.count && side === state.to_move);
   }
 }
 
-function drawButtons(state, atEnd) {
-  const [playing, scoring] = ["playing", "scoring"].map((phase) => atEnd && state.phase === phase);
-  const shown = { pass: playing, undo: playing, resign: playing, accept: scoring, resume: scoring };
-  for (const [id, on] of Object.entries({ ...shown, play_on: !playing && !scoring })) $(id).hidden = !on;
-  $("pass").disabled = state.thinking;
-  $("undo").disabled = !state.can_undo;
-  $("accept").disabled = !state.count;
-  $("first").disabled = $("back").disabled = state.cursor === 0;
-  $("last").disabled = $("forward").disabled = atEnd;
-  $("reviewing").disabled = !state.moves.length;
-  $("reviewing").textContent = state.reviewing ? "Reviewing…" : "Review game";
-  for (const id of ["analysing", "reviewing"]) $(id).setAttribute("aria-pressed", state[id]);
+function drawButtons() {
+  const focused = document.activeElement;
+  const [playing, scoring] = ["playing", "scoring"].map((phase) => phaseShown() === phase);
+  const elsewhere = state.phase !== "over" && !playing && !scoring;
+  const shown = {
+    accept: scoring, resume: scoring, pass: !scoring, undo: playing, resign: playing,
+    again: state.retry?.tried, to_match: elsewhere, play_on: !playing && !scoring,
+    to_game: !state.is_main && !(elsewhere && state.match.is_main),
+  };
+  for (const [id, on] of Object.entries(shown)) $(id).hidden = !on;
+  // Not to another button, which the next Enter would press unseen.
+  if (focused.hidden) $("status").focus({ preventScroll: true });
+  enable("pass", !(playing && state.thinking));
+  enable("undo", state.can_undo);
+  enable("accept", Boolean(state.count));
+  for (const id of ["first", "back"]) enable(id, !state.at_start);
+  enable("forward", !state.at_end || !state.at_leaf);
+  enable("last", !state.at_end);
+  press("analysing", state.analysing);
 }
 
-// Buttons that are made anew lose the focus, so these are left alone while they still hold.
-function drawMistakes(mistakes) {
-  if (JSON.stringify(mistakes) === mistakesDrawn) return;
-  mistakesDrawn = JSON.stringify(mistakes);
-  $("mistakes").replaceChildren(...mistakes.map((each) => {
-    const loss = `${percent(each.win_rate_lost)}, ${Math.max(each.points_lost, 0).toFixed(0)} pts`;
-    const text = `${each.number}. ${SIDES[each.side]} ${each.move} lost ${loss}; try ${each.better[0]}`;
-    return html("li", {}, html("button", { "data-number": each.number }, text));
-  }));
+function drawTerms() {
+  const handicap = state.handicap && `handicap ${state.handicap}`;
+  const rank = state.on_match_line && `engine: ${state.ranks[state.level - 1]}`;
+  const terms = [state.file, `${state.rules} rules`, `komi ${state.komi}`, handicap, rank];
+  $("terms").textContent = terms.filter(Boolean).join(" · ");
+  list($("collection"), state.titles, (title, i) => new Option(`Game ${i + 1} of ${state.titles.length}${title && `: ${title}`}`, i));
+  Object.assign($("collection"), { value: state.index, hidden: state.titles.length < 2 });
 }
 
-export function drawPanel(state) {
-  const atEnd = state.cursor === state.moves.length;
-  drawPlayers(state);
-  drawButtons(state, atEnd);
-  drawMistakes(state.mistakes);
-  if ($("status").textContent !== status(state, atEnd)) $("status").textContent = status(state, atEnd);
+export function drawPanel() {
+  drawPlayers();
+  drawButtons();
+  drawTerms();
+  say($("status"), status());
+  say($("warning"), state.warning);
   $("compiling").hidden = !state.compiling;
-  const handicap = state.handicap ? ` · handicap ${state.handicap}` : "";
-  const rank = state.human ? ` · engine: ${state.ranks[state.level - 1]}` : "";
-  $("terms").textContent = `${state.rules} rules · komi ${state.komi}${handicap}${rank}`;
   $("number").textContent = `Move ${state.cursor} of ${state.moves.length}`;
-  Object.assign($("comment"), { textContent: state.comment, hidden: !state.comment });
-}
-
-export function drawEvaluation(evaluation) {
-  $("evaluation").textContent = evaluation ? `${percent(evaluation[0])} · ${score(evaluation[1])}` : "";
-}
-
-export function drawCandidates(search) {
-  $("search").hidden = !search;
-  if (!search) return;
-  const workers = `${search.workers} worker${search.workers === 1 ? "" : "s"}`;
-  $("search-title").textContent = `Move ${search.number + 1}, ${SIDES[search.side]}`;
-  $("speed").textContent = search.rate ? `${compact(search.rate)} rollouts/s · ${workers}` : workers;
-  $("line").textContent = `Best line: ${search.candidates[0].line.join(" ")}`;
-  $("candidates").replaceChildren(...search.candidates.slice(0, CANDIDATES_LISTED).map((each) => {
-    const lead = each.lead.toLocaleString("en", { signDisplay: "always", maximumFractionDigits: 1, minimumFractionDigits: 1 });
-    const cells = [each.move, each.visits.toLocaleString("en"), percent(each.win_rate), lead];
-    return html("tr", { "data-move": each.move }, ...cells.map((cell) => html("td", {}, cell)));
-  }));
-}
-
-export function showError(text) {
-  Object.assign($("error"), { textContent: text, hidden: !text });
 }

@@ -1,7 +1,6 @@
 """A game with its names and result, to and from the main line of an SGF file."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from sgfmill import sgf
 
 from optimistree.engine.checks import whole
 from optimistree.games.go.records.sgf_files import (
+    Node,
     SgfError,
     SgfFile,
     describe_invalid,
@@ -24,6 +24,8 @@ from optimistree.games.go.rules.rule_sets import CHINESE, Rules, rules_named
 
 SETUP = {"AE": 0, "AB": 1, "AW": -1}
 MAX_EDITS = 1000  # nodes with setup stones, each of which builds the board anew
+
+_GTP_MOVE = re.compile(r"(?i)[a-z]\d+|pass")  # which GoGui reads, and people type
 
 
 class BadMoveError(SgfError):
@@ -62,11 +64,11 @@ class Record:
             if value:
                 root.set(name, value)
         if 0 in game.edits:
-            _write_edit(root, game.edits[0])
+            write_edit(root, game.edits[0])
         for number, (side, move) in enumerate(game.moves, 1):
             set_move(node := node.new_child(), side, move)
             if number in game.edits:
-                _write_edit(node := node.new_child(), game.edits[number])
+                write_edit(node := node.new_child(), game.edits[number])
         return bytes(tree.serialise(wrap=None))
 
 
@@ -74,14 +76,14 @@ def usual_komi(rules: Rules) -> float:
     return 6.5 if rules.territory else 7.5
 
 
-def set_move(node: Any, side: Side, move: Move) -> None:
+def set_move(node: Node, side: Side, move: Move) -> None:
     if move is None:
         node.set_raw(side.upper(), b"")
     else:
         node.set_move(side, move)
 
 
-def _write_edit(node: Any, edit: Edit) -> None:
+def write_edit(node: Node, edit: Edit) -> None:
     node.set_setup_stones(
         *([v for v, s in edit.stones.items() if s == sign] for sign in (1, -1, 0))
     )
@@ -101,55 +103,74 @@ def read_record(path: Path | str, until: int | None = None, rules: Rules = CHINE
 
 def record_of(file: SgfFile, name: str, until: int | None = None, rules: Rules = CHINESE) -> Record:
     """The first game's main line, for `until` moves at most. `rules` serve if it names none."""
-    root = file.game.get_root()
+    record = terms_of(file.game.get_root(), name, rules, file.notice)
+    game, edits = record.game, 0
+    try:
+        for node in file.game.main_sequence_iter():
+            edits = count_edits(edits, node)
+            if not replay(node, game, until):
+                break
+    except ValueError as error:
+        raise BadMoveError(with_notice(f"{name}, {error}", file.notice), len(game.moves)) from None
+    return record
+
+
+def terms_of(root: Node, name: str, rules: Rules, notice: str = "") -> Record:
+    """What a game's first node says of it, with the board still empty."""
     try:
         if _value(root, "GM", 1) != 1:
             raise ValueError("GM says that this is not a game of Go")
         handicap, written = _value(root, "HA", 0), _komi(root)
         rules = rules_named(text_of(root, "RU")) or rules
         komi = _fox_komi(written, handicap, rules) if _is_from_fox(root) else written
-        game = Game(file.game.get_size(), komi, rules)
+        game = Game(root.get_size(), komi, rules)
     except ValueError as error:
-        raise SgfError(with_notice(f"{name}, {error}", file.notice)) from None
+        raise SgfError(with_notice(f"{name}, {error}", notice)) from None
     game.placed_handicap = handicap if 2 <= handicap < game.size**2 else 0
-    try:
-        _replay(file.game.main_sequence_iter(), game, until)
-    except ValueError as error:
-        raise BadMoveError(with_notice(f"{name}, {error}", file.notice), len(game.moves)) from None
     names: dict[Side, str] = {"b": text_of(root, "PB"), "w": text_of(root, "PW")}
     result, date = text_of(root, "RE"), text_of(root, "DT")
-    notice = f"{file.notice} {_komi_notice(game, written)}".strip()
-    return Record(game, names, result, date, notice=notice)
+    return Record(game, names, result, date, notice=f"{notice} {_komi_notice(game, written)}".strip())
 
 
-def move_nodes(file: SgfFile) -> Iterator[Any]:
-    """The node of each move of the main line."""
-    for node in file.game.get_main_sequence():
-        yield from (node for side in "BW" if node.has_property(side))
+def movers(node: Node) -> list[Side]:
+    """The side that moves in a node, if any. Some files put a move of each in one."""
+    return [side for side in SIDE_NAMES if node.has_property(side.upper())]
 
 
-def _replay(nodes: Iterator[Any], game: Game, until: int | None) -> None:
-    edits = 0
-    for node in nodes:
-        if node.has_setup_stones() or node.has_property("PL"):
-            if (edits := edits + 1) > MAX_EDITS:
-                raise ValueError(f"stones may be set up in {MAX_EDITS} nodes at most")
-            _set_up(game, node)
-        for side in (side for side in SIDE_NAMES if node.has_property(side.upper())):
-            if len(game.moves) == until:
-                return None if side == game.to_move else game.edit({}, side)
-            try:
-                game.play(side, _move(node, side.upper(), game.size), recorded=True)
-            except ValueError as error:
-                where = f"move {len(game.moves) + 1}, by {SIDE_NAMES[side]}"
-                raise ValueError(f"{where}: {error}") from None
+def is_edit(node: Node) -> bool:
+    return bool(node.has_setup_stones() or node.has_property("PL"))
 
 
-def _set_up(game: Game, node: Any) -> None:
+def count_edits(before: int, node: Node) -> int:
+    if (edits := before + is_edit(node)) > MAX_EDITS:
+        raise ValueError(f"stones may be set up in {MAX_EDITS} nodes at most")
+    return edits
+
+
+def replay(node: Node, game: Game, until: int | None = None) -> bool:
+    """Do to the game what a node says. False if it stops short, at `until` moves."""
+    if is_edit(node):
+        _set_up(game, node)
+    for side in movers(node):
+        if len(game.moves) == until:
+            if side != game.to_move:
+                game.edit({}, side)
+            return False
+        try:
+            game.play(side, move_of(node, side), recorded=True)
+        except ValueError as error:
+            where = f"move {len(game.moves) + 1}, by {SIDE_NAMES[side]}"
+            raise ValueError(f"{where}: {error}") from None
+    return True
+
+
+def stones_set_up(node: Node) -> dict[Vertex, int]:
+    return {at: sign for name, sign in SETUP.items() for at in sorted(_value(node, name, ()))}
+
+
+def _set_up(game: Game, node: Node) -> None:
     try:
-        stones: dict[Vertex, int] = {}
-        for name, sign in SETUP.items():
-            stones |= dict.fromkeys(sorted(_value(node, name, ())), sign)
+        stones = stones_set_up(node)
         is_handicap = game.placed_handicap and not game.moves and 1 in stones.values()
         turn = {"1": "b", "b": "b", "2": "w", "w": "w"}.get(text_of(node, "PL").strip().lower())
         game.edit(stones, turn or ("w" if is_handicap else None))  # type: ignore[arg-type]
@@ -157,23 +178,21 @@ def _set_up(game: Game, node: Any) -> None:
         raise ValueError(f"setup stones before move {len(game.moves) + 1}: {error}") from None
 
 
-def _move(node: Any, name: str, size: int) -> Move:
-    text = text_of(node, name).strip()
-    if re.fullmatch(
-        r"(?i)[a-z]\d+|pass", text
-    ):  # GTP's spelling, which GoGui reads and people type
-        return parse_move(text, size)
-    move: Move = _value(node, name, None)
+def move_of(node: Node, side: Side) -> Move:
+    text = text_of(node, side.upper()).strip()
+    if _GTP_MOVE.fullmatch(text):
+        return parse_move(text, node.get_size())
+    move: Move = _value(node, side.upper(), None)
     return move
 
 
-def _komi(root: Any) -> float:
+def _komi(root: Node) -> float:
     text = text_of(root, "KM").strip()
     with_comma = re.fullmatch(r"-?\d+,\d\d?", text)
     return float(text.replace(",", ".") if with_comma else _value(root, "KM", 0.0))
 
 
-def _is_from_fox(root: Any) -> bool:
+def _is_from_fox(root: Node) -> bool:
     """Its older files, and those that an editor has saved again, show only by their clocks."""
     programs = root.get_raw_list("AP") if root.has_property("AP") else []
     return b"foxwq" in b"".join(programs).lower() or all(map(root.has_property, ("TC", "TT")))
@@ -196,7 +215,7 @@ def _komi_notice(game: Game, written: float) -> str:
     return ""
 
 
-def _value(node: Any, name: str, default: Any) -> Any:
+def _value(node: Node, name: str, default: Any) -> Any:
     if not text_of(node, name).strip():
         return default
     try:

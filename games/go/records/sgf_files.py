@@ -1,14 +1,15 @@
 """SGF as programs really save it: from bytes to trees of UTF-8 properties, and back."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from sgfmill import sgf, sgf_grammar
 
 from optimistree.games.go.records.sgf_text import decode
 from optimistree.games.go.rules.board import MAX_SIZE, MIN_SIZE
+
+Node: TypeAlias = Any  # sgfmill's. It is the list of its children, so a leaf is false.
 
 MAX_BYTES = 10 * 2**20
 MAX_PARTS = 300_000  # variations, nodes and values; parsing takes time for each
@@ -23,15 +24,41 @@ class SgfError(ValueError):
     """A file is no usable record of Go. The message names the file, the place and the cause."""
 
 
-@dataclass
 class SgfFile:
-    game: Any  # the first, as sgfmill's Sgf_game
-    others: list[Any]  # the rest of a collection, as they were parsed
-    notice: str = ""  # of a guess that was made in reading it
+    """A collection of games, from UTF-8. `notice` tells of a guess that was made in reading it."""
+
+    def __init__(self, content: bytes, name: str, notice: str = "") -> None:
+        try:
+            self._parsed = sgf_grammar.parse_sgf_collection(content)
+        except ValueError as error:
+            fault = with_notice(_fault_in(content) or str(error), notice)
+            raise SgfError(f"{name} cannot be read as SGF: {fault}") from None
+        for tree in self._parsed:
+            tree.sequence[0]["CA"] = [b"UTF-8"]
+        self.name, self.notice = name, notice
+        self._games: dict[int, Any] = {}
+        self.game = self.game_at(0)
+
+    def game_at(self, index: int) -> Any:
+        """As sgfmill's Sgf_game. One with a board that is not supported spoils no other."""
+        if index not in self._games:
+            root = self._parsed[index].sequence[0]
+            if "SZ" in root:
+                root["SZ"] = [b"%d" % _size(root["SZ"][0].decode(), self.name)]
+            self._games[index] = sgf.Sgf_game.from_coarse_game_tree(self._parsed[index])
+        return self._games[index]
+
+    def roots(self) -> list[Node]:
+        """The first node of each game, for its text alone."""
+        return [sgf.Node(tree.sequence[0], self.game.presenter) for tree in self._parsed]
 
     def to_bytes(self) -> bytes:
-        rest = (sgf_grammar.serialise_game_tree(tree, wrap=None) for tree in self.others)
-        return b"".join([self.game.serialise(wrap=None), *rest])
+        return b"".join(
+            self._games[index].serialise(wrap=None)
+            if index in self._games
+            else sgf_grammar.serialise_game_tree(tree, wrap=None)
+            for index, tree in enumerate(self._parsed)
+        )
 
 
 def read_bytes(path: Path) -> bytes:
@@ -46,17 +73,7 @@ def parse_sgf(content: bytes, name: str) -> SgfFile:
     content = _from_first_game(text, name)
     if sum(map(content.count, (b"(", b";", b"["))) > MAX_PARTS:
         raise SgfError(f"{name} is over {MAX_PARTS:,} variations, nodes and values, the limit")
-    try:
-        first, *others = sgf_grammar.parse_sgf_collection(content)
-    except ValueError as error:
-        fault = with_notice(_fault_in(content) or str(error), notice)
-        raise SgfError(f"{name} cannot be read as SGF: {fault}") from None
-    for root in (tree.sequence[0] for tree in (first, *others)):
-        root["CA"] = [b"UTF-8"]
-    root = first.sequence[0]
-    if "SZ" in root:
-        root["SZ"] = [b"%d" % _size(root["SZ"][0].decode(), name)]
-    return SgfFile(sgf.Sgf_game.from_coarse_game_tree(first), others, notice)
+    return SgfFile(content, name, notice)
 
 
 def with_notice(fault: str, notice: str) -> str:
@@ -117,6 +134,6 @@ def _from_first_game(text: str, name: str) -> bytes:
     return ("\n" * text.count("\n", 0, start.end()) + f"(;{text[start.end() :]}").encode()
 
 
-def text_of(node: Any, name: str) -> str:
+def text_of(node: Node, name: str) -> str:
     raw = node.get_raw(name) if node.has_property(name) else b""
     return str(sgf_grammar.text_value(raw).decode())

@@ -1,0 +1,61 @@
+"""The review of one line of a tree. What it finds goes into the tree at once, and lives there."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from optimistree.app.common.options import DEFAULT_MISTAKES
+from optimistree.games.go.records.sgf_files import Node
+from optimistree.games.go.records.tree import GameTree, Line, move_nodes
+from optimistree.games.go.review.mistakes import Evaluations, Mistake, worst_mistakes
+from optimistree.games.go.review.notes import erase_review, note_mistakes, rate, read_review
+
+
+@dataclass(eq=False)
+class Review:
+    tree: GameTree
+    line: Line
+    running: bool = False
+    stopped: bool = False  # every position may have been seen, and yet not looked at again
+
+    @property
+    def evaluations(self) -> Evaluations:
+        return read_review(self.line.nodes)
+
+    @property
+    def complete(self) -> bool:
+        seen_all = len(self.evaluations) > len(self.line.game.moves)
+        return seen_all and not self.running and not self.stopped
+
+    def mistakes(self) -> dict[Node, Mistake]:
+        """By the nodes of their moves, the worst first."""
+        nodes = move_nodes(self.line.nodes)
+        worst = worst_mistakes(self.line.game, self.evaluations, None, DEFAULT_MISTAKES)
+        return {nodes[mistake.number]: mistake for mistake in worst}
+
+    def start(self, keep: Collection[Node]) -> None:
+        """Go on from what is known or, if that is all, start afresh. See `erase_review`."""
+        known = {} if self.complete else self.evaluations
+        erase_review(self.line.nodes, keep)
+        rate(self.line.nodes, known)
+        self.running, self.stopped = True, False
+        self.tree.note_change()
+
+    def add(self, evaluations: Evaluations) -> None:
+        known = self.evaluations
+        rate(self.line.nodes, {n: each for n, each in evaluations.items() if known.get(n) != each})
+
+    def end(self, *, stopped: bool) -> None:
+        self.running, self.stopped = False, stopped
+        if self.evaluations:
+            note_mistakes(self.line.nodes, list(self.mistakes().values()))
+            self.tree.note_change()
+
+
+@dataclass(eq=False)
+class Retry:
+    """Another try at a mistake. The engine gives the `judgement` of the move `tried`."""
+
+    played: Node
+    mistake: Mistake
+    tried: Node | None = None
+    judgement: Mistake | None = None

@@ -106,7 +106,18 @@ class PlayOn(AtNode):
 
 ACTION: TypeAdapter[Any] = TypeAdapter(
     Annotated[
-        NewGame | Load | Plain | Step | GoTo | Choose | Switch | Region | Comment | Here | AtPoint | PlayOn,
+        NewGame
+        | Load
+        | Plain
+        | Step
+        | GoTo
+        | Choose
+        | Switch
+        | Region
+        | Comment
+        | Here
+        | AtPoint
+        | PlayOn,
         Field(discriminator="action"),
     ]
 )
@@ -137,6 +148,8 @@ def act(shared: SharedState, asked: BaseModel, rules: Rules) -> None:
                 shared.file.choose(asked.index)
             case Switch(action="analysing"):
                 shared.analysing = asked.on
+            case Switch(on=True):
+                study.start_review(by_rollouts=not shared.options.network)
             case PlayOn():
                 study.play_on(asked.colour, min(asked.level, top))
             case _:
@@ -152,8 +165,6 @@ def _act_on_study(study: Study, asked: BaseModel) -> None:
             study.go_to(_node(study, asked.target))
         case GoTo():
             study.start_retry(_node(study, asked.target))
-        case Switch(on=True):
-            study.start_review()
         case Switch() if study.review.running:
             study.review.end(stopped=True)
         case Region():

@@ -9,7 +9,7 @@ from typing import Any
 from optimistree.app.common.compiling import exercise_network
 from optimistree.app.web.count import is_counted
 from optimistree.app.web.match import Match, Phase
-from optimistree.app.web.review import Retry, Review
+from optimistree.app.web.review import Attempt, Review
 from optimistree.app.web.shared_state import SharedState
 from optimistree.app.web.study import Region, Study
 from optimistree.app.web.view import describe_search, level_of
@@ -18,8 +18,7 @@ from optimistree.engine.loop.protocol import Pool
 from optimistree.games.go import Analysis, Game, Player, Request
 from optimistree.games.go.records.sgf_files import Node
 from optimistree.games.go.review.mistakes import Evaluation
-from optimistree.games.go.review.retry import judge_retry
-from optimistree.games.go.review.reviewer import Reviewer
+from optimistree.games.go.review.reviewer import Reviewer, judge_retry
 from optimistree.games.go.rules.notation import Side
 
 REPORT_SECONDS, REVIEW_REPORT_SECONDS = 0.15, 0.5
@@ -127,9 +126,9 @@ class EngineThread:
         self._conclude(study, node, region)
         self._finish(lambda: None)
 
-    def _judge(self, retry: Retry, game: Game, tried: Game) -> None:
+    def _judge(self, retry: Attempt, game: Game, tried: Game) -> None:
         player, (_, move) = self._use(game, seconds=None), tried.moves[-1]
-        judgement = judge_retry(player, game, retry.mistake.number, move)
+        judgement = judge_retry(player, game, retry.mistake.number, move, self._is_obsolete)
         self._finish(lambda: setattr(retry, "judgement", judgement))
 
     def _review(self, review: Review) -> None:

@@ -35,7 +35,9 @@ class GameFile:
         return file
 
     @classmethod
-    def opened(cls, content: bytes, name: str, rules: Rules, path: Path | None = None) -> "GameFile":
+    def opened(
+        cls, content: bytes, name: str, rules: Rules, path: Path | None = None
+    ) -> "GameFile":
         """A game against the engine goes on at its own level. `path` is among the saved games."""
         file = cls(parse_sgf(content, name), rules, "" if path else name)
         tree = GameTree(file.sgf, 0, rules)

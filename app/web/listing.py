@@ -47,7 +47,9 @@ def list_games() -> list[Entry]:
     for file, status in _files(games_folder(), SUFFIX):
         with contextlib.suppress(OSError), open(file, "rb") as lines:  # noqa: PTH123
             key = file.name.removesuffix(SUFFIX)
-            entries.append(_parse(lines.readline(), file.name) | {"key": key, "time": status.st_mtime})
+            entries.append(
+                _parse(lines.readline(), file.name) | {"key": key, "time": status.st_mtime}
+            )
     listed = {tuple(entry.get("saved") or ()) for entry in entries}
     for file, status in _files(data_folder("games"), ".sgf"):
         if (file.name, status.st_size) not in listed:

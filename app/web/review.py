@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from optimistree.app.common.options import DEFAULT_MISTAKES
 from optimistree.games.go.records.sgf_files import Node
 from optimistree.games.go.records.tree import GameTree, Line, move_nodes
-from optimistree.games.go.review.mistakes import Evaluations, Mistake, worst_mistakes
+from optimistree.games.go.review.mistakes import Evaluations, Mistake, Retry, worst_mistakes
 from optimistree.games.go.review.notes import erase_review, note_mistakes, rate, read_review
 
 
@@ -32,9 +32,9 @@ class Review:
         worst = worst_mistakes(self.line.game, self.evaluations, None, DEFAULT_MISTAKES)
         return {nodes[mistake.number]: mistake for mistake in worst}
 
-    def start(self, keep: Collection[Node]) -> None:
-        """Go on from what is known or, if that is all, start afresh. See `erase_review`."""
-        known = {} if self.complete else self.evaluations
+    def start(self, keep: Collection[Node], *, afresh: bool) -> None:
+        """Or else go on from what is known. No better line goes that has a node to `keep`."""
+        known = {} if afresh else self.evaluations
         erase_review(self.line.nodes, keep)
         rate(self.line.nodes, known)
         self.running, self.stopped = True, False
@@ -52,10 +52,10 @@ class Review:
 
 
 @dataclass(eq=False)
-class Retry:
+class Attempt:
     """Another try at a mistake. The engine gives the `judgement` of the move `tried`."""
 
     played: Node
     mistake: Mistake
     tried: Node | None = None
-    judgement: Mistake | None = None
+    judgement: Retry | None = None

@@ -90,7 +90,7 @@ def load_shown(path: Path, rules: Rules) -> GameFile | None:
 
 
 def _upgrade(path: Path) -> GameFile:
-    """The first format had the game in the server's file, and earlier ones in a folder beside it."""
+    """Format 1 had the game in the server's file, and earlier ones in a folder beside it."""
     for each in (*path.with_suffix("").glob("*.json"), path):
         with _reading(each):
             file = stored.load_first_format(json.loads(each.read_bytes()))

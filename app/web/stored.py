@@ -68,6 +68,7 @@ def load_first_format(data: Data) -> GameFile:
     if data["reviewed"]:
         study.review.add(evaluations)
         study.review.end(stopped=False)
+        study.by_rollouts = True
     nodes = position_nodes(study.line.nodes)
     study.figures = {nodes[n]: (each.win_rate, each.lead) for n, each in evaluations.items()}
     if study.match:
@@ -85,13 +86,14 @@ def _dump_study(study: Study) -> Data:
         "region": study.region and sorted(study.region),
         "figures": {ids[node]: each for node, each in study.figures.items() if node in ids},
         "review": [ids[review.line.end], review.running, review.stopped],
+        "by_rollouts": study.by_rollouts,
         "match": study.match and _dump_match(study.match),
     }
 
 
 def _load_study(data: Data, tree: GameTree) -> Study:
     study, nodes = Study(tree, data["match"] and _load_match(data["match"], tree)), tree.nodes
-    study.file_end = nodes[data["end"]]
+    study.file_end, study.by_rollouts = nodes[data["end"]], data["by_rollouts"]
     study.region = data["region"] and frozenset((row, column) for row, column in data["region"])
     study.figures = {nodes[int(n)]: (rate, lead) for n, (rate, lead) in data["figures"].items()}
     end, was_running, stopped = data["review"]

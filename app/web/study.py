@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from optimistree.app.common.saves import SavedGame, new_path, today
 from optimistree.app.web.match import Match, Phase
-from optimistree.app.web.review import Retry, Review
+from optimistree.app.web.review import Attempt, Review
 from optimistree.games.go import Record, Verdict
 from optimistree.games.go.player.region import region_around
 from optimistree.games.go.records.record import movers
@@ -36,7 +36,8 @@ class Study:
         self.region: Region = None
         self.figures: dict[Node, tuple[float, float]] = {}  # from searches other than a review's
         self.verdicts: dict[Node, Verdict] = {}
-        self.retry: Retry | None = None
+        self.by_rollouts = False  # whether the latest review had no network
+        self.retry: Attempt | None = None
         self.cursor: Node = None
         self.line = tree.line_to(self.end)
         self.review = Review(tree, self.line)
@@ -98,7 +99,7 @@ class Study:
         node = next((each for each in children(at) if played_in(each) == (side, move)), None)
         self.go_to(self.tree.add_move(at, side, move) if node is None else node)
         if self.retry and self.retry.played.parent is at:
-            self.retry = Retry(self.retry.played, self.retry.mistake, self.cursor)
+            self.retry = Attempt(self.retry.played, self.retry.mistake, self.cursor)
 
     def answer(self, move: Move, resigns: bool) -> None:
         """The engine's move. A person who is looking elsewhere is left there."""
@@ -153,19 +154,22 @@ class Study:
         self.match = Match(self.tree, node, saved, is_main=False, given=len(game.moves))
         self.go_to(node, node)
 
-    def start_review(self) -> None:
-        if not self.review.running:
-            if self.review.line.end is not self.line.end:
-                self.review = Review(self.tree, self.line)
-            self.review.start(keep={self.file_end, self.match and self.match.node})
-            self.retry = None
+    def start_review(self, by_rollouts: bool) -> None:
+        """Go on with a stopped one, unless there was no network then and there is one now."""
+        if self.review.running:
+            return
+        if self.review.line.end is not self.line.end:
+            self.review = Review(self.tree, self.line)
+        afresh = self.review.complete or (self.by_rollouts and not by_rollouts)
+        self.review.start({self.file_end, self.match and self.match.node}, afresh=afresh)
+        self.retry, self.by_rollouts = None, by_rollouts
 
     def start_retry(self, node: Node) -> None:
         mistake = self.review.mistakes().get(node)
         if mistake is None or node.parent is None:
             raise ValueError("that move is no longer among the mistakes")
         self.go_to(node.parent, self.review.line.end)
-        self.retry = Retry(node, mistake)
+        self.retry = Attempt(node, mistake)
 
     def _show(self, node: Node) -> None:
         if node is not self.cursor:
@@ -186,8 +190,8 @@ class Study:
         present, review = self.tree.ids, self.review
         if self.match and self.match.node not in present:
             self.match = None
-        while self.file_end not in present:
-            self.file_end = self.file_end.parent
+        if self.file_end not in present:
+            self.file_end = leaf_below(self.tree.root)
         if not review.running or review.line.end not in present:
             end = review.line.end if review.line.end in present else self.end
             self.review = Review(self.tree, self.tree.line_to(end), stopped=review.stopped)

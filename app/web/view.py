@@ -123,6 +123,7 @@ def _review(study: Study) -> Data:
         ],
         "reviewing": review.running,
         "reviewed": shown.complete,
+        "by_rollouts": study.by_rollouts,
         "progress": [len(shown.evaluations), len(shown.line.game.moves) + 1],
         "retry": retry
         and {

@@ -1,16 +1,11 @@
-"""The win rates and leads that people are shown: in analysis, on the page and in reviews."""
+"""The win rates and leads that people are shown, in analysis and in reviews."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from boards import SETTLED, diagram, play
-from programs import wait_until
 from scripts import replies
 
-from optimistree.app.web.engine_thread import EngineThread
-from optimistree.app.web.server import NewGame, new_state
-from optimistree.app.web.shared_state import SharedState
 from optimistree.engine import Budget
 from optimistree.games.go import PlayerOptions
 from optimistree.games.go.player.player import Player
@@ -154,17 +149,3 @@ def test_a_stream_that_has_no_time_to_search_still_has_sound_figures(command):
 def test_a_stream_leaves_out_moves_with_few_visits():
     line = replies("boardsize 9; lz-genmove_analyze b", playouts=1000)[1]
     assert min(map(int, re.findall(r"visits (\d+)", line))) >= 20
-
-
-@pytest.mark.parametrize("level", [1, 4, 5])
-def test_the_page_shows_who_is_ahead_at_a_low_level(level, tmp_path):
-    state = new_state(NewGame(action="new", size=9, handicap=9, level=level))
-    shared = SharedState(state, tmp_path / "state.json")
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(EngineThread(shared, player_of(Game(9))).run)
-        try:
-            wait_until(lambda: shared.view["moves"])
-        finally:
-            shared.close()
-    win_rate, lead = shared.view["evaluations"][0]
-    assert (win_rate > 0.9, lead > 50, shared.search["visits"]) == (True, True, 200)

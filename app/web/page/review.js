@@ -9,7 +9,7 @@ const loss = (mistake) => `${percent(Math.max(mistake.win_rate_lost, 0))} and ${
 function buttonText() {
   const [seen, all] = state.progress;
   if (state.reviewing) return `Stop (${seen < all ? `${seen} of ${all}` : "confirming"})`;
-  if (state.reviewed) return "Review again";
+  if (state.reviewed || (seen && state.network && state.by_rollouts)) return "Review again";
   return state.is_main && seen ? "Go on reviewing" : `Review ${state.is_main ? "game" : "this line"}`;
 }
 
@@ -27,6 +27,7 @@ export function drawReview() {
   const figures = (each) => `−${percent(each.win_rate_lost)}, −${points(each)} pts`;
   list($("mistakes"), state.mistakes.map((each) => ({ ...each, figures: figures(each) })), drawMistake);
   $("faultless").hidden = !state.reviewed || state.mistakes.length > 0;
+  $("outdated").hidden = !state.network || !state.by_rollouts;
   const { bytes, share } = state.download;
   $("rough").hidden = Boolean(state.network);
   $("download").textContent = share === null ? `Get a network (${Math.round(bytes / 1e6)} MB)` : `Downloading: ${percent(share)}`;
@@ -43,6 +44,7 @@ export function describeMistake() {
   if (awaitsRetry()) return `Find a better move for ${SIDES[mistake.side]} than ${mistake.move}.`;
   if (!tried) return "";
   if (!judgement) return "Judging your move…";
-  const verdict = judgement.move === judgement.better[0] ? "is the engine's choice" : `loses ${loss(judgement)}`;
+  const measured = `${judgement.is_mistake ? "is a mistake too" : "is good"}: it loses ${loss(judgement)}`;
+  const verdict = judgement.move === judgement.better[0] ? "is the engine's choice" : measured;
   return `${judgement.move} ${verdict}. In the game, ${mistake.move} lost ${loss(mistake)}.`;
 }

@@ -15,7 +15,7 @@ TERRITORY = {"TB": 1, "TW": -1}
 
 
 def marks_of(node: Node) -> list[dict[str, Any]]:
-    """Each has a `kind` and is `at` a point. A label has a `text`, and a stroke goes `to` a point."""
+    """Each has a `kind`, and is `at` a point. A label has a `text`; a stroke goes `to` another."""
     return [
         *({"kind": kind, "at": at} for name, kind in SHAPES.items() for at in _read(node, name)),
         *({"kind": "label", "at": at, "text": text} for at, text in _read(node, "LB")),

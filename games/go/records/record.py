@@ -129,7 +129,9 @@ def terms_of(root: Node, name: str, rules: Rules, notice: str = "") -> Record:
     game.placed_handicap = handicap if 2 <= handicap < game.size**2 else 0
     names: dict[Side, str] = {"b": text_of(root, "PB"), "w": text_of(root, "PW")}
     result, date = text_of(root, "RE"), text_of(root, "DT")
-    return Record(game, names, result, date, notice=f"{notice} {_komi_notice(game, written)}".strip())
+    return Record(
+        game, names, result, date, notice=f"{notice} {_komi_notice(game, written)}".strip()
+    )
 
 
 def movers(node: Node) -> list[Side]:

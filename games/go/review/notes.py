@@ -38,7 +38,9 @@ _RATING = (
     r"Black wins [\d.]+%, (?:[BW]\+[\d.]+|0)\."
     r"(?: SBKV was (?P<SBKV>.*?)\.)?(?: SBKS was (?P<SBKS>.*?)\.)?"
 )
-_LOSS = r"(?:Move \d+: )?(?:Black|White) \w+ loses -?\d+% of win rate and [\d.]+ points\. Better: \w+\."
+_LOSS = (
+    r"(?:Move \d+: )?(?:Black|White) \w+ loses -?\d+% of win rate and [\d.]+ points\. Better: \w+\."
+)
 _NOTE = re.compile(rf"(?m)(?:\n\n?|\A)(?:(?P<rating>{_RATING})|{_LOSS}|Reviewed by optimistree\.)$")
 _BETTER = "Better than {}."
 _STORED: TypeAdapter[list[Evaluation]] = TypeAdapter(

@@ -32,7 +32,7 @@ class EngineThread:
     def __init__(self, shared: SharedState, pool: Pool | Future[Pool]) -> None:
         self._shared, self._pool = shared, pool
         self._player = Player(Game(9), shared.options, pool=pool)
-        self._match, self._matches = shared.study.match, 0
+        self._match = shared.study.match
         self._task: _Task = ()
         self._start: tuple[float, int] | None = None  # the time and visits of its first report
         self._due = 0.0  # the time for its next report
@@ -68,7 +68,7 @@ class EngineThread:
         if study.cursor not in study.verdicts and is_counted(study):
             return self._count, study, study.cursor, study.shown
         if retry and retry.tried is study.cursor and retry.judgement is None:
-            return self._judge, retry, study.review.line.game, study.shown
+            return self._judge, retry, study.review.line.game
         if study.review.running:
             return self._review, study.review
         if shared.analysing:
@@ -95,9 +95,8 @@ class EngineThread:
 
     def _take_match(self, match: Match) -> None:
         """A new player has a new seed. With the old one, a low level would repeat its game."""
-        options = replace(self._shared.options, network=self._player.options.network)
-        self._match, self._matches = match, self._matches + 1
-        seed = None if options.seed is None else options.seed + self._matches
+        self._match, options = match, self._player.options
+        seed = None if options.seed is None else options.seed + 1
         self._player = Player(Game(9), replace(options, seed=seed), pool=self._pool)
 
     def _use(self, game: Game, **changes: Any) -> Player:
@@ -124,11 +123,11 @@ class EngineThread:
         budget = Budget(seconds=ANALYSIS_SECONDS, watch=lambda: self._watch(node))
         self._use(game).study(side, budget, region=region)
         self._conclude(study, node, region)
-        self._finish(lambda: None)
+        self._finish(lambda: None)  # to save the figures
 
-    def _judge(self, retry: Attempt, game: Game, tried: Game) -> None:
-        player, (_, move) = self._use(game, seconds=None), tried.moves[-1]
-        judgement = judge_retry(player, game, retry.mistake.number, move, self._is_obsolete)
+    def _judge(self, retry: Attempt, game: Game) -> None:
+        player = self._use(game, seconds=None)
+        judgement = judge_retry(player, game, retry.mistake.number, retry.move, self._is_obsolete)
         self._finish(lambda: setattr(retry, "judgement", judgement))
 
     def _review(self, review: Review) -> None:

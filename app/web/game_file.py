@@ -24,6 +24,8 @@ class GameFile:
     key: str = field(default_factory=unique_name)
     index: int = 0  # of the game that is shown
     studies: dict[int, Study] = field(default_factory=dict)
+    # The sizes of the saved games that it holds, by their names. One that has grown holds more.
+    saved_games: dict[str, int] = field(default_factory=dict)
     on_disk: bytes | None = None  # as it was last stored
 
     @classmethod
@@ -45,6 +47,7 @@ class GameFile:
         saved = saved_game(replace(tree.terms, game=line.game), path, content)
         is_match = saved.level is not None and not line.fault
         file.studies[0] = Study(tree, Match(tree, line.end, saved, True) if is_match else None)
+        file.saved_games = {path.name: len(content)} if path else {}
         return file
 
     @property
@@ -66,9 +69,9 @@ class GameFile:
     @property
     def is_blank(self) -> bool:
         """A new game in which nothing was done is not worth a place in the list."""
-        root = self.study.tree.root
-        is_new = not self.name and self.study.match is not None
-        return is_new and not len(root) and not root.has_property("C")
+        study, root = self.study, self.study.tree.root
+        set_up = study.match is None and study.shown.stones.any()
+        return not (self.name or set_up or len(root) or root.has_property("C"))
 
     def choose(self, index: int) -> None:
         if not 0 <= index < len(self.titles):

@@ -25,7 +25,7 @@ def games_folder() -> Path:
 
 
 def entry_of(file: GameFile) -> Entry:
-    study, match = file.study, file.study.match
+    study = file.study
     game, review = study.tree.line_to(study.end).game, study.review
     return {
         "name": file.name,
@@ -36,8 +36,7 @@ def entry_of(file: GameFile) -> Entry:
         "games": len(file.titles),
         "playing": study.live_match is not None,
         "review": "complete" if review.complete else "partial" if review.evaluations else "",
-        # The saved game that this one stands for, while that has not grown in a terminal.
-        "saved": match and [match.saved.path.name, len(match.saved.on_disk or b"")],
+        "saved_games": file.saved_games,
     }
 
 
@@ -50,7 +49,7 @@ def list_games() -> list[Entry]:
             entries.append(
                 _parse(lines.readline(), file.name) | {"key": key, "time": status.st_mtime}
             )
-    listed = {tuple(entry.get("saved") or ()) for entry in entries}
+    listed = {each for entry in entries for each in entry.pop("saved_games", {}).items()}
     for file, status in _files(data_folder("games"), ".sgf"):
         if (file.name, status.st_size) not in listed:
             with contextlib.suppress(OSError), open(file, "rb") as sgf:  # noqa: PTH123

@@ -8,6 +8,7 @@ from optimistree.games.go.records.sgf_files import Node
 from optimistree.games.go.records.tree import GameTree, Line, move_nodes
 from optimistree.games.go.review.mistakes import Evaluations, Mistake, Retry, worst_mistakes
 from optimistree.games.go.review.notes import erase_review, note_mistakes, rate, read_review
+from optimistree.games.go.rules.notation import Move
 
 
 @dataclass(eq=False)
@@ -17,9 +18,8 @@ class Review:
     running: bool = False
     stopped: bool = False  # every position may have been seen, and yet not looked at again
 
-    @property
-    def evaluations(self) -> Evaluations:
-        return read_review(self.line.nodes)
+    def __post_init__(self) -> None:
+        self.evaluations = read_review(self.line.nodes)
 
     @property
     def complete(self) -> bool:
@@ -28,20 +28,20 @@ class Review:
 
     def mistakes(self) -> dict[Node, Mistake]:
         """By the nodes of their moves, the worst first."""
-        nodes = move_nodes(self.line.nodes)
         worst = worst_mistakes(self.line.game, self.evaluations, None, DEFAULT_MISTAKES)
+        nodes = move_nodes(self.line.nodes) if worst else []
         return {nodes[mistake.number]: mistake for mistake in worst}
 
     def start(self, keep: Collection[Node], *, afresh: bool) -> None:
         """Or else go on from what is known. No better line goes that has a node to `keep`."""
-        known = {} if afresh else self.evaluations
+        self.evaluations = {} if afresh else self.evaluations
         erase_review(self.line.nodes, keep)
-        rate(self.line.nodes, known)
+        rate(self.line.nodes, self.evaluations)
         self.running, self.stopped = True, False
         self.tree.note_change()
 
     def add(self, evaluations: Evaluations) -> None:
-        known = self.evaluations
+        known, self.evaluations = self.evaluations, self.evaluations | evaluations
         rate(self.line.nodes, {n: each for n, each in evaluations.items() if known.get(n) != each})
 
     def end(self, *, stopped: bool) -> None:
@@ -53,9 +53,10 @@ class Review:
 
 @dataclass(eq=False)
 class Attempt:
-    """Another try at a mistake. The engine gives the `judgement` of the move `tried`."""
+    """Another try at a mistake. The engine gives the `judgement` of the `move` in the node `tried`."""
 
     played: Node
     mistake: Mistake
     tried: Node | None = None
+    move: Move = None
     judgement: Retry | None = None

@@ -56,7 +56,7 @@ def load(key: str, rules: Rules) -> GameFile:
         entry, data = map(json.loads, content.splitlines())
         _check_format(entry, path)
         file = stored.load_file(data, key)
-    file.on_disk = content
+        file.saved_games, file.on_disk = entry["saved_games"], content
     return file
 
 
@@ -101,6 +101,8 @@ def _upgrade(path: Path) -> GameFile:
 
 def _write(file: GameFile) -> str:
     """If another server has changed the game, go on in a copy, and return a notice."""
+    if (match := file.study.match) and match.saved.on_disk:
+        file.saved_games[match.saved.path.name] = len(match.saved.on_disk)
     lines = {"format": FORMAT} | entry_of(file), stored.dump_file(file)
     content, notice = "".join(f"{json.dumps(line)}\n" for line in lines).encode(), ""
     games_folder().mkdir(parents=True, exist_ok=True)

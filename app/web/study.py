@@ -97,9 +97,10 @@ class Study:
             return self.go_to(self.match.node)
         at, side = self.cursor, self.side
         node = next((each for each in children(at) if played_in(each) == (side, move)), None)
-        self.go_to(self.tree.add_move(at, side, move) if node is None else node)
-        if self.retry and self.retry.played.parent is at:
-            self.retry = Attempt(self.retry.played, self.retry.mistake, self.cursor)
+        self.shown.copy().play(side, move)  # a file's own move may be illegal too
+        self.go_to(node := self.tree.add_move(at, side, move) if node is None else node)
+        if (retry := self.retry) and retry.played.parent is at and retry.mistake.side == side:
+            self.retry = Attempt(retry.played, retry.mistake, node, move)
 
     def answer(self, move: Move, resigns: bool) -> None:
         """The engine's move. A person who is looking elsewhere is left there."""

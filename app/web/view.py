@@ -108,7 +108,7 @@ def _ranks(options: PlayerOptions) -> list[str]:
     if not options.playouts:
         return [level.rank for level in levels]
     units = ("visits" if level.network else "playouts" for level in levels)
-    return [f"{options.playouts:,} {unit} a move, by --playouts" for unit in units]
+    return [f"{options.playouts:,} {unit} a move" for unit in units]
 
 
 def _review(study: Study) -> Data:

@@ -9,7 +9,7 @@ let sending = Promise.resolve();
 let events = null;
 
 function receive(latest) {
-  if (latest.run === state.run && latest.serial < state.serial) return;
+  if (latest.run === state.run && latest.serial <= state.serial) return;
   const before = state;
   state = latest;
   listeners.onState(before);

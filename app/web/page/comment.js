@@ -6,15 +6,15 @@ import { showError } from "./panel.js";
 
 const unsent = new Map(); // requests that the server has not taken yet, by their game and node
 const keyOf = ({ game, node }) => `${game} ${node}`;
-let shown = null;
+let shown = {};
 let busy = false;
 
+// Someone who is typing stays at their node, even if the engine moves meanwhile.
 export function drawComment() {
+  if (document.hasFocus() && document.activeElement === $("comment") && shown.game === state.game) return;
   shown = { game: state.game, node: state.node };
   const text = unsent.get(keyOf(shown))?.text ?? state.comment;
-  // The server turns tabs into spaces, and setting the text would move the caret.
-  if ($("comment").value.replaceAll("\t", " ") !== text.replaceAll("\t", " ")) $("comment").value = text;
-  $("comment").placeholder = state.heading || "Comment";
+  if ($("comment").value !== text) $("comment").value = text; // which scrolls it to the top
 }
 
 function sendComment(key) {
@@ -44,6 +44,7 @@ $("comment").addEventListener("input", ({ target }) => {
 $("comment").addEventListener("blur", () => {
   const request = unsent.get(keyOf(shown));
   if (request) send("api/act", () => JSON.stringify(request));
+  drawComment();
 });
 addEventListener("pagehide", () => {
   for (const request of unsent.values()) navigator.sendBeacon("api/act", JSON.stringify(request));

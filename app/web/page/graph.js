@@ -34,7 +34,7 @@ export function drawGraph(live) {
 function drawLegend(evaluations, scale) {
   const earlier = state.match?.node === state.node ? evaluations[state.cursor - 1] : null;
   const [rate, lead] = evaluations[state.cursor] ?? earlier ?? [null, null];
-  $("win-rate").textContent = `Black's win rate ${rate === null ? "" : percent(rate)}`;
+  $("win-rate").textContent = `Black's win rate ${rate === null ? "" : percent(rate) + (state.network ? "" : ", roughly")}`;
   $("lead").textContent = `Score ${lead === null ? "" : score(lead)} ${scale ? `(scale ±${scale})` : ""}`;
 }
 

@@ -18,7 +18,7 @@ export function listen({ nextStone, choose }) {
   function aim(at, framed) {
     [point, aimed] = [at?.every((line) => line < state.size) ? at : null, framed];
     drawPointer(point, point && !stoneAt(point) ? nextStone() : null, aimed);
-    say($("hint"), point && aimed && touched ? `Tap ${nameOf(point)} again to put a stone there.` : "");
+    say($("hint"), point && aimed && touched ? `Tap ${nameOf(point)} again to confirm.` : "");
   }
 
   board.addEventListener("pointerdown", (event) => (touched = event.pointerType === "touch"));

@@ -80,7 +80,7 @@ export function drawPanel() {
   drawPlayers();
   drawButtons();
   drawTerms();
-  say($("status"), status());
+  say($("status"), [state.heading, status()].filter(Boolean).join(": "));
   say($("warning"), state.warning);
   $("compiling").hidden = !state.compiling;
   $("number").textContent = `Move ${state.cursor} of ${state.moves.length}`;

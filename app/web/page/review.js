@@ -24,7 +24,7 @@ export function drawReview() {
   $("reviewing").textContent = buttonText();
   press("reviewing", state.reviewing);
   enable("reviewing", state.moves.length > 0 || state.reviewing);
-  const figures = (each) => `−${percent(each.win_rate_lost)}, −${points(each)} pts`;
+  const figures = (each) => `${percent(each.win_rate_lost)}, ${points(each)} pts`;
   list($("mistakes"), state.mistakes.map((each) => ({ ...each, figures: figures(each) })), drawMistake);
   $("faultless").hidden = !state.reviewed || state.mistakes.length > 0;
   $("outdated").hidden = !state.network || !state.by_rollouts;
@@ -35,12 +35,12 @@ export function drawReview() {
 }
 
 export const awaitsRetry = () => state.retry?.mistake.number === state.cursor + 1;
+export const mistakeShown = () => (awaitsRetry() ? null : state.mistakes.find(({ node }) => node === state.node));
 
 // The status line at a mistake, or during a retry. Otherwise "".
 export function describeMistake() {
-  const here = state.mistakes.find(({ node }) => node === state.node);
+  const [here, { mistake, tried, judgement }] = [mistakeShown(), state.retry ?? {}];
   if (here) return `${SIDES[here.side]} ${here.move} lost ${loss(here)}. Better: ${here.better[0]}.`;
-  const { mistake, tried, judgement } = state.retry ?? {};
   if (awaitsRetry()) return `Find a better move for ${SIDES[mistake.side]} than ${mistake.move}.`;
   if (!tried) return "";
   if (!judgement) return "Judging your move…";

@@ -2,6 +2,7 @@
 
 import { state } from "./api.js";
 import { $, compact, counted, html, other, percent } from "./dom.js";
+import { mistakeShown } from "./review.js";
 import { cells, disc, label, pointOf, sideOf, square, stoneAt } from "./shapes.js";
 
 const [LINE_SHOWN, CANDIDATES_LISTED] = [8, 5];
@@ -33,7 +34,7 @@ function drawHints() {
   const candidates = (!state.count && search?.candidates) || [];
   const line = candidates.find(({ move }) => move === previewed)?.line;
   const hints = line ? drawLine(line, search.side) : drawCandidates(candidates);
-  const better = state.mistakes.find(({ node }) => node === state.node)?.better[0];
+  const better = mistakeShown()?.better[0];
   if (better && better !== "pass") hints.push(disc(pointOf(better), 0.4, "better"));
   $("hints").replaceChildren(...hints);
 }

@@ -3,7 +3,7 @@
 import { state } from "./api.js";
 import { $, svg } from "./dom.js";
 
-const [COLUMNS, ROWS] = [12, 4];
+const [COLUMNS, ROWS] = [10, 4];
 
 function drawEdge({ at: [x, y], from, on_line }) {
   const d = `M${from}V${Math.max(from[1], y - 1)}L${x} ${y}`;

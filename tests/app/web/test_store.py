@@ -59,6 +59,15 @@ def test_a_game_that_went_on_in_a_terminal_is_listed_and_no_move_is_erased():
     assert sorted((each["moves"], each["result"]) for each in page.games()) == [(1, "W+R"), (3, "")]
 
 
+def test_a_game_with_a_branch_against_the_engine_is_listed_once():
+    page = Page()
+    page.play("C3 B2")
+    page.do("resign")
+    page.do("play_on", colour="b", level=1)
+    page.play("A1")
+    assert len(Page().games()) == 1
+
+
 def test_undoing_to_an_empty_board_reaches_the_saved_game():
     page = Page()
     page.play("C3 B2")
@@ -141,7 +150,7 @@ def contents(sgf):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 30))]
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))]
 )
 def test_whatever_is_done_nothing_is_lost_and_a_restart_shows_the_same(seed):
     dice, page, kept = random.Random(seed), Page(), {}

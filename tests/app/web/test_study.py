@@ -99,7 +99,9 @@ def test_a_record_that_goes_wrong_keeps_its_warning_and_is_saved_whole():
     page = opened("(;SZ[5];B[cc];W[bb](;B[bb];W[aa])(;B[dd]))")
     page.do("step", number=-1)
     assert (len(page["moves"]), "move 3, by Black" in Page()["warning"]) == (2, True)
-    page.play("B4 D2")
+    page.play("B4")
+    assert "occupied" in page.ask("play", point="B4").text
+    page.play("D2")
     assert (page["warning"], tree(page)) == ("", ";B[cc];W[bb](;B[bb];W[aa])(;B[dd])")
 
 

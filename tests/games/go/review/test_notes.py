@@ -15,8 +15,9 @@ FOUND = {
 }
 # As the first release wrote it.
 FIRST = b"""(;FF[4]C[Black wins 90.0%, B+8.1.\n\nReviewed by optimistree.
-Move 1: Black C3 loses 70% of win rate and 6.3 points. Better: A1.]CA[UTF-8]SBKS[8.10]SBKV[90.00]
-SZ[5](;B[cc]C[Black wins 20.0%, B+1.8.\n\nBlack C3 loses 70% of win rate and 6.3 points. Better: A1.]
+Move 1: Black C3 loses 70% of win rate and 6.3 points. Better: A1.]CA[UTF-8]
+SBKS[8.10]SBKV[90.00]SZ[5]
+(;B[cc]C[Black wins 20.0%, B+1.8.\n\nBlack C3 loses 70% of win rate and 6.3 points. Better: A1.]
 SBKS[1.80]SBKV[20.00];C[Black wins 90.0%, B+1.8.]SBKS[1.80]SBKV[90.00]W[bb])
 (;B[ae]C[Better than C3.];W[ad]))"""
 

@@ -74,7 +74,8 @@ def _parse(line: bytes, name: str) -> Entry:
 
 def _skim(text: str) -> Entry:
     """Of a saved game, which is one line with no comments. Parsing thousands would take seconds."""
-    found = {name: value[:LONGEST_TITLE] for name, value in _PROPERTY.findall(text)}
+    root = text[: text.find(";", len("(;"))]
+    found = {name: value[:LONGEST_TITLE] for name, value in _PROPERTY.findall(root)}
     return {
         "players": f"{found.get('PB', 'Black')} vs {found.get('PW', 'White')}",
         "size": found.get("SZ", 19),

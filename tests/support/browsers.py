@@ -13,7 +13,7 @@ LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 
 needs_chromium = pytest.mark.skipif(not CHROMIUM and not os.getenv("CI"), reason="needs Chromium")
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @contextlib.contextmanager

@@ -28,7 +28,7 @@ def contents(page):
         if not any(comment.startswith("Better than") for comment in comments):
             found.add(("move", moves))
         found |= {("comment", moves, word) for word in comments[-1].split() if word[0] == "#"}
-        if node.has_property("OTEV"):
+        if node.has_property("OTEV") and not node.has_property("PL"):  # that can be changed
             found.add(("review", moves))
     return found
 
@@ -74,6 +74,8 @@ def test_no_move_comment_or_review_is_lost(visit, seed):
                     # Refuse to replace a review, and agree to all else.
                     page.add_init_script("confirm = (text) => !text.startsWith('Replace')")
                     open_file(page, GAME, "mine.sgf")
+                    page.click("#reviewing")
+                    expect(page.locator("#reviewing")).to_have_text("Review again")
                 page.reload()
                 expect(page.locator("#status")).not_to_be_empty()
                 expect(page.locator("#compiling")).to_be_hidden()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from optimistree.engine import Budget
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.loop.shared_files import SharedFile
+from optimistree.engine.puct.details import mean_details
 from optimistree.engine.puct.search import PUCT, Choice
 from optimistree.games.go.network.evaluator import LEAD, SCORE, SCORE_SQUARE, WIN, NetworkGo
 from optimistree.games.go.network.network import best_batch, load_network
@@ -24,7 +25,7 @@ from optimistree.games.go.player.search import Chosen, GoSearch, Root, Technique
 from optimistree.games.go.player.values import Z
 from optimistree.games.go.rules.board import PASS
 from optimistree.games.go.rules.game import Game
-from optimistree.games.go.rules.notation import SIDE_NAMES, Side
+from optimistree.games.go.rules.notation import SIDE_NAMES, Move, Side
 
 CENTRE_SHARE = 0.8  # of the expected score; the rest keeps a side that is behind fighting
 PASS_PRIOR = 0.3  # once nothing is left to play, so that the search finds out if a pass is safe
@@ -39,11 +40,13 @@ STANDARD_ERROR = 0.015  # of a win rate: the network's own, which visits do litt
 class NetworkSearch(GoSearch):
     tree: PUCT
 
-    def __init__(self, options: PlayerOptions, techniques: Techniques, game: Game, seed: int) -> None:
+    def __init__(
+        self, options: PlayerOptions, techniques: Techniques, game: Game, seed: int
+    ) -> None:
         assert options.network is not None
         path, size, device = Path(options.network).resolve(), game.size, options.device
-        batch = best_batch(load_network(path), size, device)
-        self._go = NetworkGo(size, SharedFile.of(path), device, batch)
+        file = SharedFile(load_network(path).digest, path)
+        self._go = NetworkGo(size, file, device, best_batch(size, device))
         self.options, self._seed = options, seed
         self._settings = techniques.puct._replace(score_scale=size)
         self.tree = PUCT(self._go.shape, settings=self._settings, memory=int(options.memory))
@@ -62,9 +65,7 @@ class NetworkSearch(GoSearch):
         cleanup = root.cleanup and game.rules.agreement
         terms = game.rules, game.compensation_with(side), cleanup, bool(root.restrictions)
         barred = barred_by(game, root.restrictions)
-        self._position = position_of(
-            game, side, barred=barred, cleanup=cleanup, seed=self._seed
-        )
+        self._position = position_of(game, side, barred=barred, cleanup=cleanup, seed=self._seed)
         if terms != self._terms or root.restrictions:
             self.tree.clear()
         self._terms = terms
@@ -120,6 +121,12 @@ class NetworkSearch(GoSearch):
         analysis = self.analysis(most, least)
         assert analysis is not None
         return analysis
+
+    def ownership_after(self, move: Move) -> NDArray[np.float64]:
+        graph, game = self.tree.graph, self.root.game
+        slot = self.tree.actions().tolist().index(game.point_of(move))
+        child = graph.edges[graph.nodes[graph.state[0]["root"]]["first"] + slot]["child"]
+        return mean_details(graph, int(child)).reshape(game.size, game.size) / 127
 
     def count(self, game: Game, pool: Pool) -> Verdict:
         """By the ownership with each side to move."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from optimistree.engine import UCT, Budget, Choice, InlinePool, drive
 from optimistree.engine.loop.protocol import Pool
@@ -15,8 +16,9 @@ from optimistree.games.go.player.evaluator import SETTINGS, Go
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import area_komi, position_of
 from optimistree.games.go.player.rollout_analysis import FEWEST_FOR_A_MOVE, FEWEST_IN_ALL, Figures
-from optimistree.games.go.player.search import Chosen, GoSearch, Root, Techniques
 from optimistree.games.go.player.scoring import Verdict, estimate_count
+from optimistree.games.go.player.search import Chosen, GoSearch, Root, Techniques
+from optimistree.games.go.player.sums import averages
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, other
 
@@ -57,7 +59,8 @@ class RolloutSearch(GoSearch):
         self.root, self._ending, self._area_komi, self._settled = root, ending, komi, False
         self._reusable = self._techniques.tree_reuse and not root.restrictions
         self.tree.reseed(self._seed, len(game.moves))
-        position = position_of(game, root.side, ending and ending.focus, root.restrictions)
+        focus = ending.focus if ending else None
+        position = position_of(game, root.side, focus, root.restrictions)
         self._position = position._replace(komi=np.array([komi], float))
 
     def prepare_move(self, root: Root, seconds: float) -> None:
@@ -113,6 +116,10 @@ class RolloutSearch(GoSearch):
         search.go_to(self.root, self._ending)
         search.run(self._inline, Budget(rollouts=FEWEST_IN_ALL))
         return search.full_analysis(most, least, pool)
+
+    def ownership_after(self, move: Move) -> NDArray[np.float64]:
+        """Rollouts sum their ownership over all first moves."""
+        return averages(self.tree.sums).ownership[self.root.game.points]
 
     def count(self, game: Game, pool: Pool) -> Verdict:
         return estimate_count(game, read=game.rules.agreement)

@@ -42,7 +42,7 @@ def entry_of(file: GameFile) -> Entry:
 
 def list_games() -> list[Entry]:
     """The latest first. Each has the `key` that opens it, and the `time` of its last change."""
-    entries = []
+    entries: list[Entry] = []
     for file, status in _files(games_folder(), SUFFIX):
         with contextlib.suppress(OSError), open(file, "rb") as lines:  # noqa: PTH123
             key = file.name.removesuffix(SUFFIX)

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from optimistree.app.common.options import DEFAULT_MISTAKES
 from optimistree.games.go.records.sgf_files import Node
 from optimistree.games.go.records.tree import GameTree, Line, move_nodes
-from optimistree.games.go.review.mistakes import Evaluations, Mistake, Retry, worst_mistakes
+from optimistree.games.go.review.mistakes import (
+    Evaluations,
+    Mistake,
+    Retry,
+    suspects,
+    worst_mistakes,
+)
 from optimistree.games.go.review.notes import erase_review, note_mistakes, rate, read_review
 from optimistree.games.go.rules.notation import Move
 
@@ -23,8 +29,11 @@ class Review:
 
     @property
     def complete(self) -> bool:
-        seen_all = len(self.evaluations) > len(self.line.game.moves)
-        return seen_all and not self.running and not self.stopped
+        """A file does not say that its review was stopped, but its evaluations may show it."""
+        game, known = self.line.game, self.evaluations
+        if self.running or self.stopped or len(known) <= len(game.moves):
+            return False
+        return not (all(each.rough for each in known.values()) and suspects(game, known, None))
 
     def mistakes(self) -> dict[Node, Mistake]:
         """By the nodes of their moves, the worst first."""
@@ -53,7 +62,7 @@ class Review:
 
 @dataclass(eq=False)
 class Attempt:
-    """Another try at a mistake. The engine gives the `judgement` of the `move` in the node `tried`."""
+    """Another try at a mistake: a `move`, in the node `tried`, and the engine's `judgement`."""
 
     played: Node
     mistake: Mistake

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from optimistree.engine import UCT, Budget, Settings
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.puct.search import DEFAULTS, PUCT
@@ -13,7 +16,7 @@ from optimistree.games.go.player.analysis import Analysis
 from optimistree.games.go.player.evaluator import SETTINGS
 from optimistree.games.go.player.options import PlayerOptions
 from optimistree.games.go.player.position import Restriction
-from optimistree.games.go.player.scoring import Verdict
+from optimistree.games.go.player.scoring import Mask, Verdict
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Move, Side
 
@@ -35,6 +38,7 @@ class Root:
     side: Side
     restrictions: Sequence[Restriction] = ()
     cleanup: bool = False  # whether dead stones are to be captured before a pass
+    region: Mask | None = None  # if there is one, `game` may have a frame around it
 
 
 class Chosen(NamedTuple):
@@ -53,6 +57,10 @@ class GoSearch(abc.ABC):
 
     def warm_up(self, pool: Pool) -> None:  # noqa: B027
         """Do what is slow only the first time."""
+
+    def forget(self) -> None:
+        """Have the next search start from nothing."""
+        self.tree.clear()
 
     @abc.abstractmethod
     def go_to(self, root: Root) -> None: ...
@@ -80,6 +88,10 @@ class GoSearch(abc.ABC):
     @abc.abstractmethod
     def full_analysis(self, most: int, least: int, pool: Pool) -> Analysis:
         """The same, after as much more search as it needs."""
+
+    @abc.abstractmethod
+    def ownership_after(self, move: Move) -> NDArray[np.float64]:
+        """As `Analysis.ownership`, for a candidate that has visits."""
 
     @abc.abstractmethod
     def count(self, game: Game, pool: Pool) -> Verdict:

@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 from programs import run
@@ -73,3 +74,18 @@ def test_a_wrong_record_says_how_to_review_its_sound_part(game):
         in review(game).stderr
     )
     assert "The review of 2 moves" in review(game, "--until=2").stdout
+
+
+@pytest.mark.slow
+def test_a_folder_is_reviewed_but_for_bad_files_and_earlier_reviews(game):
+    game.with_name("bad.sgf").write_text("(;SZ[5];B[cc];W[cc])")
+    game.with_name("old-review-2.sgf").write_text(GAME)
+    game.with_name("other.SGF").write_text("(;SZ[5];B[cc])")
+    done = review(game.parent, "--json", "--output", output := game.parent / "reviews")
+    reports = {Path(each["game"]).name: each for each in json.loads(done.stdout)}
+    assert {name: len(each["mistakes"]) for name, each in reports.items()} == {
+        "game.sgf": 1,
+        "other.SGF": 0,
+    }
+    assert {path.stem for path in output.iterdir()} == {"game-review", "other-review"}
+    assert (done.returncode, "bad.sgf, move 2" in done.stderr) == (1, True)

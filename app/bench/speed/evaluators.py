@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from optimistree.app.bench.speed.tutorial import Case, Work
 from optimistree.engine import PUCTSettings, search, self_play
+from optimistree.engine.loop.protocol import new_flag
+from optimistree.engine.problems.evaluated.choice import evaluated
 from optimistree.games import ConnectFour
 
 SIZES = 84, 128, 128, 8  # the outputs are seven logits, and the mover's value
@@ -99,8 +101,9 @@ def cases(share: float = 1.0) -> Iterator[Case]:
         for batch in (BATCH, 1):
             ours = _searching(ConnectFour(evaluate=_evaluate, batch_size=batch), one, settings)
             yield f"{rule}, batches of {batch}", ours, "mctx", _mctx(rule, 1, one)
-        ours = functools.partial(_self_play, each, settings)
-        yield f"{rule}, {GAMES} games", ours, "mctx", _mctx(rule, GAMES, each)
+        for name, work in (("one move", _one_move), ("to the end", _self_play)):
+            ours = functools.partial(work, each, settings)
+            yield f"{rule}, {GAMES} games, {name}", ours, "mctx", _mctx(rule, GAMES, each)
     for name, plain in (("with keys", PlainConnectFour()), ("no keys", _WithoutKeys())):
         bot = functools.partial(_openspiel, one)
         yield f"Python class, {name}", _searching(plain, one, None), "OpenSpiel, Python", bot
@@ -110,8 +113,29 @@ def _searching(game: Any, playouts: int, settings: PUCTSettings | None) -> Work:
     return lambda: search(game, playouts=playouts, settings=settings).spent
 
 
+def _one_move(playouts: int, settings: PUCTSettings) -> int:
+    """The work that mctx is timed on. The games have different openings, and so share little."""
+    game, stop = evaluated(ConnectFour(evaluate=_evaluate), settings, None), new_flag()
+    tree, evaluator = game.tree(settings, 2**28, GAMES, None), game.evaluator()
+
+    def search_all() -> None:
+        while batch := tree.ask(GAMES):
+            tree.tell(batch, evaluator.evaluate(tree.position, batch.jobs, stop))
+
+    tree.reserve(GAMES * playouts, 2**28)
+    for root, opening in enumerate(np.random.default_rng(0).integers(7, size=(GAMES, 5)).tolist()):
+        tree.restart(root)
+        for column in opening:
+            tree.set_root(root, tree.play(root, column))
+    search_all()
+    for root in range(GAMES):
+        tree.start(root, playouts)
+    search_all()
+    return int(tree.graph.nodes["visits"][tree.graph.roots["node"]].sum())
+
+
 def _self_play(playouts: int, settings: PUCTSettings) -> int:
-    """Whole games. Only the simulations that called the network are counted."""
+    """Its trees are kept, and so are deeper. Only simulations that call the network count."""
     sizes = []
 
     def evaluate(planes: Floats) -> tuple[Floats, Floats]:

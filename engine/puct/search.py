@@ -173,17 +173,20 @@ class PUCT(Search):
 
     def line_after(self, action: int, most: int) -> list[int]:
         """The best replies to one of the root's actions, as far as any was tried."""
-        edges, line = self.edges_of(self._root_number), list[int]()
-        node = int(edges["child"][edges["action"] == action][0])
+        node, line = self._child(action), list[int]()
         while len(line) < most and self.graph.nodes[node]["visits"] > 1:
             edge = self.edges_of(node)[rank(self.graph, self.settings, node)[0][0]]
             line.append(int(edge["action"]))
             node = int(edge["child"])
         return line
 
-    def details(self) -> NDArray[np.float64]:
-        """The mean of the evaluations' details."""
-        return mean_details(self.graph, self._root_number)
+    def details(self, after: int | None = None) -> NDArray[np.float64]:
+        """The mean of the evaluations' details, below the root or one of its visited actions."""
+        return mean_details(self.graph, self._root_number if after is None else self._child(after))
+
+    def _child(self, action: int) -> int:
+        edges = self.edges_of(self._root_number)
+        return int(edges["child"][edges["action"] == action][0])
 
     def _read(self, results: Arrays) -> tuple[Results, Any]:
         """Values may come in either precision, and be followed by the options' endings."""

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from optimistree.engine import Budget
 from optimistree.engine.loop.protocol import Pool
 from optimistree.engine.loop.shared_files import SharedFile
-from optimistree.engine.puct.details import mean_details
 from optimistree.engine.puct.search import PUCT, Choice
-from optimistree.games.go.network.evaluator import LEAD, SCORE, SCORE_SQUARE, WIN, NetworkGo
+from optimistree.games.go.network.evaluator import LEAD, OWNED, SCORE, SCORE_SQUARE, WIN, NetworkGo
 from optimistree.games.go.network.network import best_batch, load_network
 from optimistree.games.go.network.position import key_of, position_of
 from optimistree.games.go.player import endgame
@@ -123,10 +122,7 @@ class NetworkSearch(GoSearch):
         return analysis
 
     def ownership_after(self, move: Move) -> NDArray[np.float64]:
-        graph, game = self.tree.graph, self.root.game
-        slot = self.tree.actions().tolist().index(game.point_of(move))
-        child = graph.edges[graph.nodes[graph.state[0]["root"]]["first"] + slot]["child"]
-        return mean_details(graph, int(child)).reshape(game.size, game.size) / 127
+        return self._ownership(self.tree, self.root.game.point_of(move))
 
     def count(self, game: Game, pool: Pool) -> Verdict:
         """By the ownership with each side to move."""
@@ -154,8 +150,8 @@ class NetworkSearch(GoSearch):
         game, actions = self.root.game, self.tree.actions()
         return bool(len(actions)) and not repeating_points(game, self.root.side)[actions].any()
 
-    def _ownership(self, tree: PUCT) -> NDArray[np.float64]:
-        return tree.details().reshape(self._go.size, self._go.size) / 127
+    def _ownership(self, tree: PUCT, after: int | None = None) -> NDArray[np.float64]:
+        return tree.details(after).reshape(self._go.size, self._go.size) / OWNED
 
     def _verdict(self) -> Verdict:
         return count_by_ownership(self.root.game, self._ownership(self.tree))

@@ -183,6 +183,8 @@ def ask_below(
         elif leaf.visits and not (diverted and graph.edges[path[-1]].visits):
             add_visit(graph, settings, root, path)
             free += 1
+            if not (settings.catch_up or leaf.proven):  # it went round a cycle, and learned nothing
+                add_collision(graph, path, COLLISION_GROWTH ** min(free, COLLISIONS))
         else:
             add_collision(graph, path, COLLISION_GROWTH**collisions)
             collisions, diverted = collisions + 1, True

@@ -182,7 +182,8 @@ def test_a_search_does_not_depend_on_the_scale_of_the_values():
     assert small[0].value * 2**39 == pytest.approx(large[0].value)
 
 
-def test_a_game_whose_positions_repeat_is_searched_to_its_goal_and_won():
+@pytest.mark.parametrize("settings", [None, PUCTSettings(gumbel=3)])
+def test_a_game_whose_positions_repeat_is_searched_to_its_goal_and_won(settings):
     class Walk:
         place = 0
 
@@ -202,7 +203,7 @@ def test_a_game_whose_positions_repeat_is_searched_to_its_goal_and_won():
         def evaluate(games):
             return None, [-abs(game.place) / 20 for game in games]
 
-    result = search(Walk(), playouts=2000)
+    result = search(Walk(), playouts=200, settings=settings, seed=1)
     assert result.line == result.solution.actions == [1] * 12
 
 

@@ -15,6 +15,7 @@ from optimistree.engine.loop.pacing import CAREFUL_SHARE, costly_in_flight
 from optimistree.engine.loop.protocol import (
     POLL_SECONDS,
     Arrays,
+    Costly,
     Pool,
     Problem,
     Search,
@@ -92,7 +93,9 @@ def drive(search: Search, problem: Problem, position: Arrays, pool: Pool, budget
     However this ends, no batch stays in flight and no virtual loss stays in the tree. If another
     thread is searching on the pool, this waits for it, and only then do the budget's seconds run.
     """
-    with turn_on(pool := pool.for_one_search(), budget.stop) as granted:
+    shares = isinstance(problem, Costly) and problem.shares_threads
+    pool = pool.beside_others() if shares else pool.for_one_search()
+    with turn_on(pool, budget.stop) as granted:
         meter = _Meter(budget, pool.now)
         if granted:
             pool.pacer.turn_to(problem)

@@ -92,6 +92,8 @@ class Costly:
     A worker gets whole batches, and no more of them than keep it busy.
     """
 
+    shares_threads = False  # whether its searches may run beside others, where a pool allows that
+
     @property
     def batch_size(self) -> int:
         """The jobs that one call of an evaluator should have."""
@@ -185,6 +187,10 @@ class Pool(abc.ABC):
     def for_one_search(self) -> "Pool":
         """The pool that a search is to wait its turn for."""
         return self
+
+    def beside_others(self) -> "Pool":
+        """The same, for a search that need not have the workers to itself."""
+        return self.for_one_search()
 
     def simulate(self, search: Search, rollouts: int) -> int | None:
         """Run the search's own loop, as `Search.simulate` does, if it can run where workers are."""

@@ -30,6 +30,7 @@ class EvaluatedGame(Costly, abc.ABC):
     attempts: Attempts
     wanted_batch: int | None  # the game's `batch_size`
     batch_size = 1  # the one in use
+    shares_threads = True
 
     @abc.abstractmethod
     def evaluator(self) -> Evaluator: ...

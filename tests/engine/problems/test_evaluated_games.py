@@ -6,6 +6,7 @@ import pickle
 import random
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
 
 import cloudpickle
@@ -414,3 +415,22 @@ def test_a_full_tree_ends_the_search_and_makes_room_after_a_move():
         result = kept.run(playouts=10**6)
         assert 0 < result.spent < 1000
         kept.advance(result.candidates[-1].action)
+
+
+def test_searches_share_a_thread_pool_at_once_and_each_gets_its_own_errors():
+    together = threading.Barrier(3, timeout=20)
+
+    def value(seed):
+        def evaluate(games):
+            if not any(games[0].counts):
+                together.wait()
+            return Counters.evaluate(games) if seed else 1 / 0
+
+        (game := Counters(seed, 4)).evaluate = evaluate
+        return search(game, playouts=500, pool=pool).value, game.worth(game.exact())
+
+    with ThreadPool(4) as pool, ThreadPoolExecutor(3) as callers:
+        failed, *others = [callers.submit(value, seed) for seed in range(3)]
+        assert "ZeroDivisionError" in str(failed.exception())
+        for found, exact in (each.result() for each in others):
+            assert found == pytest.approx(exact, rel=1e-5)

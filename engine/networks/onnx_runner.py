@@ -9,8 +9,9 @@ _ALIASES = {"onnx-cpu": "cpu", "directml": "dml"}
 _SUFFIX = "ExecutionProvider"
 _NOT_DEVICES = {"AzureExecutionProvider"}  # it would run the network on the CPU
 # By default CUDA times every algorithm for each new size of batch, and a search sends many sizes.
-_OPTIONS = {"CUDAExecutionProvider": {"cudnn_conv_algo_search": "HEURISTIC"}}
-_INSTALL = "pip install 'optimistree[gpu]'"
+# It also multiplies with ten bits of mantissa, which no games have shown to be a gain.
+_OPTIONS = {"CUDAExecutionProvider": {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}}
+_INSTALL = 'pip install ".[gpu]", in the clone'
 
 
 class DeviceError(ValueError):

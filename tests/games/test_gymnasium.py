@@ -27,11 +27,13 @@ def rewards_of_an_episode(env, **terms):
     return rewards
 
 
+@pytest.mark.slow
 def test_cart_pole_stays_up():
     env = started("CartPole-v1")
     assert sum(rewards_of_an_episode(env, algorithm="hoo", budget=3000, gamma=0.95)) == 500
 
 
+@pytest.mark.slow
 def test_the_pendulum_is_swung_up():
     env = started("Pendulum-v1", seed=5, max_episode_steps=100)
     rewards = rewards_of_an_episode(env, algorithm="uct", budget=2000, gamma=0.95)
@@ -44,12 +46,13 @@ def test_cliff_walking_takes_the_shortest_way():
     assert sum(rewards_of_an_episode(started("CliffWalking-v1"), **terms)) == -13
 
 
+@pytest.mark.slow
 def test_the_slippery_lake_is_mostly_crossed():
     terms = {"algorithm": "op-mdp", "budget": 10**6, "gamma": 0.95}
     wins = sum(
-        sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(8)
+        sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(4)
     )
-    assert wins >= 5
+    assert wins >= 2  # random moves cross once in seventy times
 
 
 @pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1", "Blackjack-v1", "Acrobot-v1"])

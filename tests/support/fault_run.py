@@ -55,6 +55,7 @@ def play(hosts, faults):
 
     from optimistree.app.common.go_startup import open_player
     from optimistree.app.common.options import GoOptions
+    from optimistree.games.go.player.search import Root
     from optimistree.games.go.rules.game import Game
 
     lateness, rollouts, games = [], [], 0
@@ -62,7 +63,7 @@ def play(hosts, faults):
     with open_player(options, Game(9)) as player, ThreadPoolExecutor() as executor:
         injecting = executor.submit(inject, hosts, player.pool(), faults)
         while not injecting.done():
-            player._prepare(player.game.to_move, None, ())
+            player._turn_to(network=False).go_to(Root(player.game.copy(), player.game.to_move))
             kept, start = player._search.tree.finished, time.perf_counter()
             decision = player.move(player.game.to_move)
             lateness.append(time.perf_counter() - start - SECONDS)

@@ -68,6 +68,7 @@ def test_other_bottlenecks(figures, name):
     assert bottleneck({"worker_load": 0.5, "root_load": 0.2, "wasted": 0} | figures) == name
 
 
+@pytest.mark.slow
 def test_more_simulated_cores_find_more_perfect_moves():
     terms = ["--simulate", "--cores=1,128", "--rollout-ms=10", "--seconds=1", "--seed=0"]
     one, many = study("scaling", *terms, "--repeats=60", "--longest=64")["points"]

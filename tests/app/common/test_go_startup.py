@@ -80,7 +80,8 @@ def test_the_page_takes_a_move_and_answers_once_compiled(compiling):
 
     process, compiler = compiling("web", "--port=0")
     url = process.stdout.readline().strip()
-    ask("api/act", action="play", point="E5", edition=ask("api/table")["edition"])
+    shown = ask("api/table")
+    ask("api/act", action="play", point="E5", game=shown["game"], node=shown["node"])
     waiting = ask("api/table")
     assert (waiting["compiling"], waiting["moves"]) == (True, [["b", "E5"]])
     compiler.kill()

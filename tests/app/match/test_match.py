@@ -157,6 +157,7 @@ def test_a_match_of_the_first_release_is_read(tmp_path):
 
 
 @needs_gnu_go
+@pytest.mark.slow
 def test_the_engine_beats_gnu_go():
     ours = engine("--playouts 5000 --workers 1 --seed {game}")
     report = match(ours, gnu_go("--level 1 --seed {game}"), "--games=6")

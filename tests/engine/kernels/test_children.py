@@ -27,14 +27,14 @@ print(psutil.Process().children())
 """
 # It prints how often a child is asked for, and how many versions of `tell` are needed in all.
 SEARCH = """
-from optimistree.engine import search, search_game
+from optimistree.engine import search, search_by_uct
 from optimistree.engine.kernels.jit import compile_for
 from optimistree.engine.uct.backup import tell
 from optimistree.games import ConnectFour
 from optimistree.workers import InlinePool
 
 asked = []
-search_game.compile_ahead = lambda *arguments: asked.append(compile_for(*arguments))
+search_by_uct.compile_ahead = lambda *arguments: asked.append(compile_for(*arguments))
 for _ in range(2):
     search(ConnectFour(), playouts=9, pool=InlinePool(batch=2))
 print(len(asked), len(tell.signatures))

@@ -82,6 +82,7 @@ def test_every_layer_agrees_with_onnx_runtime(size):
 
 
 @pytest.mark.parametrize("block", ["AVX512", "NEON"])
+@pytest.mark.slow
 def test_the_shapes_for_other_processors_agree_too(block):
     """LLVM makes vectors of any width from those that this processor has."""
     program = (

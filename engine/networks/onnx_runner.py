@@ -6,11 +6,11 @@ from typing import Any
 from optimistree.engine.networks.layers import Floats, Graph
 
 _ALIASES = {"onnx-cpu": "cpu", "directml": "dml"}
-_SUFFIX = "ExecutionProvider"
+_SUFFIX, _CUDA = "ExecutionProvider", "CUDAExecutionProvider"
 _NOT_DEVICES = {"AzureExecutionProvider"}  # it would run the network on the CPU
 # By default CUDA times every algorithm for each new size of batch, and a search sends many sizes.
 # It also multiplies with ten bits of mantissa, which no games have shown to be a gain.
-_OPTIONS = {"CUDAExecutionProvider": {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}}
+_OPTIONS = {_CUDA: {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}}
 _INSTALL = 'pip install ".[gpu]", in the clone'
 
 
@@ -26,6 +26,8 @@ class OnnxRunner:
         from optimistree.engine.networks.onnx_graph import INPUTS, serialised
 
         runtime = _runtime(device)
+        if provider == _CUDA:
+            runtime.preload_dlls()  # or it would miss the CUDA libraries that pip installed
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1  # the search has its own workers
         model, self._inputs = serialised(graph, size), INPUTS

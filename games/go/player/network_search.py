@@ -64,7 +64,8 @@ class NetworkSearch(GoSearch):
         cleanup = root.cleanup and game.rules.agreement
         terms = game.rules, game.compensation_with(side), cleanup, bool(root.restrictions)
         barred = barred_by(game, root.restrictions)
-        self._position = position_of(game, side, barred=barred, cleanup=cleanup, seed=self._seed)
+        seed = self._seed if self.options.seed is None else int(self.options.seed)
+        self._position = position_of(game, side, barred=barred, cleanup=cleanup, seed=seed)
         if terms != self._terms or root.restrictions:
             self.tree.clear()
         self._terms = terms

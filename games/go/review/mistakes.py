@@ -13,7 +13,7 @@ SLIGHT = 0.03  # a smaller loss is within the noise of any search,
 STANDARD_ERRORS = 2  # and one of fewer than these, within that of a short one
 # A network's standard error in points, for each line of the board. Of the losses that b10c128 found
 # in professional games, b28c512nbt confirmed few that were within two such errors.
-LEAD_ERROR = 0.056
+LEAD_ERROR = 0.075
 DECISIVE = 0.4  # in win rate; so large a loss is a mistake, by however few points
 DOUBT = 0.6  # of the noise in points, is what a move must lose to get a second look
 

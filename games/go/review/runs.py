@@ -4,7 +4,9 @@ Neighbouring positions share much of their trees, and a run starts from nothing.
 not depend on which worker made them, or on how many there are.
 """
 
+import math
 import pickle
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -20,6 +22,10 @@ from optimistree.games.go.review.mistakes import POINT_VALUE, Evaluation
 from optimistree.games.go.rules.game import Game
 from optimistree.games.go.rules.notation import Side, other, parse_move
 
+# A network's second look is the mean of so many searches, under different symmetries. Its error is
+# half that of one search with all their visits.
+OPINIONS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -30,8 +36,28 @@ class Run:
     rough: bool
 
     def search(self, player: Player, watch: Watch | None) -> Iterator[tuple[int, Evaluation]]:
+        budget = Budget(rollouts=self.visits, seconds=self.seconds, watch=watch)
+        if self.rough or not player.options.network:
+            return self._search_once(player, budget)
+        return self._search_and_average(player, budget)
+
+    def _search_and_average(
+        self, player: Player, whole: Budget
+    ) -> Iterator[tuple[int, Evaluation]]:
+        visits = whole.rollouts and math.ceil(whole.rollouts / OPINIONS)
+        budget = replace(whole, rollouts=visits, seconds=whole.seconds and whole.seconds / OPINIONS)
+        options = player.options
+        found = []
+        for place in range(OPINIONS):
+            player.options = replace(options, seed=OPINIONS * (options.seed or 0) + place)
+            found.append(dict(self._search_once(player, budget)))
+        player.options = options
+        for number in found[-1]:
+            yield number, _mean([each[number] for each in found])
+
+    def _search_once(self, player: Player, budget: Budget) -> Iterator[tuple[int, Evaluation]]:
         """Backwards, so that each search knows what came of the move that was played."""
-        game, budget = self.game, Budget(rollouts=self.visits, seconds=self.seconds, watch=watch)
+        game, watch = self.game, budget.watch
         player.forget()
         for number in reversed(self.numbers):
             player.game = game.at(number)
@@ -43,6 +69,16 @@ class Run:
             if watch and watch():
                 return
             yield number, replace(found, rough=self.rough)
+
+
+def _mean(opinions: list[Evaluation]) -> Evaluation:
+    """With the line of one that has the commonest first move."""
+    best = statistics.mode(each.line[0] for each in opinions)
+    return replace(
+        next(each for each in opinions if each.line[0] == best),
+        win_rate=round(statistics.fmean(each.win_rate for each in opinions), 4),
+        lead=round(statistics.fmean(each.lead for each in opinions), 2),
+    )
 
 
 def _after_the_reply(found: Evaluation, player: Player, side: Side, budget: Budget) -> Evaluation:

@@ -27,6 +27,8 @@ _Order = tuple["ThreadPool", Problem, Arrays, Batch, Flag]
 class ThreadPool(Pool):
     """Threads that take batches from one queue. The default is one for each usable core."""
 
+    _stop: Flag
+
     def __init__(self, workers: int | None = None, *, pins: Pins | None = None) -> None:
         workers = loky.cpu_count() if workers is None else workers
         if workers < 1:

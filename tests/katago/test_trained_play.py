@@ -46,6 +46,17 @@ def test_it_captures_dead_stones_where_they_would_count(rules, cleanup):
     assert len(game.moves) < 10
 
 
+def test_a_cleanup_goes_on_even_where_a_pass_would_win_at_once():
+    game = play(diagram(SETTLED, komi=-20), "w pass")
+    assert player_of(game, playouts=200).think("b", Request(cleanup=True)).move is not None
+
+
+@pytest.mark.parametrize("komi", [-30, 30])
+def test_a_pass_that_ends_the_game_is_not_listed_above_the_last_point(komi):
+    game = play(diagram(ONE_DAME, komi), "w pass")
+    assert [player_of(game, playouts=300).search("b").best.move] == where(ONE_DAME, "*")
+
+
 def test_it_does_not_end_an_open_game_that_komi_would_win():
     assert player_of(play(Game(9), "b pass")).think("w").move is not None
 

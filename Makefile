@@ -27,7 +27,7 @@ test: setup
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
 
 test-slow: setup
-	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
+	$(BIN)/python -m pytest -m slow $(ARGS)
 
 # Compares our network's outputs with those of conda-forge's KataGo, installed in this prefix.
 KATAGO_PREFIX ?= $(CURDIR)/build/katago

@@ -38,6 +38,7 @@ def as_git_url(source):
 
 
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
+@pytest.mark.slow
 def test_an_installed_copy_is_whole_and_plays(package, source, tmp_path):
     site, home = tmp_path / "site", tmp_path / "home"
     expected = {p.relative_to(source) for n in PACKAGES for p in (source / n).rglob("*.*")}

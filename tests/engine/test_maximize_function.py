@@ -223,6 +223,7 @@ def test_a_pool_spends_the_budget_exactly(method):
 
 
 @needs_ray
+@pytest.mark.slow
 def test_ray_actors_evaluate_closures_on_boxes_and_partitions():
     root = os.getpid()
     with RayPool(2) as pool:

@@ -11,7 +11,12 @@ from programs import is_gone
 CHECKOUT = Path(__file__).parents[2]
 WHEELS = CHECKOUT / "build/wheels"  # `make test-cluster` fills it
 USER = "player"
-PIP_CONFIG = f"[global]\nno-index = true\nfind-links = /run/wheels /home/{USER}/wheels\n"
+PIP_CONFIG = f"""[global]
+no-index = true
+find-links = /run/wheels /home/{USER}/wheels
+[install]
+compile = false
+"""
 
 
 class Machine:

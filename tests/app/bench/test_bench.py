@@ -4,6 +4,7 @@ import shlex
 import sys
 import time
 
+import pytest
 from programs import run, scripted
 
 
@@ -49,6 +50,7 @@ class SOO:
 """
 
 
+@pytest.mark.slow
 def test_the_library_is_timed_beside_the_peers_that_are_installed(tmp_path):
     """This PyXAB has only SOO, which makes fewer than 500 evaluations a second."""
     (tmp_path / "PyXAB/algos").mkdir(parents=True)

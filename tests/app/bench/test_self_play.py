@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from programs import run
 
 from optimistree.app.bench.strength import tuning
@@ -9,6 +10,7 @@ from optimistree.games.go import PlayerOptions
 from optimistree.games.go.player.evaluator import SETTINGS
 
 
+@pytest.mark.slow
 def test_more_playouts_win_with_either_colour():
     strong, weak = (Contestant(PlayerOptions(playouts=n, memory=2**24)) for n in (600, 8))
     assert sum(first_wins(strong, weak, 9, number) for number in range(8)) >= 7

@@ -34,6 +34,7 @@ def study(*arguments):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_a_cluster_study_writes_its_files_and_goes_on_from_them(tmp_path):
     terms = ["cluster", "--playouts=2000", "--output", tmp_path]
     first = study(*terms, "--cores=2", "--repeats=1")
@@ -48,6 +49,7 @@ def test_a_cluster_study_writes_its_files_and_goes_on_from_them(tmp_path):
     assert "for which playouts is 2000" in run("bench", *terms, "--playouts=9").stderr
 
 
+@pytest.mark.slow
 def test_a_root_that_backs_up_every_rollout_is_named_as_the_bottleneck():
     terms = ["--simulate", "--cores=512", "--seconds=0.3", "--repeats=1"]
     [pinned], [free] = (study("cluster", *terms, *pin)["points"] for pin in (["--job=1"], []))
@@ -76,6 +78,7 @@ def test_more_simulated_cores_find_more_perfect_moves():
     assert (one["speed_up_low"] or 0) < 1 < 8 < many["speed_up_low"] <= 64
 
 
+@pytest.mark.slow
 def test_positions_that_one_core_missed_are_harder():
     terms = [
         "--simulate",
@@ -145,6 +148,7 @@ def test_a_name_between_colons_is_no_emoji(capsys):
     assert "farm:pig: 3" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_users_game_is_sized_and_played(tmp_path):
     (tmp_path / "my game.py").write_text(NIM)
     terms = ["--problem", f"{tmp_path / 'my game.py'}:Nim", "--simulate", "--seed=1"]

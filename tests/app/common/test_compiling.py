@@ -36,6 +36,7 @@ def start(program, cache):
     )
 
 
+@pytest.mark.slow
 def test_children_compile_everything_once(tmp_path):
     assert start(COLD_START, tmp_path).communicate() == ("[] set()\n", "")
     assert start(LOAD, tmp_path).communicate() == ("", "")

@@ -29,6 +29,7 @@ def test_a_script_saved_on_windows_works():
 
 
 @needs_ray
+@pytest.mark.slow
 def test_a_whole_game_on_ray_actors():
     with start("gtp", "--backend=ray", "--workers=2", "--playouts=1000", "--no-resign") as process:
         ask(process, "boardsize 7")

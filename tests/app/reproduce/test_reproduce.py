@@ -20,6 +20,7 @@ def column(report, key, value):
     return {row[key]: row[value] for row in report.rows}
 
 
+@pytest.mark.slow
 def test_nine_cells_of_the_table_match_and_three_are_said_to_differ(tmp_path):
     done = run("reproduce", "losses", "--json", "--output", tmp_path / "new")
     rows = json.loads(done.stdout)["losses"]["rows"]

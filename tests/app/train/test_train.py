@@ -30,6 +30,7 @@ def best_opening(weights):
     return max(priors, key=priors.get)
 
 
+@pytest.mark.slow
 def test_it_learns_the_moves_of_a_folder_and_the_engine_plays_them(tmp_path):
     (tmp_path / "games/more").mkdir(parents=True)
     (tmp_path / "games/more/many.sgf.xz").write_bytes(lzma.compress(ODD_GAME * 200))

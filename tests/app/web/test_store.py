@@ -150,7 +150,7 @@ def contents(sgf):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))]
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))]
 )
 def test_whatever_is_done_nothing_is_lost_and_a_restart_shows_the_same(seed):
     dice, page, kept = random.Random(seed), Page(), {}

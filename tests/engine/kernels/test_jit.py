@@ -67,6 +67,7 @@ def edit(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_until_something_that_the_code_reaches_changes(tmp_path):
     assert run(tmp_path).stdout == "1111 compiled\n"
     for name, old, new, expected in [

@@ -21,7 +21,7 @@ def test_a_missing_provider_is_an_error_that_lists_the_others(device):
 @pytest.mark.parametrize("package", ["onnx", "onnxruntime"])
 def test_a_missing_package_names_the_extra(package, monkeypatch):
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(DeviceError, match=r"optimistree\[gpu\]"):
+    with pytest.raises(DeviceError, match=r"pip install ..\[gpu\]"):
         OnnxRunner(GRAPH, 2, "cuda")
 
 

@@ -82,6 +82,7 @@ def test_play_goes_on_through_each_kind_of_fault(hosts):
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_a_node_with_other_code_is_refused(hosts, tmp_path):
     for name in ("engine", "games", "workers"):
         shutil.copytree(CONFIG.parent / name, tmp_path / "optimistree" / name)

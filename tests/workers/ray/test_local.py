@@ -26,6 +26,7 @@ pytestmark = needs_ray
 
 @needs_namespaces
 @pytest.mark.parametrize("order", ["--ray-is-ours", "--import-ray-first"])
+@pytest.mark.slow
 def test_a_local_ray_listens_on_loopback_and_sends_nothing_out(order):
     script = Path(programs.__file__).with_name("watch_ray.py")
     output = subprocess.check_output(
@@ -145,6 +146,7 @@ class TestOnTheCallersRay:
         assert TOKEN not in " ".join([*raylet.cmdline(), *os.environ.values()])
 
 
+@pytest.mark.slow
 def test_actors_with_several_threads_count_each_rollout_once():
     search, go = UCT(Go(9).shape, settings=SETTINGS, seed=1), Go(9)
     with RayPool(5, threads=3) as pool:

@@ -50,9 +50,9 @@ def test_cliff_walking_takes_the_shortest_way():
 def test_the_slippery_lake_is_mostly_crossed():
     terms = {"algorithm": "op-mdp", "budget": 10**6, "gamma": 0.95}
     wins = sum(
-        sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(4)
+        sum(rewards_of_an_episode(started("FrozenLake-v1", seed), **terms)) for seed in range(8)
     )
-    assert wins >= 2  # random moves cross once in seventy times
+    assert wins >= 5
 
 
 @pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1", "Blackjack-v1", "Acrobot-v1"])

@@ -62,7 +62,7 @@ def click(page, dice):
     return None
 
 
-@pytest.mark.parametrize("seed", [1])
+@pytest.mark.parametrize("seed", [1, 2])
 def test_no_move_comment_or_review_is_lost(visit, seed):
     dice, port, page, known, words = random.Random(seed), 0, None, set(), set()
     for _ in range(3):
